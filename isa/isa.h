@@ -1,0 +1,124 @@
+/* What an instruction means, for any ISA. Nothing here has state or does I/O. */
+#pragma once
+
+#include <stddef.h>
+
+#include "isa/uop.h"
+
+typedef uint64_t guest_addr;
+
+enum { INSN_BYTES = 4, INSN_TEXT_MAX = 64 };
+
+enum fault_kind {
+    FAULT_NONE,
+    FAULT_UNMAPPED,
+    FAULT_PROTECTED,
+    FAULT_MISALIGNED,
+    FAULT_ILLEGAL,     /* reserved or privileged */
+    FAULT_UNSUPPORTED, /* belongs to an extension that qsim does not run */
+    FAULT_BREAK,       /* a break or trap instruction */
+    FAULT_OVERFLOW,
+    FAULT_DIVIDE, /* the break or trap that compilers use for division by zero */
+    FAULT_FLOAT,
+};
+
+enum insn_flow {
+    FLOW_NEXT,    /* goes on to the next instruction, unless it faults */
+    FLOW_JUMP,    /* a branch or jump */
+    FLOW_CALL,    /* the same, leaving a return address; not the idiom that only reads the pc */
+    FLOW_RETURN,  /* an indirect jump through the return address register */
+    FLOW_SYSCALL, /* asks the kernel, then goes on */
+    FLOW_FAULT,   /* always faults */
+};
+
+enum insn_flag {
+    INSN_CONDITIONAL = 1 << 0, /* not set where the operands make it always taken, as in `b` */
+    INSN_INDIRECT = 1 << 1,
+    INSN_DELAYED = 1 << 2,   /* the next instruction is its delay slot */
+    INSN_ANNULS = 1 << 3,    /* the slot is skipped when the branch is not taken */
+    INSN_TAIL_CALL = 1 << 4, /* an indirect jump through the register that the ABI calls through */
+    INSN_LOADS = 1 << 5,
+    INSN_STORES = 1 << 6,
+};
+
+/* The rows of the instruction mix. */
+enum insn_class {
+    CLASS_ALU,
+    CLASS_MULDIV,
+    CLASS_LOAD,
+    CLASS_STORE,
+    CLASS_BRANCH,
+    CLASS_CALL,
+    CLASS_RETURN,
+    CLASS_FLOAT,
+    CLASS_NOP,
+    CLASS_SYSTEM,
+    CLASS_COUNT
+};
+
+struct insn {
+    guest_addr target; /* of a direct transfer */
+    uint32_t word;
+    uint16_t row;        /* in the ISA's table */
+    uint8_t flow;        /* enum insn_flow */
+    uint8_t flags;       /* enum insn_flag */
+    uint8_t class;       /* enum insn_class */
+    uint8_t cycles;      /* in the in-order model; at least 1 */
+    uint8_t access_size; /* of its memory reference */
+};
+
+enum register_kind { REGISTER_INTEGER, REGISTER_FLOAT, REGISTER_CONTROL };
+
+struct isa_register {
+    const char *name; /* without the `$` */
+    enum register_kind kind;
+};
+
+/* One variant of an ISA: byte order and floating-point mode are part of it. */
+struct isa {
+    const char *name; /* names the variant in files */
+    bool big_endian;
+    unsigned word_bytes;
+    unsigned page_bits;
+    guest_addr address_mask; /* turns a register's value into an address */
+    guest_addr user_size;    /* programs live below this address */
+
+    const struct isa_register *registers; /* the 32 integer registers come first */
+    unsigned register_count;
+    uint8_t zero, sp, ra, gp, result, thread_pointer, float_status, first_float;
+
+    /* Any word decodes; one that cannot run gets FLOW_FAULT. */
+    void (*decode)(const struct isa *isa, uint32_t word, guest_addr pc, struct insn *insn);
+    /* Returns the number of micro-ops. None writes the zero register. */
+    unsigned (*lift)(const struct isa *isa, const struct insn *insn, guest_addr pc,
+                     struct uop uops[UOP_MAX]);
+    /* Mnemonic, one space, operands. */
+    void (*print)(const struct isa *isa, const struct insn *insn, guest_addr pc,
+                  char text[INSN_TEXT_MAX]);
+    /* Does a UOP_FLOAT. Returns false if it traps. */
+    bool (*compute_float)(const struct uop *uop, uint64_t a, uint64_t b, uint64_t c,
+                          uint64_t *status, uint64_t *result);
+    /* The extension ("DSP", "MSA" ...) that a word which cannot run belongs to, or NULL. */
+    const char *(*extension_of_word)(uint32_t word);
+    /* The extension that a jump to this misaligned address asks for, or NULL. */
+    const char *(*extension_of_target)(guest_addr target);
+    /* The double that floating-point register `number` (0 to 31) stands for. */
+    double (*double_value)(const struct isa *isa, const uint64_t *registers, unsigned number);
+};
+
+/* NULL if there is none of that name. MIPS32 is "mips32el" or "mips32eb", with "-fr1" added when
+ * it has 32 64-bit floating-point registers. */
+const struct isa *isa_find(const char *name);
+
+/* A register's number from its name, an alias or "r8"; -1 if there is none. */
+int isa_find_register(const struct isa *isa, const char *name);
+
+/* What a register holds after `value` is put in it from outside the guest. */
+uint64_t isa_fit_register(const struct isa *isa, unsigned number, uint64_t value);
+
+const char *isa_class_name(enum insn_class class);
+
+static inline bool insn_transfers(const struct insn *insn)
+{
+    return insn->flow == FLOW_JUMP || insn->flow == FLOW_CALL || insn->flow == FLOW_RETURN;
+}

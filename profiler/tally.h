@@ -1,0 +1,28 @@
+/* Counts as they are gathered, from a run or from a trace, before they become a profile. Code is
+ * named by its place and its word, so that rewritten code is counted apart. */
+#pragma once
+
+#include "sim/events.h"
+#include "sim/image.h"
+
+struct tally;
+struct profile;
+
+struct tally *tally_create(void);
+void tally_destroy(struct tally *tally);
+
+/* All counts add up, modulo 2^64, so one may be taken back. */
+void tally_add_insn(struct tally *tally, struct place at, uint32_t word, uint64_t count);
+/* One outcome of the transfer instruction at `from`. One that is not taken leads past the slot. */
+void tally_add_edge(struct tally *tally, struct place from, struct place to, bool taken,
+                    uint64_t count);
+void tally_add_procedure(struct tally *tally, const struct procedure *procedure, uint64_t calls,
+                         uint64_t inclusive);
+void tally_add_arc(struct tally *tally, const struct procedure *caller,
+                   const struct procedure *callee, uint64_t calls, uint64_t inclusive);
+/* Adds all of `from`. */
+void tally_add(struct tally *tally, const struct tally *from);
+
+/* The profile needs neither the tally nor its images afterwards. `command` is what was run. */
+struct profile *profile_create_from_tally(const struct tally *tally, const struct events *events,
+                                          const char *command);

@@ -1,0 +1,48 @@
+/* One run of a program or replay of a trace, with its profiler and recorder. Batch runs and the
+ * interactive shell both drive a session. */
+#pragma once
+
+#include <stdio.h>
+
+#include "profiler/profiler.h"
+
+struct options; /* the parsed command line */
+
+/* What a shell's `run` may change about the command line. */
+struct launch {
+    const char *const *args; /* after argv[0], ending with NULL; or NULL to keep the earlier ones */
+    int stdio[3];            /* host descriptors, copied; --stdin applies where [0] is -1 */
+    bool interactive;        /* keep a full profile, whether or not one is to be written */
+};
+
+struct session {
+    struct machine *machine;
+    struct profiler *profiler;
+    bool replaying;
+};
+
+/* Loads the program or opens the trace, at its first event. The options must outlive it. */
+struct session *session_create(const struct options *options, const struct launch *launch,
+                               struct error *error);
+/* Completes every output file: those of the options, and a trace that is still being recorded. */
+bool session_finish(struct session *session, struct error *error);
+void session_destroy(struct session *session);
+
+/* As machine_run, but also opens and closes the trace window, and turns Ctrl-C into
+ * STOP_INTERRUPTED. --max-events gives STOP_LIMIT, and then session_is_at_max_events holds. */
+struct stop session_run(struct session *session, const struct events *limits);
+bool session_is_at_max_events(const struct session *session);
+
+bool session_start_trace(struct session *session, const char *path, struct error *error);
+bool session_stop_trace(struct session *session, struct error *error);
+/* The caller destroys it. */
+struct profile *session_take_profile(struct session *session);
+bool session_save_profile(struct session *session, const char *path, struct error *error);
+
+/* "0x00400720 in main () at prog.c:12", or "... from libc.so.6"; no newline. */
+void session_print_location(struct session *session, guest_addr address, FILE *out);
+/* At most `limit` frames, then how many more there are. */
+void session_print_backtrace(struct session *session, size_t limit, FILE *out);
+/* For STOP_FAULT, STOP_KILLED and STOP_REFUSED: signal, cause, address, event count, source line
+ * and backtrace. */
+void session_print_crash(struct session *session, const struct stop *stop, FILE *out);

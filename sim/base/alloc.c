@@ -1,0 +1,54 @@
+#include "sim/base/alloc.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { STATUS_OWN_ERROR = 125 };
+
+static void *checked(void *memory)
+{
+    if (!memory) {
+        fputs("qsim: out of memory; free some, or raise `ulimit -v`\n", stderr);
+        _exit(STATUS_OWN_ERROR);
+    }
+    return memory;
+}
+
+void *alloc_zeroed(size_t count, size_t size)
+{
+    return checked(calloc(MAX(count, 1), MAX(size, 1)));
+}
+
+void *alloc_resize(void *old, size_t count, size_t size)
+{
+    return checked(reallocarray(old, MAX(count, 1), MAX(size, 1)));
+}
+
+void *alloc_copy(const void *data, size_t size)
+{
+    void *copy = alloc_resize(NULL, size, 1);
+    return size ? memcpy(copy, data, size) : copy;
+}
+
+char *alloc_string(const char *text)
+{
+    return checked(strdup(text));
+}
+
+char *alloc_printf(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *text = NULL;
+    int length = vasprintf(&text, format, args);
+    va_end(args);
+    return checked(length < 0 ? NULL : text);
+}
+
+void *alloc_grow(void *items, size_t count, size_t *capacity, size_t size)
+{
+    *capacity = MAX(2 * count, 4);
+    return alloc_resize(items, *capacity, size);
+}

@@ -1,0 +1,29 @@
+/* A hash map from a pair of 64-bit numbers to a value that is not 0. It is empty when zeroed. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct map_slot {
+    uint64_t key[2];
+    union {
+        uint64_t number;
+        void *pointer;
+    };
+};
+
+/* To visit every entry, walk `slots` up to `capacity` and skip those whose value is 0. */
+struct map {
+    struct map_slot *slots;
+    size_t count, capacity;
+};
+
+/* 0 and NULL mean that the key is absent. Putting either removes the key. */
+uint64_t map_get_number(const struct map *map, uint64_t key0, uint64_t key1);
+void *map_get(const struct map *map, uint64_t key0, uint64_t key1);
+void map_put_number(struct map *map, uint64_t key0, uint64_t key1, uint64_t number);
+void map_put(struct map *map, uint64_t key0, uint64_t key1, void *pointer);
+
+void map_clear(struct map *map);
+/* The same, after passing every value to free(). */
+void map_clear_and_free(struct map *map);

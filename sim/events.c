@@ -1,0 +1,46 @@
+#include "sim/events.h"
+
+#include <string.h>
+
+static const char *const names[EVENT_KINDS] = {
+    [EVENT_INSTRUCTIONS] = "instructions",
+    [EVENT_LOADS] = "loads",
+    [EVENT_STORES] = "stores",
+    [EVENT_BRANCHES] = "branches",
+    [EVENT_CALLS] = "calls",
+    [EVENT_SYSCALLS] = "syscalls",
+    [EVENT_CYCLES] = "cycles",
+};
+
+const char *event_name(enum event_kind kind)
+{
+    return names[kind];
+}
+
+enum event_kind event_find(const char *name)
+{
+    enum event_kind kind = 0;
+    while (kind < EVENT_KINDS && strcmp(names[kind], name) != 0)
+        kind++;
+    return kind;
+}
+
+void events_add_insn(struct events *events, const struct insn *insn, uint64_t times)
+{
+    events->of[EVENT_INSTRUCTIONS] += times;
+    events->of[EVENT_LOADS] += insn->flags & INSN_LOADS ? times : 0;
+    events->of[EVENT_STORES] += insn->flags & INSN_STORES ? times : 0;
+    events->of[EVENT_BRANCHES] += insn_transfers(insn) ? times : 0;
+    events->of[EVENT_CALLS] +=
+        insn->flow == FLOW_CALL && !(insn->flags & INSN_CONDITIONAL) ? times : 0;
+    events->of[EVENT_SYSCALLS] += insn->flow == FLOW_SYSCALL ? times : 0;
+    events->of[EVENT_CYCLES] += insn->cycles * times;
+}
+
+struct events events_never(void)
+{
+    struct events events;
+    for (int kind = 0; kind < EVENT_KINDS; kind++)
+        events.of[kind] = EVENT_NEVER;
+    return events;
+}

@@ -1,0 +1,117 @@
+/* The block graph: the code that a run has reached or may reach next, and the probes on it.
+ *
+ * A region is a piece of one procedure, found by following direct branches from an address that
+ * the run reached. Control comes into a region only at its entry blocks. It goes out by edges whose
+ * `to` is NULL: every call, return and indirect jump, and branches to other regions. A call's
+ * return site is an entry like any other, so a suspended call leaves nothing unfinished in its
+ * region, and longjmp needs no special care.
+ *
+ * Observers put probes on a region when it is planned, and every engine fires them alike. */
+#pragma once
+
+#include "sim/events.h"
+#include "sim/image.h"
+#include "sim/memory.h"
+
+enum {
+    BLOCK_MAX_INSNS = 128,
+    BLOCK_MAX_RECORDS = 512, /* those of a block and of any one of its edges, together */
+    RECORD_TAG_ONLY = -1,
+    RECORD_TARGET = -2, /* on an edge: the address that it leads to */
+};
+
+/* A probe that appends to the machine's record log: `tag`, then for any source but RECORD_TAG_ONLY
+ * the value, in as many 32-bit words as an address has, low word first. */
+struct record {
+    uint32_t tag;
+    int16_t source; /* an integer register, or RECORD_... */
+    uint16_t at;    /* in a block: the value before this instruction, logged if it completes */
+};
+
+struct records {
+    struct record *items; /* in order of `at` */
+    size_t count, capacity;
+};
+
+/* An edge is crossed when the last instruction of its block completes. */
+struct edge {
+    struct block *from, *to;
+    guest_addr target; /* unless `indirect` */
+    bool taken;        /* false for running on into the next block, or past a branch */
+    bool indirect;
+    bool annuls; /* the delay slot is not run on the way to this edge */
+
+    /* Probes, all cleared before each plan. */
+    bool in_tree;           /* needs no counter or clock update; see clock.h */
+    void *site;             /* if not NULL, each crossing is logged as a `struct crossing` */
+    struct records records; /* values are those after the block */
+
+    uint64_t count; /* crossings since the plan, unless `in_tree` */
+    double weight;  /* the planner's estimate of how often it is crossed */
+};
+
+struct block {
+    guest_addr start;
+    struct region *region;
+    unsigned index; /* in the region */
+    unsigned length;
+    struct insn *insns;        /* a transfer's delay slot is the last; a system call ends a block */
+    const struct insn *branch; /* the transfer among them, or NULL */
+    bool entry;
+    unsigned edge_count;  /* 0 if the block ends in a fault */
+    struct edge edges[2]; /* of two, the first is not taken and the second is */
+
+    /* Probes, all cleared before each plan. */
+    bool counted;
+    struct records records;
+
+    uint64_t count; /* times that it ran to an edge since the plan, if `counted` */
+
+    /* The machine's own. */
+    int32_t potential[EVENT_KINDS];
+    uint64_t signature; /* of all that an engine's translation depends on */
+    bool has_breakpoint;
+    struct lifted *lifted; /* micro-ops, made on first use */
+};
+
+struct region {
+    const struct procedure *procedure;
+    guest_addr bias; /* an address in the run, less the image's own */
+    ARRAY(struct block *) blocks;
+    size_t index; /* among the live regions */
+    bool planned;
+};
+
+/* Where control is: `index` instructions of `block` have completed. With no block it is between
+ * regions. */
+struct cursor {
+    struct block *block;
+    unsigned index;
+};
+
+static inline guest_addr block_address(const struct block *block, unsigned index)
+{
+    return block->start + (guest_addr)index * INSN_BYTES;
+}
+
+static inline guest_addr block_end(const struct block *block)
+{
+    return block_address(block, block->length);
+}
+
+static inline struct place block_place(const struct block *block, unsigned index)
+{
+    return (struct place){block->region->procedure->image,
+                          block_address(block, index) - block->region->bias};
+}
+
+/* The instructions that complete on the way to an edge. */
+static inline unsigned edge_length(const struct edge *edge)
+{
+    return edge->from->length - edge->annuls;
+}
+
+static inline bool edge_is_call(const struct edge *edge)
+{
+    return edge->taken && edge->from->branch->flow == FLOW_CALL;
+}

@@ -1,0 +1,70 @@
+/* An image is an executable or a library: its code, symbols, procedures and source lines.
+ * Addresses here are the image's own, as objdump shows them, wherever it is loaded. */
+#pragma once
+
+#include "isa/isa.h"
+#include "sim/base/bytes.h"
+#include "sim/base/error.h"
+
+struct image;
+
+/* Names code or data independently of where it was loaded. */
+struct place {
+    struct image *image;
+    guest_addr address;
+};
+
+struct symbol {
+    const char *name;
+    guest_addr address;
+    uint64_t size; /* 0 for a plain label */
+    bool is_code;
+};
+
+/* Procedures cover an image's addresses without gap or overlap, and never change. They come from
+ * symbols, and where those are missing from the shape of the code; such a one is "sub_ADDRESS". */
+struct procedure {
+    const char *name;
+    guest_addr start, end;
+    struct image *image;
+};
+
+struct source_line {
+    const char *file; /* as complete a path as the image gives */
+    unsigned line;
+};
+
+/* Reads the ELF file behind `fd`, and keeps no descriptor. `path` is the name to show. */
+struct image *image_create_from_elf(const struct isa *isa, int fd, const char *path,
+                                    struct error *error);
+/* For code that no file holds. It has one procedure, also called `name`. */
+struct image *image_create_anonymous(const struct isa *isa, const char *name);
+void image_destroy(struct image *image);
+
+/* Writes all that the functions below need, but for the code itself unless `with_code`. */
+void image_encode(struct image *image, bool with_code, struct buffer *buffer);
+/* NULL if the bytes are malformed. */
+struct image *image_create_from_bytes(struct reader *reader);
+
+/* What these return lives as long as the image. Tables are built on first use. */
+const struct isa *image_isa(const struct image *image);
+const char *image_path(const struct image *image);
+const char *image_name(const struct image *image); /* the path's last part */
+bool image_word_at(const struct image *image, guest_addr address, uint32_t *word);
+
+const struct procedure *image_procedure_at(struct image *image, guest_addr address); /* not NULL */
+/* The symbol or label that holds `address`, or NULL. */
+const struct symbol *image_symbol_at(struct image *image, guest_addr address);
+/* All of them, aliases too, in address order. */
+const struct symbol *image_symbols(struct image *image, size_t *count);
+/* Whether `symbol` is `wanted`, or a compiler's clone of it, such as "wanted.constprop.0". */
+bool symbol_name_matches(const char *symbol, const char *wanted);
+
+/* Inlined code has its own line. False if the address has none. */
+bool image_line_at(struct image *image, guest_addr address, struct source_line *line);
+/* Whether the line table starts a statement at this address. */
+bool image_starts_statement(struct image *image, guest_addr address);
+/* Where a breakpoint on a line goes: its first statement in each procedure that has one. A line
+ * without code moves on to the next with some, and `line->file`, which may be any tail of a path,
+ * is completed. Returns the number of addresses, which the caller frees. */
+size_t image_find_line(struct image *image, struct source_line *line, guest_addr **addresses);

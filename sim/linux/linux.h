@@ -1,0 +1,24 @@
+/* Linux programs: loading them, and serving their system calls. */
+#pragma once
+
+#include "sim/machine.h"
+
+struct linux_options {
+    const char *path;
+    const char *const *argv, *const *envp; /* each ends with NULL */
+    const char *sysroot;                   /* NULL for Debian's cross folder */
+    uint64_t seed;
+    bool hermetic;
+    int stdio[3]; /* host descriptors; the kernel keeps copies of its own */
+};
+
+/* A machine with the program loaded, at event 0. */
+struct machine *linux_create_machine(const struct linux_options *options,
+                                     const struct machine_options *machine_options,
+                                     struct error *error);
+
+/* The number of the system call that the processor is about to make. */
+uint64_t linux_syscall_number(const struct isa *isa, const struct cpu *cpu);
+/* NULL if the ABI has no such call. */
+const char *linux_syscall_name(const struct isa *isa, uint64_t number);
+bool linux_find_syscall(const struct isa *isa, const char *name, uint64_t *number);

@@ -1,0 +1,111 @@
+/* A machine owns all the state of one run: registers, memory, images, the block graph and the event
+ * clock. Between calls to it, every register and count is exact. */
+#pragma once
+
+#include "sim/observer.h"
+
+struct machine;
+
+/* What serves system calls: Linux, or a replay of what Linux once answered. It changes the guest
+ * only through memory.h, machine_set_register and machine_place_image. */
+struct kernel {
+    /* Leaves `stop` alone if the guest goes on. After STOP_EXITED and STOP_KILLED the call counts
+     * as completed. After any other stop it must have had no effect, and is tried again. */
+    void (*syscall)(struct kernel *self, struct machine *machine, struct stop *stop);
+    /* Called when the instruction count is `alarm`, before the next instruction. It must move the
+     * alarm on or stop the machine, and may also use machine_set_pc. */
+    void (*wake)(struct kernel *self, struct machine *machine, struct stop *stop);
+    /* May be NULL. Adds to a fault's `detail` what a likely mistake behind it is. */
+    void (*explain)(struct kernel *self, struct machine *machine, struct stop *stop);
+    void (*destroy)(struct kernel *self);
+    uint64_t alarm; /* or EVENT_NEVER */
+};
+
+struct machine_options {
+    const char *engine; /* NULL for the ISA's default */
+    /* Gets one-line warnings for the user. May be NULL. */
+    void (*notice)(void *context, const char *message);
+    void *context;
+};
+
+struct machine *machine_create(const struct isa *isa, const struct machine_options *options,
+                               struct error *error);
+/* Destroys the kernel and the images too. Detach the observers first. */
+void machine_destroy(struct machine *machine);
+void machine_set_kernel(struct machine *machine, struct kernel *kernel);
+/* Takes the registers and counts of a snapshot. Only before the first run and the first observer.
+ */
+void machine_restore(struct machine *machine, const struct cpu *cpu, const struct events *events);
+
+const struct isa *machine_isa(const struct machine *machine);
+const char *machine_engine_name(const struct machine *machine);
+const struct cpu *machine_cpu(const struct machine *machine);
+struct memory *machine_memory(struct machine *machine);
+PRINTF_LIKE(2, 3) void machine_notice(struct machine *machine, const char *format, ...);
+
+void machine_set_register(struct machine *machine, unsigned number, uint64_t value);
+/* Forgets a pending branch. */
+void machine_set_pc(struct machine *machine, guest_addr pc);
+
+/* Running. */
+
+/* Runs until some kind of event reaches its absolute limit, or the guest stops. A breakpoint or
+ * caught system call is reported on arrival, so never for the instruction that the run starts at,
+ * and in preference to a limit that is reached at the same point. After a final stop, it only
+ * returns that stop again. */
+struct stop machine_run(struct machine *machine, const struct events *limits);
+
+/* An instruction that completed. */
+struct completion {
+    guest_addr pc;
+    struct insn insn;
+    enum access_kind access;
+    guest_addr address;
+};
+
+/* Runs one instruction, whatever breakpoints there are. If it completed, which the final system
+ * call does too, fills `completion` and returns true. `stop` has STOP_NONE if the guest can go on.
+ */
+bool machine_step(struct machine *machine, struct completion *completion, struct stop *stop);
+
+/* Makes the run stop soon. Safe in a signal handler. A kernel whose host call fails with EINTR asks
+ * machine_is_interrupted, and then stops with STOP_INTERRUPTED. */
+void machine_interrupt(struct machine *machine);
+bool machine_is_interrupted(const struct machine *machine);
+
+/* Breakpoints are counted: one added twice stays until it is removed twice. They may be changed
+ * from `image_placed`. */
+void machine_add_breakpoint(struct machine *machine, guest_addr address);
+void machine_remove_breakpoint(struct machine *machine, guest_addr address);
+void machine_catch_syscalls(struct machine *machine, bool on);
+
+/* Counts. */
+
+/* Instructions completed. This is cheap; machine_events visits every counter. */
+uint64_t machine_now(const struct machine *machine);
+struct events machine_events(const struct machine *machine);
+
+/* What the probes have cost so far. */
+struct probe_work {
+    uint64_t counter_updates, clock_updates;
+};
+struct probe_work machine_probe_work(const struct machine *machine);
+
+/* Images. */
+
+/* The machine takes the image over. Its number is its index in machine_images. Image 0 is the
+ * machine's own, for code outside any placement, and image 1 is the program. */
+void machine_add_image(struct machine *machine, struct image *image);
+struct image *const *machine_images(const struct machine *machine, size_t *count);
+/* The placement replaces any others in its range, and lasts until that memory is unmapped. */
+void machine_place_image(struct machine *machine, const struct placement *placement);
+const struct placement *machine_placements(const struct machine *machine, size_t *count);
+struct place machine_place_of(const struct machine *machine, guest_addr address);
+
+/* Observers. Attaching or detaching one that plans ends every plan: the observer being attached
+ * first hears `plan` and `enter`, once the machine runs, and the one being detached last hears
+ * `leave` and `unplan`. */
+void machine_attach(struct machine *machine, struct observer *observer);
+void machine_detach(struct machine *machine, struct observer *observer);
+/* Leaves the current point and ends every plan, so that observers have all that was counted. */
+void machine_settle(struct machine *machine);

@@ -1,0 +1,245 @@
+#include "sim/memory.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "sim/base/bytes.h"
+
+struct memory *memory_create(const struct isa *isa, struct error *error)
+{
+    void *base = mmap(NULL, isa->user_size, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (base == MAP_FAILED) {
+        error_set(error,
+                  "cannot reserve %llu MB of address space for the guest: %s; raise `ulimit -v`",
+                  (unsigned long long)(isa->user_size >> 20), strerror(errno));
+        return NULL;
+    }
+    struct memory *memory = NEW(struct memory);
+    memory->base = base;
+    memory->size = isa->user_size;
+    memory->page_bits = isa->page_bits;
+    memory->big_endian = isa->big_endian;
+    memory->pages = alloc_zeroed(isa->user_size >> isa->page_bits, 1);
+    return memory;
+}
+
+void memory_destroy(struct memory *memory)
+{
+    if (!memory)
+        return;
+    munmap(memory->base, memory->size);
+    free(memory->pages);
+    ARRAY_CLEAR(memory->ranges);
+    free(memory);
+}
+
+static bool is_inside(const struct memory *memory, guest_addr start, uint64_t size)
+{
+    return start <= memory->size && size <= memory->size - start;
+}
+
+static bool is_whole_pages(const struct memory *memory, guest_addr start, uint64_t size)
+{
+    return size && is_inside(memory, start, size) && (start | size) % memory_page_size(memory) == 0;
+}
+
+static void announce(struct memory *memory, struct memory_change change)
+{
+    if (memory->listener)
+        memory->listener->changed(memory->listener, &change);
+}
+
+/* The index of the first range that ends after `address`. */
+static size_t first_range_after(const struct memory *memory, guest_addr address)
+{
+    size_t low = 0, high = memory->ranges.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (memory->ranges.items[middle].end > address)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+static void append_range(struct memory_range *ranges, size_t *count, struct memory_range range)
+{
+    if (range.start >= range.end)
+        return;
+    struct memory_range *last = *count ? &ranges[*count - 1] : NULL;
+    if (last && last->end == range.start && last->permissions == range.permissions)
+        last->end = range.end;
+    else
+        ranges[(*count)++] = range;
+}
+
+/* Replaces the ranges that overlap or touch [start, end) by at most three. */
+static void set_ranges(struct memory *memory, guest_addr start, guest_addr end, unsigned flags)
+{
+    size_t first = first_range_after(memory, start ? start - 1 : 0), last = first;
+    while (last < memory->ranges.count && memory->ranges.items[last].start <= end)
+        last++;
+
+    struct memory_range pieces[3], before = {0}, after = {0};
+    size_t count = 0;
+    if (first < last) {
+        before = memory->ranges.items[first];
+        after = memory->ranges.items[last - 1];
+        before.end = MIN(before.end, start);
+        after.start = MAX(after.start, end);
+    }
+    append_range(pieces, &count, before);
+    if (flags)
+        append_range(pieces, &count, (struct memory_range){start, end, flags & MEMORY_PERMISSIONS});
+    append_range(pieces, &count, after);
+
+    size_t tail = memory->ranges.count - last;
+    for (size_t i = 0; i < COUNT_OF(pieces); i++)
+        ARRAY_PUSH(memory->ranges, (struct memory_range){0});
+    memmove(memory->ranges.items + first + count, memory->ranges.items + last,
+            tail * sizeof *pieces);
+    memcpy(memory->ranges.items + first, pieces, count * sizeof *pieces);
+    memory->ranges.count = first + count + tail;
+}
+
+static bool change_pages(struct memory *memory, struct memory_change change)
+{
+    if (!is_whole_pages(memory, change.start, change.size))
+        return false;
+    change.permissions &= MEMORY_PERMISSIONS;
+    if (change.permissions)
+        change.permissions |= MEMORY_READ;
+    unsigned flags = change.kind == MEMORY_UNMAP ? 0 : change.permissions | MEMORY_MAPPED;
+
+    /* Unmapped pages are always zero, so only those in use need clearing. */
+    if (change.kind != MEMORY_PROTECT && !memory_is_free(memory, change.start, change.size))
+        madvise(memory->base + change.start, change.size, MADV_DONTNEED);
+    uint8_t *page = &memory->pages[change.start >> memory->page_bits];
+    for (uint64_t i = 0; i < change.size >> memory->page_bits; i++)
+        page[i] = (uint8_t)(flags | (page[i] & MEMORY_CODE));
+    set_ranges(memory, change.start, change.start + change.size, flags);
+    announce(memory, change);
+    return true;
+}
+
+bool memory_map(struct memory *memory, guest_addr start, uint64_t size, unsigned permissions)
+{
+    return change_pages(memory, (struct memory_change){MEMORY_MAP, start, size, permissions, NULL});
+}
+
+bool memory_unmap(struct memory *memory, guest_addr start, uint64_t size)
+{
+    return change_pages(memory, (struct memory_change){MEMORY_UNMAP, start, size, 0, NULL});
+}
+
+bool memory_protect(struct memory *memory, guest_addr start, uint64_t size, unsigned permissions)
+{
+    return memory_allows(memory, start, size, MEMORY_MAPPED) &&
+           change_pages(memory,
+                        (struct memory_change){MEMORY_PROTECT, start, size, permissions, NULL});
+}
+
+bool memory_is_free(const struct memory *memory, guest_addr start, uint64_t size)
+{
+    size_t next = first_range_after(memory, start);
+    return is_inside(memory, start, size) &&
+           (next == memory->ranges.count || memory->ranges.items[next].start >= start + size);
+}
+
+guest_addr memory_find_free(const struct memory *memory, uint64_t size, guest_addr low,
+                            guest_addr high)
+{
+    high = MIN(high, memory->size);
+    size_t i = MIN(first_range_after(memory, high) + 1, memory->ranges.count);
+    for (; high >= low && high - low >= size; i--) {
+        if (i == 0 || memory->ranges.items[i - 1].end <= high - size)
+            return high - size;
+        high = MIN(high, memory->ranges.items[i - 1].start);
+    }
+    return 0;
+}
+
+bool memory_allows(const struct memory *memory, guest_addr start, uint64_t size, unsigned flags)
+{
+    if (!is_inside(memory, start, size))
+        return false;
+    guest_addr end = start + size;
+    for (guest_addr at = start; at < end; at = (at | (memory_page_size(memory) - 1)) + 1)
+        if ((memory->pages[at >> memory->page_bits] & flags) != flags)
+            return false;
+    return true;
+}
+
+const uint8_t *memory_view(const struct memory *memory, guest_addr start, uint64_t size,
+                           unsigned flags)
+{
+    return memory_allows(memory, start, size, flags | MEMORY_MAPPED) ? memory->base + start : NULL;
+}
+
+static bool copy_out(const uint8_t *view, void *data, uint64_t size)
+{
+    if (view && size)
+        memcpy(data, view, size);
+    return view != NULL;
+}
+
+bool memory_read(const struct memory *memory, guest_addr start, void *data, uint64_t size)
+{
+    return copy_out(memory_view(memory, start, size, MEMORY_READ), data, size);
+}
+
+bool memory_peek(const struct memory *memory, guest_addr start, void *data, uint64_t size)
+{
+    return copy_out(memory_view(memory, start, size, MEMORY_MAPPED), data, size);
+}
+
+bool memory_write(struct memory *memory, guest_addr start, const void *data, uint64_t size)
+{
+    return memory_allows(memory, start, size, MEMORY_WRITE) &&
+           memory_poke(memory, start, data, size);
+}
+
+bool memory_poke(struct memory *memory, guest_addr start, const void *data, uint64_t size)
+{
+    if (!memory_allows(memory, start, size, MEMORY_MAPPED))
+        return false;
+    if (size) {
+        memmove(memory->base + start, data, size);
+        announce(memory, (struct memory_change){MEMORY_POKE, start, size, 0, memory->base + start});
+    }
+    return true;
+}
+
+static enum fault_kind check_access(const struct memory *memory, guest_addr address, unsigned size,
+                                    unsigned permission)
+{
+    unsigned flags = memory_flags_at(memory, address) & memory_flags_at(memory, address + size - 1);
+    if (flags & permission)
+        return FAULT_NONE;
+    return flags & MEMORY_MAPPED ? FAULT_PROTECTED : FAULT_UNMAPPED;
+}
+
+enum fault_kind memory_load(const struct memory *memory, guest_addr address, unsigned size,
+                            uint64_t *value)
+{
+    enum fault_kind fault = check_access(memory, address, size, MEMORY_READ);
+    if (!fault)
+        *value = bytes_load(memory->base + address, size, memory->big_endian);
+    return fault;
+}
+
+enum fault_kind memory_store(struct memory *memory, guest_addr address, unsigned size,
+                             uint64_t value)
+{
+    enum fault_kind fault = check_access(memory, address, size, MEMORY_WRITE);
+    if (fault)
+        return fault;
+    bytes_store(memory->base + address, size, memory->big_endian, value);
+    unsigned flags = memory_flags_at(memory, address) | memory_flags_at(memory, address + size - 1);
+    if (flags & MEMORY_CODE && memory->listener)
+        memory->listener->code_stored(memory->listener, address, size);
+    return FAULT_NONE;
+}

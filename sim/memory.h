@@ -1,0 +1,89 @@
+/* A guest's address space: one host reservation, with permissions kept per page. Every access is
+ * checked here or in an engine's TLB, so no guest address reaches qsim's own memory. */
+#pragma once
+
+#include "isa/isa.h"
+#include "sim/base/alloc.h"
+
+enum memory_flag {
+    MEMORY_READ = 1 << 0,
+    MEMORY_WRITE = 1 << 1,
+    MEMORY_EXEC = 1 << 2,
+    MEMORY_PERMISSIONS = MEMORY_READ | MEMORY_WRITE | MEMORY_EXEC,
+    MEMORY_MAPPED = 1 << 3,
+    MEMORY_CODE = 1 << 4, /* holds decoded blocks, so a store to it must be noticed */
+};
+
+/* A change made from outside the guest: by the loader, the kernel or the user. */
+struct memory_change {
+    enum memory_change_kind { MEMORY_MAP, MEMORY_UNMAP, MEMORY_PROTECT, MEMORY_POKE } kind;
+    guest_addr start;
+    uint64_t size;
+    unsigned permissions; /* MEMORY_MAP, MEMORY_PROTECT */
+    const uint8_t *data;  /* MEMORY_POKE */
+};
+
+struct memory_listener {
+    void (*changed)(struct memory_listener *listener, const struct memory_change *change);
+    /* The guest itself stored to a MEMORY_CODE page. */
+    void (*code_stored)(struct memory_listener *listener, guest_addr start, uint64_t size);
+};
+
+struct memory_range {
+    guest_addr start, end;
+    unsigned permissions;
+};
+
+struct memory {
+    uint8_t *base; /* guest address 0 */
+    guest_addr size;
+    unsigned page_bits;
+    bool big_endian;
+    uint8_t *pages;                    /* enum memory_flag, by page number */
+    ARRAY(struct memory_range) ranges; /* what is mapped, in order, with equal neighbours merged */
+    struct memory_listener *listener;  /* may be NULL */
+};
+
+struct memory *memory_create(const struct isa *isa, struct error *error);
+void memory_destroy(struct memory *memory);
+
+/* These take whole pages. They return false, and change nothing, for a range that is misaligned or
+ * outside the space. Mapping replaces what was there with zeros. Protecting needs every page to be
+ * mapped. A page with any permission is readable. */
+bool memory_map(struct memory *memory, guest_addr start, uint64_t size, unsigned permissions);
+bool memory_unmap(struct memory *memory, guest_addr start, uint64_t size);
+bool memory_protect(struct memory *memory, guest_addr start, uint64_t size, unsigned permissions);
+
+bool memory_is_free(const struct memory *memory, guest_addr start, uint64_t size);
+/* The highest start of `size` free bytes within [low, high), or 0 if there is none. */
+guest_addr memory_find_free(const struct memory *memory, uint64_t size, guest_addr low,
+                            guest_addr high);
+
+/* Whether every byte lies in a page with all of these flags. */
+bool memory_allows(const struct memory *memory, guest_addr start, uint64_t size, unsigned flags);
+/* The bytes themselves, or NULL if they are not allowed. */
+const uint8_t *memory_view(const struct memory *memory, guest_addr start, uint64_t size,
+                           unsigned flags);
+
+/* Access from outside the guest: all or nothing. Reading and writing respect permissions, as a
+ * kernel does. Peeking and poking need only a mapping, as a debugger does. */
+bool memory_read(const struct memory *memory, guest_addr start, void *data, uint64_t size);
+bool memory_write(struct memory *memory, guest_addr start, const void *data, uint64_t size);
+bool memory_peek(const struct memory *memory, guest_addr start, void *data, uint64_t size);
+bool memory_poke(struct memory *memory, guest_addr start, const void *data, uint64_t size);
+
+/* The guest's own access to 1 to 8 bytes, at any alignment, in its byte order. */
+enum fault_kind memory_load(const struct memory *memory, guest_addr address, unsigned size,
+                            uint64_t *value);
+enum fault_kind memory_store(struct memory *memory, guest_addr address, unsigned size,
+                             uint64_t value);
+
+static inline uint64_t memory_page_size(const struct memory *memory)
+{
+    return (uint64_t)1 << memory->page_bits;
+}
+
+static inline unsigned memory_flags_at(const struct memory *memory, guest_addr address)
+{
+    return address < memory->size ? memory->pages[address >> memory->page_bits] : 0;
+}
