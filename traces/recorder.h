@@ -1,0 +1,18 @@
+/* Writes a running machine down as a trace. */
+#pragma once
+
+#include "sim/machine.h"
+#include "traces/trace.h"
+
+struct recorder;
+
+/* Records from the machine's present point, which may be anywhere in a run. The machine must
+ * outlive the recorder. `command` is what was run, for people to read. */
+struct recorder *recorder_create(struct machine *machine, const char *path,
+                                 enum trace_content content, const char *command,
+                                 struct error *error);
+/* Detaches from the machine and completes the file. `stop` is the machine's latest; it has
+ * STOP_LIMIT or STOP_NONE where a window closes or the user ends the trace. */
+bool recorder_finish(struct recorder *recorder, const struct stop *stop, struct error *error);
+/* Leaves no file, unless it was finished. */
+void recorder_destroy(struct recorder *recorder);

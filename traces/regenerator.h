@@ -1,0 +1,46 @@
+/* Brings back the instruction and address stream of a trace, in order. Other threads decode the
+ * chunks that lie ahead. */
+#pragma once
+
+#include "sim/machine.h"
+#include "traces/trace.h"
+
+/* Stands for the address of a store-conditional that failed, which is no reference. */
+#define ADDRESS_NONE UINT64_MAX
+
+/* Consecutive instructions that completed one after the other. */
+struct span {
+    guest_addr start;
+    unsigned length;
+    unsigned references; /* how many of them have INSN_LOADS or INSN_STORES */
+    const struct insn *insns;
+    unsigned image;  /* its number in the trace */
+    guest_addr bias; /* an address in the run, less the image's own */
+};
+
+/* A piece of the stream. Each span in turn takes its `references` from `addresses`. */
+struct batch {
+    uint64_t first; /* how many instructions of the whole run came before it */
+    uint64_t insn_count;
+    const struct span *const *spans;
+    size_t span_count;
+    const guest_addr *addresses;
+    size_t address_count;
+};
+
+struct regenerator;
+
+/* Gives at most `count` instructions, starting with the one that is next at event `from` of the
+ * whole run, or with the trace's first if that is later. Earlier chunks are not decoded. Fails if
+ * the trace has no addresses. The trace must outlive it. */
+struct regenerator *regenerator_create(const struct trace *trace, uint64_t from, uint64_t count,
+                                       struct error *error);
+void regenerator_destroy(struct regenerator *regenerator);
+
+/* Use one of these two. Each returns false at the end, and on meeting damage. A batch lasts until
+ * the next call. A completion's address is 0 if it has no access. */
+bool regenerator_next(struct regenerator *regenerator, struct batch *batch);
+bool regenerator_step(struct regenerator *regenerator, struct completion *completion);
+
+/* After the stream has ended: false, with the error, if it ended at damage. */
+bool regenerator_check(const struct regenerator *regenerator, struct error *error);
