@@ -1,0 +1,20 @@
+/* The input log: a snapshot of the machine, and then every change that reaches the guest from
+ * outside. Running the guest again under those changes restores every register and byte. */
+#pragma once
+
+#include "sim/container.h"
+#include "sim/machine.h"
+
+/* A trace has inputs if it has a chunk of this type. */
+#define CHUNK_INPUTS CHUNK_TYPE('I', 'N', 'P', 'T')
+
+struct input_log;
+
+/* Starts logging at the machine's current event, which may be any. The log attaches itself as an
+ * observer. It names images by their number in machine_images, and the caller stores them. */
+struct input_log *input_log_create(struct machine *machine, struct container_writer *writer);
+/* Ends the log at the current event, and writes what is left of it. `last` is the machine's latest
+ * stop; one that is no exit, crash or refusal only means that the recording ends here. */
+void input_log_finish(struct input_log *log, const struct stop *last);
+/* Detaches it. Call this before the machine or the writer is destroyed. */
+void input_log_destroy(struct input_log *log);
