@@ -1,0 +1,35 @@
+/* Symbols and source lines across all the images that a machine has placed, at the addresses of the
+ * run. Images are searched in the order that they were loaded, so the program comes first. */
+#pragma once
+
+#include "sim/machine.h"
+
+/* A symbol where the run has it. */
+struct placed_symbol {
+    const struct symbol *symbol;
+    struct image *image;
+    guest_addr address;
+};
+
+/* The first symbol, of code or data, called `name`; failing that, the first clone of it. */
+bool symbols_find(const struct machine *machine, const char *name, struct placed_symbol *found);
+/* The symbol or label that holds `address`. The offset is `address - found->address`. */
+bool symbols_at(const struct machine *machine, guest_addr address, struct placed_symbol *found);
+bool symbols_line_at(const struct machine *machine, guest_addr address, struct source_line *line);
+
+/* The next two return a number of distinct addresses, which the caller frees. They look only in
+ * `only`, as `image_placed` may want, or everywhere if that is NULL. */
+
+/* The entries of every function or code label called `name`, and of its clones. A name of the form
+ * sub_ADDRESS, as reports give to procedures without a symbol, works too. */
+size_t symbols_find_function(const struct machine *machine, const struct placement *only,
+                             const char *name, guest_addr **addresses);
+/* As image_find_line. `line` becomes the line that the first image with a match chose. */
+size_t symbols_find_line(const struct machine *machine, const struct placement *only,
+                         struct source_line *line, guest_addr **addresses);
+
+/* Visits every symbol until `visit` returns false. */
+void symbols_each(const struct machine *machine,
+                  bool (*visit)(void *context, const struct placed_symbol *symbol), void *context);
+/* The name that a mistyped one most likely stands for, or NULL. */
+const char *symbols_suggest(const struct machine *machine, const char *name, bool code_only);
