@@ -52,3 +52,12 @@ def guest(tmp_path_factory):
         return program
 
     return build
+
+
+@pytest.fixture(scope="session")
+def debian():
+    """A tree for `-L`, with Debian's usr/bin/{sqlite3,lua5.4,xz} and bin/bzip2 for mipsel."""
+    tree = ROOT / os.environ.get("DEBIAN", "build/debian-mipsel")
+    if not tree.exists():
+        subprocess.run([ROOT / "tests/fetch-debian.sh", tree], check=True)
+    return tree

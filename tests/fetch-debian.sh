@@ -1,0 +1,45 @@
+#!/bin/sh
+# Unpacks Debian's own mipsel programs, with their libraries, into FOLDER: real guests for the tests
+# and the benchmark. It uses this machine's apt sources with private lists and a private cache, so
+# it needs no root and installs nothing.
+set -eu
+
+packages="sqlite3 lua5.4 xz-utils bzip2"
+
+fail() {
+    echo "$0: $1" >&2
+    exit 1
+}
+
+[ $# -eq 1 ] || fail "usage: $0 FOLDER"
+[ ! -e "$1" ] || fail "$1 exists already; remove it to download it again"
+command -v apt-get >/dev/null || fail "apt-get is missing; this needs Debian 12"
+
+mkdir -p "$(dirname "$1")"
+work=$(mktemp -d "$(realpath "$1").XXXXXX")
+trap 'rm -rf "$work"' EXIT
+chmod 755 "$work" # apt downloads as a user of its own
+mkdir -p "$work/state/lists/partial" "$work/cache/archives/partial" "$work/tree"
+: >"$work/state/status" # nothing counts as installed, so every library is downloaded
+
+mipsel_apt() {
+    apt-get -qq -o APT::Architecture=mipsel -o APT::Architectures=mipsel \
+        -o Dir::State="$work/state" -o Dir::State::status="$work/state/status" \
+        -o Dir::Cache="$work/cache" "$@"
+}
+
+mipsel_apt update
+# shellcheck disable=SC2086 # the list is meant to split
+mipsel_apt install --download-only --no-install-recommends $packages ||
+    fail "apt has no mipsel build of: $packages (Debian 12 is the last release with them)"
+for package in "$work"/cache/archives/*.deb; do
+    dpkg-deb --extract "$package" "$work/tree"
+done
+
+# An absolute link would lead out of the tree, to the host's files.
+find "$work/tree" -type l -lname '/*' | while read -r link; do
+    ln -sfnr "$work/tree$(readlink "$link")" "$link"
+done
+
+# The folder appears only when it is whole.
+mv "$work/tree" "$1"
