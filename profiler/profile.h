@@ -1,0 +1,81 @@
+/* A profile: the exact counts of one run, with all the names, code and line numbers that are needed
+ * to present them. It does not change once made, and every array has a fixed order, so equal runs
+ * give equal files. docs/profile-format.md gives the bytes. */
+#pragma once
+
+#include "sim/base/alloc.h"
+#include "sim/container.h"
+#include "sim/events.h"
+#include "sim/image.h"
+
+/* A name for code, whether or not that ran. A procedure may have several. */
+struct profile_symbol {
+    char *name;
+    guest_addr address;
+};
+
+struct profile_image {
+    char *path;
+    const char *name; /* the path's last part */
+    const struct isa *isa;
+    ARRAY(struct profile_symbol) symbols; /* by address */
+    uint64_t self;                        /* instructions completed in it */
+};
+
+struct profile_procedure {
+    char *name;
+    const struct profile_image *image;
+    guest_addr start, end;
+    uint64_t calls, self, inclusive;
+    const struct profile_insn *insns; /* its part of the profile's */
+    size_t insn_count;
+};
+
+/* Code that was rewritten has one of these for each word that ran at the address. */
+struct profile_insn {
+    const struct profile_procedure *procedure;
+    guest_addr address;
+    uint64_t count;   /* 0 for one that never ran, in a procedure that did */
+    const char *file; /* one of the profile's `files`, or NULL */
+    unsigned line;
+    uint32_t word;
+};
+
+struct profile_place {
+    const struct profile_image *image;
+    guest_addr address;
+};
+
+/* One outcome of the transfer instruction at `from`. One that is not taken leads past the slot. */
+struct profile_transfer {
+    struct profile_place from, to;
+    bool taken;
+    uint64_t count;
+};
+
+struct profile_arc {
+    const struct profile_procedure *caller, *callee;
+    uint64_t calls, inclusive;
+};
+
+struct profile {
+    char *command;
+    struct events events;
+    ARRAY(struct profile_image) images;         /* by path */
+    ARRAY(char *) files;                        /* source files */
+    ARRAY(struct profile_procedure) procedures; /* by image and start */
+    ARRAY(struct profile_insn) insns;           /* by procedure, address and word */
+    ARRAY(struct profile_transfer) transfers;   /* by `from`, `taken` and `to` */
+    ARRAY(struct profile_arc) arcs;             /* by caller and callee */
+};
+
+/* Reads a container of the kind CONTAINER_PROFILE. profiler/tally.h has the other way to make one.
+ */
+struct profile *profile_create_from_container(const struct container *container,
+                                              struct error *error);
+void profile_destroy(struct profile *profile);
+bool profile_write(const struct profile *profile, const char *path, struct error *error);
+
+/* For weighting a later run's edges. Images are matched by name, and what is unknown counts 0. */
+uint64_t profile_insn_count(const struct profile *profile, struct place at);
+uint64_t profile_edge_count(const struct profile *profile, struct place branch, bool taken);

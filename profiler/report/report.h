@@ -1,0 +1,43 @@
+/* Presents a profile. Writers do not check `out` for errors: the caller does, once, at the end. */
+#pragma once
+
+#include <stdio.h>
+
+#include "profiler/profile.h"
+
+enum { REPORT_DEFAULT_ROWS = 20 };
+#define REPORT_ALL_ROWS SIZE_MAX
+
+struct report_options {
+    size_t rows; /* the most in each table that is meant for a person; other formats have all */
+};
+
+struct report_format {
+    const char *name;
+    const char *summary; /* for the help */
+    void (*write)(const struct profile *profile, const struct report_options *options, FILE *out);
+};
+
+/* The first is the default. */
+const struct report_format *report_formats(size_t *count);
+/* NULL if there is none of that name. */
+const struct report_format *report_find_format(const char *name);
+
+/* The flat profile's first rows, for `profile top`. */
+void report_top(const struct profile *profile, size_t rows, FILE *out);
+/* What the profile holds, for `qsim info`: lines of a label, padded to REPORT_LABEL_WIDTH, and a
+ * value. */
+enum { REPORT_LABEL_WIDTH = 14 };
+void report_summary(const struct profile *profile, FILE *out);
+/* A line with the instruction count, then one for each image, for `--count`. */
+void report_count(const struct profile *profile, FILE *out);
+
+struct list_options {
+    const char *procedure; /* NULL for the hottest */
+    bool all_procedures;   /* every one that ran, hottest first */
+    bool source, assembly; /* neither means both */
+};
+
+/* Annotated source and assembly. Fails, having written nothing, if no such procedure ran. */
+bool report_list(const struct profile *profile, const struct list_options *options, FILE *out,
+                 struct error *error);

@@ -1,0 +1,14 @@
+/* The lines of a source file. Its path comes from an untrusted image or profile, so only regular
+ * files of a sane size are read. */
+#pragma once
+
+struct source;
+
+/* If `path` cannot be read, ever shorter tails of it are tried in the current folder, which finds
+ * the files of a tree that has moved. NULL if there is none. */
+struct source *source_create(const char *path);
+void source_destroy(struct source *source); /* takes NULL */
+
+unsigned source_line_count(const struct source *source);
+/* Counted from 1, without its line end; NULL if there is no such line. Show it with text_print. */
+const char *source_line(const struct source *source, unsigned number);
