@@ -1,27 +1,190 @@
+# `make help` lists the targets, and docs/development.md says more.
+
 BUILD ?= build
+PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
+# Debian's own, which sees the modules that apt installs.
+PYTHON ?= /usr/bin/python3
+DEBIAN ?= build/debian-mipsel
+GUEST_CC := mipsel-linux-gnu-gcc
+export BUILD DEBIAN
+
+# From the top down: a folder includes only from itself and those after it.
+LAYERS := shell traces profiler sim isa
 PACKAGES := unicorn libelf libdw libedit libzstd
-FLAGS := -std=c11 -D_GNU_SOURCE -I. -Wall -Wextra -Werror -pthread $(shell pkg-config --cflags $(PACKAGES))
-LIBS := $(shell pkg-config --libs $(PACKAGES)) -pthread -lm -ldl
 
-SOURCES := $(sort $(shell find isa sim profiler traces shell -name '*.c'))
+# WERROR is empty for users, since a newer compiler may warn of more.
+FLAGS := -std=c11 -D_GNU_SOURCE -I. -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes $(WERROR) \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
+LIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -pthread -lm -ldl
+
+files = $(sort $(shell find $(wildcard $(1)) -name '$(2)'))
+programs = $(addprefix $(BUILD)/,$(basename $(wildcard $(1))))
+
+SOURCES := $(call files,$(LAYERS),*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+UNIT_TESTS := $(call programs,tests/unit/test_*.c)
+TOOLS := $(call programs,tests/tools/*.c)
+PLUGINS := $(addsuffix .so,$(call programs,tests/qemu/*.c))
+EXAMPLES := $(patsubst docs/%,$(BUILD)/%,$(basename $(wildcard docs/examples/*.[cs])))
 
-# Unicorn finds the functions that the shim takes over by name, so they must be exported.
-LINK = $(CC) $(CFLAGS) $(LDFLAGS) -rdynamic -o $@ $^ $(LIBS)
+ALL_C := $(call files,$(LAYERS) tests docs,*.[ch])
+GUEST_C := $(call files,tests/guests tests/bench docs/examples,*.c)
+HOST_C := $(filter-out $(GUEST_C) %.h,$(ALL_C))
+SCRIPTS := $(wildcard .ci/* tests/*.sh)
+
+# $(call need,WHAT,DEBIAN PACKAGE,TEST); without a test, WHAT is a command.
+need = @$(or $(3),command -v $(1)) >/dev/null 2>&1 || \
+	{ echo "$(1) is missing: apt-get install $(2), or run .ci/setup" >&2; exit 1; }
+need_library = $(call need,$(1),$(2),pkg-config --exists $(1))
+need_module = $(call need,$(1),$(2),$(PYTHON) -c 'import $(1)')
+
+.DELETE_ON_ERROR:
+.PHONY: all help install examples clean libraries cmocka cross-compiler qemu debian test-programs \
+	test sanitize coverage bench format lint lint-format lint-scripts lint-layers lint-c typecheck
+
+all: $(BUILD)/qsim ## build build/qsim (the default)
+
+help: ## list the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 15
+
+install: $(BUILD)/qsim ## install qsim under DESTDIR and PREFIX (default /usr/local)
+	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/qsim"
+
+examples: $(EXAMPLES) ## build docs/examples into build/examples
+
+clean: ## remove the build folder
+	rm -rf $(BUILD)
+
+# Building.
+
+# Unicorn finds the functions that the engine takes over by name. Nothing of ours calls them, so
+# every object is linked in, and its symbols are exported.
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -rdynamic -o $@ -Wl,--whole-archive $^ -Wl,--no-whole-archive \
+	$(LIBS)
 
 $(BUILD)/qsim: $(BUILD)/shell/main.o $(BUILD)/libqsim.a
 	$(LINK)
 
 $(BUILD)/libqsim.a: $(filter-out $(BUILD)/shell/main.o,$(OBJECTS))
-	rm -f $@ && $(AR) qcs $@ $^
+	@rm -f $@
+	$(AR) qcs $@ $^
 
-$(UNIT_TESTS): %: %.o $(BUILD)/libqsim.a
-	$(LINK) -lcmocka
-
-$(BUILD)/%.o: %.c
+$(BUILD)/%.o: %.c | libraries
 	@mkdir -p $(@D)
-	$(CC) $(FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
--include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d)
+$(BUILD)/examples/%: docs/examples/%.c | cross-compiler
+	@mkdir -p $(@D)
+	$(GUEST_CC) -O2 -g -o $@ $<
+
+$(BUILD)/examples/%: docs/examples/%.s | cross-compiler
+	@mkdir -p $(@D)
+	$(GUEST_CC) -g -nostdlib -static -fno-pic -mno-abicalls -o $@ $<
+
+libraries:
+	$(call need,$(firstword $(CC)),gcc)
+	$(call need,pkg-config,pkg-config)
+	$(call need_library,unicorn,libunicorn-dev)
+	$(call need_library,libelf,libelf-dev)
+	$(call need_library,libdw,libdw-dev)
+	$(call need_library,libedit,libedit-dev)
+	$(call need_library,libzstd,libzstd-dev)
+
+cross-compiler:
+	$(call need,$(GUEST_CC),gcc-mipsel-linux-gnu libc6-dev-mipsel-cross)
+
+-include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(TOOLS:=.d)
+
+# Testing.
+
+$(UNIT_TESTS:=.o): | cmocka
+$(UNIT_TESTS): %: %.o $(BUILD)/libqsim.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -rdynamic -o $@ $^ $(LIBS) -lcmocka
+
+$(TOOLS): %: %.o $(BUILD)/libqsim.a
+	$(LINK)
+
+# These run inside QEMU, so they never take a mode's CFLAGS.
+$(PLUGINS): $(BUILD)/%.so: %.c tests/qemu/plugin.h
+	@mkdir -p $(@D)
+	$(CC) $(FLAGS) -O2 -fPIC -shared -o $@ $<
+
+cmocka:
+	$(call need_library,cmocka,libcmocka-dev)
+
+qemu:
+	$(call need,qemu-mipsel,qemu-user)
+
+$(DEBIAN):
+	tests/fetch-debian.sh $@
+
+debian: | $(DEBIAN) ## download Debian's mipsel sqlite3, lua5.4, xz and bzip2
+
+test-programs: $(BUILD)/qsim $(UNIT_TESTS) $(TOOLS) $(PLUGINS) $(EXAMPLES)
+
+test: test-programs debian qemu ## run all tests, or some: TESTS="tests/test_x.py -k NAME"
+	$(call need,mips-linux-gnu-gcc,gcc-mips-linux-gnu libc6-dev-mips-cross)
+	$(call need_module,pytest,python3-pytest)
+	$(call need_module,xdist,python3-pytest-xdist)
+	$(PYTHON) -m pytest -n auto $(or $(TESTS),tests)
+
+sanitize: ## run the tests under ASan and UBSan, in build/sanitize
+	$(MAKE) test BUILD=$(BUILD)/sanitize \
+		CFLAGS="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
+
+coverage: ## run the tests and report line coverage, in build/coverage
+	$(call need,gcovr,gcovr)
+	rm -f $(call files,$(BUILD)/coverage/ Makefile,*.gcda)
+	$(MAKE) test BUILD=$(BUILD)/coverage CFLAGS="-O0 -g --coverage -fprofile-update=atomic"
+	gcovr $(LAYERS:%=--filter %/) --txt - --html-details $(BUILD)/coverage/index.html \
+		$(BUILD)/coverage
+
+bench: $(BUILD)/qsim $(PLUGINS) debian qemu cross-compiler ## measure against QEMU; try BENCH=--help
+	$(call need,zstd,zstd)
+	$(call need,/usr/bin/time,time)
+	$(PYTHON) -m tests.bench $(BENCH)
+
+# Checking.
+
+format: ## format the C and the Python
+	$(call need,clang-format,clang-format)
+	$(call need,black,black)
+	clang-format -i $(ALL_C)
+	black -q tests
+
+lint: lint-format lint-scripts lint-layers typecheck lint-c ## check format, layers, types and lint
+
+lint-format:
+	$(call need,clang-format,clang-format)
+	$(call need,black,black)
+	@clang-format --dry-run -Werror $(ALL_C)
+	black -q --check --diff tests
+
+lint-scripts:
+	$(call need,shellcheck,shellcheck)
+	$(call need,flake8,flake8)
+	shellcheck $(SCRIPTS)
+	flake8 tests
+
+lint-layers:
+	.ci/check-layers $(LAYERS)
+
+typecheck: libraries cmocka ## the compiler's warnings as errors, and mypy
+	$(call need,mypy,mypy)
+	@$(CC) $(FLAGS) -Werror -fsyntax-only $(HOST_C)
+	mypy
+
+# One mark for each clean file, so that `make -j` shares the work and a second run repeats none.
+tidy_marks = $(1:%=$(BUILD)/lint/%.ok)
+TIDY_FLAGS = $(FLAGS)
+$(call tidy_marks,$(GUEST_C)): TIDY_FLAGS = --target=mipsel-linux-gnu -D_GNU_SOURCE -Wall -Wextra
+
+lint-c: $(call tidy_marks,$(HOST_C) $(GUEST_C))
+
+$(BUILD)/lint/%.ok: % $(filter %.h,$(ALL_C)) .clang-tidy | libraries cmocka cross-compiler
+	$(call need,clang-tidy,clang-tidy)
+	@mkdir -p $(@D)
+	@echo clang-tidy $<
+	@clang-tidy --quiet $< -- $(TIDY_FLAGS) -fno-caret-diagnostics
+	@touch $@

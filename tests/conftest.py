@@ -61,3 +61,17 @@ def debian():
     if not tree.exists():
         subprocess.run([ROOT / "tests/fetch-debian.sh", tree], check=True)
     return tree
+
+
+def pytest_unconfigure(config):
+    """Closes with one total, in which a cmocka program that passed counts its cases."""
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if not reporter or hasattr(config, "workerinput") or not reporter.stats:
+        return
+    passed, failed, errors, skipped = (
+        reporter.stats.get(outcome, [])
+        for outcome in ("passed", "failed", "error", "skipped")
+    )
+    cases = sum(dict(report.user_properties).get("cases", 1) for report in passed)
+    line = f"{cases} passed, {len(failed) + len(errors)} failed"
+    print(line + (f", {len(skipped)} skipped" if skipped else ""))
