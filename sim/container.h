@@ -7,7 +7,7 @@
 
 enum container_kind { CONTAINER_PROFILE = 1, CONTAINER_TRACE = 2 };
 
-/* Four letters. Readers skip the types that they do not know. */
+/* Four letters. Readers skip the types that they do not know. INDX and DONE are taken. */
 #define CHUNK_TYPE(a, b, c, d) \
     ((uint32_t)(a) | (uint32_t)(b) << 8 | (uint32_t)(c) << 16 | (uint32_t)(d) << 24)
 
@@ -24,7 +24,8 @@ void container_write(struct container_writer *writer, uint32_t type, uint64_t ke
                      const struct buffer *payload, int level);
 bool container_writer_failed(struct container_writer *writer);
 bool container_writer_finish(struct container_writer *writer, struct error *error);
-/* Removes what was written, unless it was finished. */
+/* Removes what was written, unless it was finished. A trace that could not be finished, as on a
+ * full disk, stays too, and the error says where. */
 void container_writer_destroy(struct container_writer *writer);
 
 struct chunk {

@@ -8,5 +8,5 @@ struct trace;
 /* A machine at the trace's first event, whose system calls are answered from the trace and never
  * by the host. It stops as the recorded run did, or with STOP_END_OF_TRACE where the recording
  * ends, or with STOP_REFUSED if it departs from the recording. The trace must outlive it. */
-struct machine *replay_create_machine(struct trace *trace, const struct machine_options *options,
-                                      struct error *error);
+struct machine *replay_create_machine(const struct trace *trace,
+                                      const struct machine_options *options, struct error *error);
