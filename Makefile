@@ -11,7 +11,7 @@ export BUILD DEBIAN
 
 # From the top down: a folder includes only from itself and those after it.
 LAYERS := shell traces profiler sim isa
-PACKAGES := unicorn libelf libdw libedit libzstd
+PACKAGES := unicorn libelf libdw libedit libzstd zlib
 
 # WERROR is empty for users, since a newer compiler may warn of more.
 FLAGS := -std=c11 -D_GNU_SOURCE -I. -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes $(WERROR) \
