@@ -42,8 +42,8 @@ __attribute__((returns_nonnull)) void *alloc_grow(void *items, size_t count, siz
     } while (0)
 
 /* `item` points at each element in turn. The array must not grow meanwhile. */
-#define ARRAY_EACH(item, array)                           \
-    for (__typeof__((array).items)(item) = (array).items; \
+#define ARRAY_EACH(item, array)                              \
+    for (__typeof__(*(array).items) *(item) = (array).items; \
          (item) && (item) < (array).items + (array).count; (item)++)
 
 #define ARRAY_SORT(array, compare)                                                            \
