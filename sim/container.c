@@ -70,6 +70,14 @@ static bool read_chunk_header(const struct container *container, uint64_t offset
     return true;
 }
 
+const struct chunk *container_find(const struct container *container, uint32_t type)
+{
+    for (size_t i = container->chunk_count; i-- > 0;)
+        if (container->chunks[i].type == type)
+            return &container->chunks[i];
+    return NULL;
+}
+
 static bool decompress(const struct buffer *packed, size_t size, struct buffer *payload)
 {
     return ZSTD_getFrameContentSize(packed->data, packed->size) == size &&

@@ -48,6 +48,8 @@ struct container {
 
 struct container *container_create(const char *path, struct error *error);
 void container_destroy(struct container *container);
+/* The last chunk of this type, or NULL. */
+const struct chunk *container_find(const struct container *container, uint32_t type);
 /* Checks the chunk and replaces the contents of `payload` with it. Any thread may call it. */
 bool container_read(const struct container *container, const struct chunk *chunk,
                     struct buffer *payload, struct error *error);

@@ -2,8 +2,7 @@
  * outside. Running the guest again under those changes restores every register and byte. */
 #pragma once
 
-#include "sim/container.h"
-#include "sim/machine.h"
+#include "sim/journal.h"
 
 /* A trace has inputs if it has a chunk of this type. */
 #define CHUNK_INPUTS CHUNK_TYPE('I', 'N', 'P', 'T')
@@ -18,3 +17,12 @@ struct input_log *input_log_create(struct machine *machine, struct container_wri
 void input_log_finish(struct input_log *log, const struct stop *last);
 /* Detaches it. Call this before the machine or the writer is destroyed. */
 void input_log_destroy(struct input_log *log);
+
+/* Restores a new machine from the log's snapshot, and gives it a kernel that does what the log says
+ * and never touches the host. The container and the images' context must outlive the machine. */
+bool input_log_replay(struct machine *machine, const struct container *container,
+                      const struct image_source *images, struct error *error);
+
+/* A checksum of the pc and the integer registers. The log has one for each system call and for its
+ * end, so that a replay notices when it has gone another way. */
+uint32_t input_log_fingerprint(const struct machine *machine);

@@ -1,0 +1,209 @@
+/* The kernel of a replay. It does what the input log says at the events that it says, and stops the
+ * machine as soon as the run and the log disagree. It makes no call to the host but to read. */
+#include <stdio.h>
+
+#include "sim/base/text.h"
+#include "sim/inputs.h"
+#include "sim/snapshot.h"
+
+/* A run that passes a logged system call without making it is stopped this much later. An alarm at
+ * the call itself would have the machine step up to every one. */
+enum { SYSCALL_SLACK = 1 << 16 };
+
+struct replay {
+    struct kernel kernel;
+    struct image_source images;
+    struct journal_reader journal;
+    /* For a file that was cut short, the event before which the log is whole. Else EVENT_NEVER. */
+    uint64_t horizon;
+    /* The system call, edit or end that comes next. ENTRY_NONE is the horizon. */
+    struct entry next;
+    /* Damage, once met, stops the machine for good. */
+    bool damaged;
+    struct error error;
+};
+
+static struct replay *replay_of(struct kernel *kernel)
+{
+    return CONTAINER_OF(kernel, struct replay, kernel);
+}
+
+static bool reject(struct replay *replay)
+{
+    return journal_malformed(&replay->journal, &replay->error);
+}
+
+/* Applies changes up to the first entry that is none, which becomes `next`. */
+static bool apply_changes(struct replay *replay, struct machine *machine)
+{
+    while (journal_next(&replay->journal, &replay->next, &replay->error)) {
+        if (!entry_is_change(&replay->next))
+            return true;
+        if (!journal_apply(&replay->journal, &replay->next, machine, &replay->images,
+                           &replay->error))
+            break;
+    }
+    return false;
+}
+
+/* Checks the entry just read into `next`, and sets the alarm for it. */
+static bool await_next(struct replay *replay, uint64_t earliest)
+{
+    struct entry *next = &replay->next;
+    if (next->kind == ENTRY_NONE || (next->kind != ENTRY_END && next->event >= replay->horizon)) {
+        if (replay->horizon == EVENT_NEVER)
+            return reject(replay);
+        *next = (struct entry){ENTRY_NONE, .event = MAX(replay->horizon, earliest)};
+    }
+    if (entry_is_change(next) || next->kind == ENTRY_RETURN || next->event < earliest ||
+        next->thread || next->processor || next->space)
+        return reject(replay);
+    if (next->kind == ENTRY_END && next->stop->reason != STOP_NONE &&
+        next->stop->reason != STOP_FAULT && next->stop->reason != STOP_REFUSED)
+        return reject(replay);
+    replay->kernel.alarm = next->event + (next->kind == ENTRY_SYSCALL ? SYSCALL_SLACK : 0);
+    return true;
+}
+
+static bool read_next(struct replay *replay, uint64_t earliest)
+{
+    return journal_next(&replay->journal, &replay->next, &replay->error) &&
+           await_next(replay, earliest);
+}
+
+static void refuse_for_damage(struct replay *replay, struct stop *stop)
+{
+    replay->damaged = true;
+    *stop = (struct stop){.reason = STOP_REFUSED};
+    snprintf(stop->detail, sizeof stop->detail, "%.*s", (int)sizeof stop->detail - 1,
+             replay->error.message);
+}
+
+/* This consumes nothing, so the replay can go on if the user puts things right. */
+static void refuse_for_divergence(const char *what, uint64_t event, struct stop *stop)
+{
+    *stop = (struct stop){.reason = STOP_REFUSED};
+    snprintf(stop->detail, sizeof stop->detail,
+             "the replay has departed from the trace, %s event %s; "
+             "if you changed its registers or memory, start it again",
+             what, text_count(event).text);
+}
+
+static bool check_fingerprint(const struct replay *replay, const struct machine *machine,
+                              struct stop *stop)
+{
+    if (input_log_fingerprint(machine) == replay->next.fingerprint)
+        return true;
+    refuse_for_divergence("which has other registers at", replay->next.event, stop);
+    return false;
+}
+
+static void answer_syscall(struct replay *replay, struct machine *machine, struct stop *stop)
+{
+    uint64_t after = machine_now(machine) + 1;
+    const struct entry *next = &replay->next;
+    if (!apply_changes(replay, machine)) {
+        refuse_for_damage(replay, stop);
+    } else if (next->kind != ENTRY_RETURN ||
+               (next->stop->reason != STOP_NONE && !stop_is_final(next->stop))) {
+        reject(replay);
+        refuse_for_damage(replay, stop);
+    } else if (stop_is_final(next->stop)) {
+        *stop = *next->stop;
+    } else if (!read_next(replay, after)) {
+        /* The call itself is done, so the damage is reported just after it. */
+        replay->damaged = true;
+        replay->kernel.alarm = after;
+    }
+}
+
+static void serve_syscall(struct kernel *self, struct machine *machine, struct stop *stop)
+{
+    struct replay *replay = replay_of(self);
+    const struct entry *next = &replay->next;
+    uint64_t now = machine_now(machine);
+    if (replay->damaged)
+        refuse_for_damage(replay, stop);
+    else if (next->event != now)
+        refuse_for_divergence("which has no system call at", now, stop);
+    else if (next->kind == ENTRY_END)
+        *stop = *next->stop;
+    else if (check_fingerprint(replay, machine, stop))
+        answer_syscall(replay, machine, stop);
+}
+
+static void reach_end(struct replay *replay, const struct machine *machine, struct stop *stop)
+{
+    const struct entry *end = &replay->next;
+    if (end->kind == ENTRY_END && !check_fingerprint(replay, machine, stop))
+        return;
+    if (end->kind == ENTRY_END && end->stop->reason != STOP_NONE) {
+        /* The next instruction is to fail by itself. The alarm rings only if it does not. */
+        replay->kernel.alarm = end->event + 1;
+        return;
+    }
+    *stop = (struct stop){.reason = STOP_END_OF_TRACE};
+    if (end->kind == ENTRY_NONE)
+        snprintf(stop->detail, sizeof stop->detail, "the file was cut short");
+}
+
+static void wake(struct kernel *self, struct machine *machine, struct stop *stop)
+{
+    struct replay *replay = replay_of(self);
+    const struct entry *next = &replay->next;
+    uint64_t now = machine_now(machine);
+    while (!replay->damaged && next->kind == ENTRY_EDIT && next->event == now)
+        replay->damaged = !apply_changes(replay, machine) || !await_next(replay, now);
+
+    if (replay->damaged)
+        refuse_for_damage(replay, stop);
+    else if (next->event < now)
+        refuse_for_divergence(next->kind == ENTRY_END ? "which has a crash at"
+                                                      : "which has a system call at",
+                              next->event, stop);
+    else if (next->event == now && next->kind != ENTRY_SYSCALL)
+        reach_end(replay, machine, stop);
+}
+
+/* The recorded crash gets the words that it had. */
+static void explain(struct kernel *self, struct machine *machine, struct stop *stop)
+{
+    const struct replay *replay = replay_of(self);
+    const struct entry *end = &replay->next;
+    if (!replay->damaged && end->kind == ENTRY_END && end->event == machine_now(machine) &&
+        end->stop->reason == STOP_FAULT && end->stop->fault == stop->fault &&
+        end->stop->address == stop->address)
+        *stop = *end->stop;
+}
+
+static void destroy(struct kernel *self)
+{
+    struct replay *replay = replay_of(self);
+    journal_reader_clear(&replay->journal);
+    free(replay);
+}
+
+bool input_log_replay(struct machine *machine, const struct container *container,
+                      const struct image_source *images, struct error *error)
+{
+    if (!snapshot_restore(machine, container, images, error))
+        return false;
+    const struct chunk *last = container_find(container, CHUNK_INPUTS);
+    if (!last)
+        return error_set_kind(error, ERROR_DAMAGED,
+                              "%s ends before its input log starts; record it again",
+                              container->path);
+
+    struct replay *replay = NEW(struct replay);
+    replay->kernel = (struct kernel){serve_syscall, wake, explain, destroy, EVENT_NEVER};
+    replay->images = *images;
+    replay->journal = (struct journal_reader){container, .type = CHUNK_INPUTS};
+    replay->horizon = container->complete ? EVENT_NEVER : MIN(last->key, JOURNAL_EVENT_LIMIT);
+    if (!read_next(replay, machine_now(machine))) {
+        *error = replay->error;
+        destroy(&replay->kernel);
+        return false;
+    }
+    machine_set_kernel(machine, &replay->kernel);
+    return true;
+}

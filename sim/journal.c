@@ -1,0 +1,171 @@
+/* The bytes of a journal. One table gives each entry's fields, for writing and for reading. */
+#include "sim/journal.h"
+
+#include <stdio.h>
+
+enum {
+    /* A chunk is written once it has this much, and no entry is larger. */
+    CHUNK_FULL = 1 << 20,
+    CHUNK_LIMIT = 4 * CHUNK_FULL,
+    COMPRESSION_LEVEL = 1,
+    MAX_FIELDS = 4,
+};
+
+/* `fields` are the offsets of numbers in `struct entry`, up to the first 0. */
+static const struct layout {
+    bool has_event;
+    uint8_t fields[MAX_FIELDS + 1];
+    bool has_data, has_stop;
+} layouts[ENTRY_KINDS] = {
+#define AT(field) offsetof(struct entry, field)
+#define WHO AT(thread), AT(processor), AT(space)
+    [ENTRY_MAP] = {.fields = {AT(address), AT(size), AT(permissions)}},
+    [ENTRY_UNMAP] = {.fields = {AT(address), AT(size)}},
+    [ENTRY_PROTECT] = {.fields = {AT(address), AT(size), AT(permissions)}},
+    [ENTRY_WRITE] = {.fields = {AT(address), AT(size)}, .has_data = true},
+    [ENTRY_PLACE] = {.fields = {AT(address), AT(size), AT(image), AT(bias)}},
+    [ENTRY_REGISTER] = {.fields = {AT(number), AT(value)}},
+    [ENTRY_PC] = {.fields = {AT(address)}},
+    [ENTRY_SYSCALL] = {.has_event = true, .fields = {WHO, AT(fingerprint)}},
+    [ENTRY_RETURN] = {.has_stop = true},
+    [ENTRY_EDIT] = {.has_event = true, .fields = {WHO}},
+    [ENTRY_END] = {.has_event = true, .fields = {WHO, AT(fingerprint)}, .has_stop = true},
+#undef WHO
+#undef AT
+};
+
+_Static_assert(STOP_FAULT == 5 && STOP_KILLED == 8 && FAULT_FLOAT == 9 && MEMORY_EXEC == 4,
+               "files hold these numbers, so new ones must come after them");
+
+/* Writing. */
+
+static void put_stop(struct buffer *buffer, const struct stop *stop)
+{
+    buffer_put_number(buffer, stop->reason);
+    if (stop->reason == STOP_NONE)
+        return;
+    buffer_put_number(buffer, (uint64_t)stop->status);
+    buffer_put_number(buffer, (uint64_t)stop->signal);
+    buffer_put_number(buffer, stop->fault);
+    buffer_put_number(buffer, stop->address);
+    buffer_put_string(buffer, stop->detail);
+}
+
+static void put_entry(struct journal_writer *writer, const struct entry *entry)
+{
+    const struct layout *layout = &layouts[entry->kind];
+    struct buffer *buffer = &writer->pending;
+    buffer_put_number(buffer, entry->kind);
+    if (layout->has_event) {
+        buffer_put_number(buffer, entry->event - writer->event);
+        writer->event = entry->event;
+    }
+    for (const uint8_t *field = layout->fields; *field; field++)
+        buffer_put_number(buffer, *(const uint64_t *)((const char *)entry + *field));
+    if (layout->has_data)
+        buffer_put(buffer, entry->data, entry->size);
+    if (layout->has_stop)
+        put_stop(buffer, entry->stop);
+    if (buffer->size >= CHUNK_FULL)
+        journal_flush(writer);
+}
+
+void journal_put(struct journal_writer *writer, const struct entry *entry)
+{
+    struct entry rest = *entry;
+    while (rest.kind == ENTRY_WRITE && rest.size > CHUNK_FULL) {
+        struct entry piece = rest;
+        piece.size = CHUNK_FULL;
+        put_entry(writer, &piece);
+        rest.address += piece.size;
+        rest.data += piece.size;
+        rest.size -= piece.size;
+    }
+    put_entry(writer, &rest);
+}
+
+void journal_flush(struct journal_writer *writer)
+{
+    container_write(writer->container, writer->type, writer->key, &writer->pending,
+                    COMPRESSION_LEVEL);
+    writer->pending.size = 0;
+}
+
+void journal_writer_clear(struct journal_writer *writer)
+{
+    buffer_clear(&writer->pending);
+}
+
+/* Reading. */
+
+static void take_stop(struct reader *bytes, struct stop *stop)
+{
+    *stop = (struct stop){.reason = reader_below(bytes, STOP_END_OF_TRACE + 1)};
+    if (stop->reason == STOP_NONE)
+        return;
+    stop->status = (int)reader_below(bytes, UINT8_MAX + 1);
+    stop->signal = (int)reader_below(bytes, INT8_MAX + 1);
+    stop->fault = reader_below(bytes, FAULT_FLOAT + 1);
+    stop->address = reader_number(bytes);
+    char *detail = reader_string(bytes);
+    snprintf(stop->detail, sizeof stop->detail, "%s", detail);
+    free(detail);
+}
+
+static bool take_entry(struct journal_reader *reader, struct entry *entry)
+{
+    struct reader *bytes = &reader->bytes;
+    entry->kind = reader_below(bytes, ENTRY_KINDS);
+    const struct layout *layout = &layouts[entry->kind];
+    if (layout->has_event) {
+        uint64_t elapsed = reader_below(bytes, JOURNAL_EVENT_LIMIT - reader->event);
+        if (elapsed)
+            reader->work = 0;
+        entry->event = reader->event += elapsed;
+    }
+    for (const uint8_t *field = layout->fields; *field; field++)
+        *(uint64_t *)((char *)entry + *field) = reader_number(bytes);
+    if (layout->has_data)
+        entry->data = reader_take(bytes, MIN(entry->size, CHUNK_LIMIT + 1));
+    if (layout->has_stop) {
+        take_stop(bytes, &reader->stop);
+        entry->stop = &reader->stop;
+    }
+    return entry->kind != ENTRY_NONE && !bytes->failed;
+}
+
+static const struct chunk *next_chunk(const struct journal_reader *reader)
+{
+    const struct container *container = reader->container;
+    size_t i = reader->chunk ? (size_t)(reader->chunk - container->chunks) + 1 : 0;
+    while (i < container->chunk_count && container->chunks[i].type != reader->type)
+        i++;
+    return i < container->chunk_count ? &container->chunks[i] : NULL;
+}
+
+bool journal_next(struct journal_reader *reader, struct entry *entry, struct error *error)
+{
+    *entry = (struct entry){ENTRY_NONE};
+    while (reader->bytes.next == reader->bytes.end) {
+        const struct chunk *chunk = next_chunk(reader);
+        if (!chunk)
+            return true;
+        reader->chunk = chunk;
+        if (chunk->size > CHUNK_LIMIT)
+            return journal_malformed(reader, error);
+        if (!container_read(reader->container, chunk, &reader->payload, error))
+            return false;
+        reader->bytes = reader_of(&reader->payload);
+    }
+    return take_entry(reader, entry) || journal_malformed(reader, error);
+}
+
+bool journal_malformed(const struct journal_reader *reader, struct error *error)
+{
+    return container_malformed(reader->container, reader->chunk, error);
+}
+
+void journal_reader_clear(struct journal_reader *reader)
+{
+    buffer_clear(&reader->payload);
+}

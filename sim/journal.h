@@ -1,0 +1,99 @@
+/* A journal is a stream of entries that runs through the chunks of one type. Snapshots and the
+ * input log are journals. docs/formats.md gives the bytes. */
+#pragma once
+
+#include "sim/container.h"
+#include "sim/machine.h"
+
+/* No count in a file reaches this, so adding to one cannot overflow. */
+#define JOURNAL_EVENT_LIMIT ((uint64_t)1 << 62)
+
+/* Files hold these numbers. */
+enum entry_kind {
+    ENTRY_NONE, /* the journal has no more */
+
+    /* Changes to a machine. */
+    ENTRY_MAP,
+    ENTRY_UNMAP,
+    ENTRY_PROTECT,
+    ENTRY_WRITE,
+    ENTRY_PLACE,
+    ENTRY_REGISTER,
+    ENTRY_PC,
+
+    /* These say when the changes were made, and why. */
+    ENTRY_SYSCALL,
+    ENTRY_RETURN,
+    ENTRY_EDIT,
+    ENTRY_END,
+
+    ENTRY_KINDS
+};
+
+/* Each kind has only some of the fields. */
+struct entry {
+    enum entry_kind kind;
+    uint64_t address, size, permissions;
+    uint64_t image, bias;
+    uint64_t number, value; /* of a register */
+    uint64_t event, thread, processor, space, fingerprint;
+    const uint8_t *data;
+    const struct stop *stop;
+};
+
+static inline bool entry_is_change(const struct entry *entry)
+{
+    return entry->kind >= ENTRY_MAP && entry->kind <= ENTRY_PC;
+}
+
+struct entry entry_of_memory_change(const struct memory_change *change);
+struct entry entry_of_placement(const struct machine *machine, const struct placement *placement);
+
+/* Set the first three, and zero the rest. */
+struct journal_writer {
+    struct container_writer *container;
+    uint32_t type;
+    uint64_t key; /* of the chunks to come; it may be changed */
+
+    struct buffer pending;
+    uint64_t event;
+};
+
+/* Writes a chunk whenever one is full. ENTRY_WRITE may have any size. */
+void journal_put(struct journal_writer *writer, const struct entry *entry);
+/* Writes a chunk now, even an empty one. */
+void journal_flush(struct journal_writer *writer);
+void journal_writer_clear(struct journal_writer *writer);
+
+/* The images that entries name by number. Number 0 is the machine's own, and never asked for. */
+struct image_source {
+    struct image *(*create)(const void *context, size_t number, struct error *error);
+    const void *context;
+    size_t count;
+};
+
+/* Set the first two, and zero the rest. It holds one chunk at a time. */
+struct journal_reader {
+    const struct container *container;
+    uint32_t type;
+
+    const struct chunk *chunk; /* the one being read */
+    struct buffer payload;
+    struct reader bytes;
+    struct stop stop;
+    uint64_t event;
+    uint64_t work; /* what applying the changes of this event has cost so far */
+};
+
+/* What the entry points at lasts until the next call. */
+bool journal_next(struct journal_reader *reader, struct entry *entry, struct error *error);
+/* Makes a change that was just read, or fails if it is none that this machine could undergo. */
+bool journal_apply(struct journal_reader *reader, const struct entry *entry,
+                   struct machine *machine, const struct image_source *images, struct error *error);
+/* Reports that the entry just read makes no sense where it is. Returns false. */
+bool journal_malformed(const struct journal_reader *reader, struct error *error);
+void journal_reader_clear(struct journal_reader *reader);
+
+/* Adds images to the machine until it has `count`, which the source must have too. */
+bool image_source_supply(const struct image_source *images, struct machine *machine, size_t count,
+                         struct error *error);

@@ -1,0 +1,10 @@
+/* A snapshot holds a machine at one event: registers, counts, memory and where the images lie. It
+ * names images by their number, and leaves storing them to the caller. */
+#pragma once
+
+#include "sim/journal.h"
+
+void snapshot_write(struct machine *machine, struct container_writer *writer);
+/* Puts the file's snapshot into a new machine of the same ISA. */
+bool snapshot_restore(struct machine *machine, const struct container *container,
+                      const struct image_source *images, struct error *error);

@@ -1,0 +1,227 @@
+/* The two streams of a trace share no mechanism: one is abstract execution from witnesses, and the
+ * other a real execution from inputs. So where they agree, both are right. */
+#include "traces/verify.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "sim/base/text.h"
+#include "traces/regenerator.h"
+#include "traces/replay.h"
+
+enum { DESCRIPTION_MAX = INSN_TEXT_MAX + 100 };
+
+PRINTF_LIKE(3, 4)
+static bool fail(const struct trace *trace, struct error *error, const char *format, ...)
+{
+    char problem[sizeof error->message];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(problem, sizeof problem, format, args);
+    va_end(args);
+    return error_set_kind(error, ERROR_DAMAGED, "%s does not verify: %s", trace->container->path,
+                          problem);
+}
+
+static bool check_chunks(const struct container *container, struct error *error)
+{
+    struct buffer payload = {0};
+    bool good = true;
+    for (size_t i = 0; good && i < container->chunk_count; i++)
+        good = container_read(container, &container->chunks[i], &payload, error);
+    buffer_clear(&payload);
+    if (good && !container->complete)
+        return error_set_kind(error, ERROR_DAMAGED,
+                              "%s is incomplete: it was cut short after %s whole chunks, whose "
+                              "checksums are good; record it again, or use it as far as it goes",
+                              container->path, text_count(container->chunk_count).text);
+    return good;
+}
+
+static bool check_images(const struct trace *trace, struct error *error)
+{
+    for (size_t number = 1; number < trace->image_count; number++) {
+        struct image *image = trace_create_image(trace, number, error);
+        if (!image)
+            return false;
+        image_destroy(image);
+    }
+    return true;
+}
+
+static bool check_counts(const struct trace *trace, const char *what, const struct events *found,
+                         const struct events *recorded, struct error *error)
+{
+    for (int kind = 0; kind < EVENT_KINDS; kind++)
+        if (found->of[kind] != recorded->of[kind])
+            return fail(trace, error, "%s with %s %s, but %s were recorded", what,
+                        text_count(found->of[kind]).text, event_name(kind),
+                        text_count(recorded->of[kind]).text);
+    return true;
+}
+
+/* The address stream alone. */
+
+static bool check_regeneration(const struct trace *trace, struct regenerator *regenerator,
+                               struct error *error)
+{
+    struct events found = trace->first;
+    /* Whether a conditional call was taken does not show in the stream when it leads to where it
+     * would return, or when a window opens in its delay slot. */
+    uint64_t possible_calls = found.of[EVENT_INSTRUCTIONS] != 0;
+    struct completion step;
+    while (regenerator_step(regenerator, &step)) {
+        events_add_insn(&found, &step.insn, 1);
+        found.of[EVENT_STORES] -= step.insn.flags & INSN_STORES && step.access == ACCESS_NONE;
+        possible_calls += step.insn.flow == FLOW_CALL && step.insn.flags & INSN_CONDITIONAL;
+    }
+    if (trace->last.of[EVENT_CALLS] - found.of[EVENT_CALLS] <= possible_calls)
+        found.of[EVENT_CALLS] = trace->last.of[EVENT_CALLS];
+    return regenerator_check(regenerator, error) &&
+           check_counts(trace, "its address stream ends", &found, &trace->last, error);
+}
+
+/* The input log, alone or beside the address stream. */
+
+static bool is_same_end(const struct stop *replayed, const struct stop *recorded)
+{
+    switch (replayed->reason) {
+    case STOP_END_OF_TRACE:
+        return true;
+    case STOP_REFUSED:
+        return recorded->reason == STOP_REFUSED && strcmp(replayed->detail, recorded->detail) == 0;
+    default:
+        return replayed->reason == recorded->reason && replayed->status == recorded->status &&
+               replayed->signal == recorded->signal;
+    }
+}
+
+static bool replay_failed(const struct trace *trace, const struct machine *machine,
+                          const struct stop *stop, struct error *error)
+{
+    return fail(trace, error, "its replay %s at event %s, unlike the recorded run%s%s",
+                stop->reason == STOP_LIMIT ? "still runs" : "stops",
+                text_count(machine_now(machine)).text, stop->detail[0] ? ": " : "", stop->detail);
+}
+
+/* Runs what is left of the replay. */
+static bool check_end(const struct trace *trace, struct machine *machine, struct error *error)
+{
+    struct events limits = events_never();
+    limits.of[EVENT_INSTRUCTIONS] = MIN(trace->last.of[EVENT_INSTRUCTIONS], EVENT_NEVER - 1) + 1;
+    struct stop stop = machine_run(machine, &limits);
+    if (!is_same_end(&stop, &trace->stop))
+        return replay_failed(trace, machine, &stop, error);
+    struct events found = machine_events(machine);
+    return check_counts(trace, "its replay ends", &found, &trace->last, error);
+}
+
+static bool is_same_step(const struct completion *a, const struct completion *b)
+{
+    return a->pc == b->pc && a->insn.word == b->insn.word && a->access == b->access &&
+           (a->access == ACCESS_NONE || a->address == b->address);
+}
+
+static const char *describe(const struct isa *isa, const struct completion *step,
+                            char text[DESCRIPTION_MAX])
+{
+    char insn[INSN_TEXT_MAX];
+    isa->print(isa, &step->insn, step->pc, insn);
+    int length = snprintf(text, DESCRIPTION_MAX, "`%s` at 0x%08" PRIx64, insn, step->pc);
+    if (step->access != ACCESS_NONE)
+        snprintf(text + length, DESCRIPTION_MAX - (size_t)length, " %s 0x%08" PRIx64,
+                 step->access == ACCESS_LOAD ? "loading from" : "storing to", step->address);
+    return text;
+}
+
+static bool compare_streams(const struct trace *trace, struct regenerator *regenerator,
+                            struct machine *machine, struct error *error)
+{
+    uint64_t event = machine_now(machine);
+    struct completion regenerated, executed;
+    struct stop stop;
+    for (; regenerator_step(regenerator, &regenerated); event++) {
+        if (!machine_step(machine, &executed, &stop))
+            return replay_failed(trace, machine, &stop, error);
+        char one[DESCRIPTION_MAX], other[DESCRIPTION_MAX];
+        if (!is_same_step(&regenerated, &executed))
+            return fail(trace, error,
+                        "at event %s its address stream has %s, but its replay has %s",
+                        text_count(event).text, describe(trace->isa, &regenerated, one),
+                        describe(trace->isa, &executed, other));
+    }
+    if (!regenerator_check(regenerator, error))
+        return false;
+    return event == trace->last.of[EVENT_INSTRUCTIONS] ||
+           fail(trace, error, "its address stream ends at event %s, but the recording at %s",
+                text_count(event).text, text_count(trace->last.of[EVENT_INSTRUCTIONS]).text);
+}
+
+static bool check_replay(const struct trace *trace, struct regenerator *regenerator,
+                         const struct machine_options *options, struct error *error)
+{
+    struct machine *machine = replay_create_machine(trace, options, error);
+    if (!machine)
+        return false;
+    struct events first = machine_events(machine);
+    bool good = check_counts(trace, "its replay starts", &first, &trace->first, error) &&
+                (!regenerator || compare_streams(trace, regenerator, machine, error)) &&
+                check_end(trace, machine, error);
+    machine_destroy(machine);
+    return good;
+}
+
+static bool check_streams(const struct trace *trace, const struct machine_options *options,
+                          struct error *error)
+{
+    if (!(trace->content & TRACE_ADDRESSES))
+        return check_replay(trace, NULL, options, error);
+    struct regenerator *regenerator = regenerator_create(trace, 0, EVENT_NEVER, error);
+    if (!regenerator)
+        return false;
+    bool good = trace->content & TRACE_INPUTS ? check_replay(trace, regenerator, options, error)
+                                              : check_regeneration(trace, regenerator, error);
+    regenerator_destroy(regenerator);
+    return good;
+}
+
+static bool check_trace(const struct container *container, const struct machine_options *options,
+                        struct verdict *verdict, struct error *error)
+{
+    struct trace *trace = trace_create(container, error);
+    if (!trace)
+        return false;
+    *verdict = (struct verdict){.chunks = container->chunk_count,
+                                .instructions = trace->last.of[EVENT_INSTRUCTIONS] -
+                                                trace->first.of[EVENT_INSTRUCTIONS],
+                                .regenerated = trace->content & TRACE_ADDRESSES,
+                                .replayed = trace->content & TRACE_INPUTS};
+    bool good = check_images(trace, error) && check_streams(trace, options, error);
+    trace_destroy(trace);
+    return good;
+}
+
+bool verify_trace(const char *path, const struct machine_options *options, struct verdict *verdict,
+                  struct error *error)
+{
+    struct container *container = container_create(path, error);
+    if (!container)
+        return false;
+    bool good = check_chunks(container, error) && check_trace(container, options, verdict, error);
+    container_destroy(container);
+    return good;
+}
+
+char *verdict_describe(const struct verdict *verdict)
+{
+    const char *finding =
+        !verdict->replayed
+            ? "regenerate with the recorded counts; it has no inputs, so nothing was re-executed"
+        : !verdict->regenerated
+            ? "replay to the recorded end and counts; it has no addresses to compare them with"
+            : "regenerate exactly as they re-execute";
+    return alloc_printf("%s chunks pass their checksums, and %s instructions %s",
+                        text_count(verdict->chunks).text, text_count(verdict->instructions).text,
+                        finding);
+}
