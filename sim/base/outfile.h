@@ -1,0 +1,25 @@
+/* A file being written. It grows under another name, NAME.partial, so an earlier file is replaced
+ * only by one that is finished. Devices, pipes and "-", which is stdout, are written directly. */
+#pragma once
+
+#include "sim/base/error.h"
+
+struct outfile {
+    char *path; /* as the user gave it */
+    int fd;
+    /* Absolute paths. Both are NULL when the destination is written directly, and `partial` also
+     * once the file is finished. */
+    char *destination, *partial;
+    bool keep_partial; /* may be set by the caller, if even an unfinished file is of use */
+};
+
+struct outfile *outfile_create(const char *path, struct error *error);
+/* Closes the file and gives it its name. Returns 0, or an errno. */
+int outfile_finish(struct outfile *file);
+/* Removes what was written, unless it was finished. Takes NULL. */
+void outfile_destroy(struct outfile *file);
+
+/* Puts the errno of a failed write into words. Returns false. */
+bool outfile_report(const struct outfile *file, int failure, struct error *error);
+/* Whether an output of this name would go where the descriptor does. */
+bool outfile_names(const char *path, int fd);
