@@ -141,7 +141,7 @@ struct input_log *input_log_create(struct machine *machine, struct container_wri
 
 void input_log_finish(struct input_log *log, const struct stop *last)
 {
-    static const struct stop plain = {STOP_NONE};
+    static const struct stop plain = {.reason = STOP_NONE};
     struct entry end = entry_for_now(log, ENTRY_END);
     bool stuck = last->reason == STOP_FAULT || last->reason == STOP_REFUSED;
     /* An edit at the place of a crash may have cured it. */

@@ -145,7 +145,7 @@ static const struct chunk *next_chunk(const struct journal_reader *reader)
 
 bool journal_next(struct journal_reader *reader, struct entry *entry, struct error *error)
 {
-    *entry = (struct entry){ENTRY_NONE};
+    *entry = (struct entry){.kind = ENTRY_NONE};
     while (reader->bytes.next == reader->bytes.end) {
         const struct chunk *chunk = next_chunk(reader);
         if (!chunk)
