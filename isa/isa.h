@@ -72,6 +72,7 @@ enum register_kind { REGISTER_INTEGER, REGISTER_FLOAT, REGISTER_CONTROL };
 struct isa_register {
     const char *name; /* without the `$` */
     enum register_kind kind;
+    const char *alias; /* may be NULL */
 };
 
 /* One variant of an ISA: byte order and floating-point mode are part of it. */
@@ -104,6 +105,8 @@ struct isa {
     const char *(*extension_of_target)(guest_addr target);
     /* The double that floating-point register `number` (0 to 31) stands for. */
     double (*double_value)(const struct isa *isa, const uint64_t *registers, unsigned number);
+    /* See isa_fit_register. */
+    uint64_t (*fit_register)(const struct isa *isa, unsigned number, uint64_t value);
 };
 
 /* NULL if there is none of that name. MIPS32 is "mips32el" or "mips32eb", with "-fr1" added when

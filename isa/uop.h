@@ -30,7 +30,7 @@ enum uop_code {
     UOP_SAR,
     UOP_ROR,
     UOP_MUL,
-    UOP_DIV,
+    UOP_DIV, /* a divisor of 0 is taken as 1, and a quotient that overflows wraps */
     UOP_DIVU,
     UOP_REM,
     UOP_REMU,
@@ -56,7 +56,8 @@ enum uop_code {
     UOP_TRAP,    /* raises the `enum fault_kind` imm if a is not 0, or is UOP_NONE */
     UOP_SYSCALL, /* may change any register but the stack pointer */
 
-    /* dst = floating-point operation imm on a, b, c. Reads and writes the ISA's status register. */
+    /* dst = floating-point operation imm on a, b, c. Reads and writes the ISA's status register,
+     * where even an operation that traps leaves its cause. */
     UOP_FLOAT,
 };
 
@@ -67,5 +68,65 @@ struct uop {
     int64_t imm;
 };
 
-/* The result of a pure micro-op, given its operands' values. */
-uint64_t uop_evaluate(enum uop_code code, unsigned size, uint64_t a, uint64_t b, uint64_t c);
+/* A value of `size` bytes (1 to 8), extended to 64 bits. */
+static inline int64_t uop_signed(uint64_t value, unsigned size)
+{
+    unsigned spare = 64 - 8 * size;
+    return (int64_t)(value << spare) >> spare;
+}
+
+static inline uint64_t uop_unsigned(uint64_t value, unsigned size)
+{
+    return value & UINT64_MAX >> (64 - 8 * size);
+}
+
+/* The part of uop_evaluate that is too rare to be inline. The result is not yet extended. */
+uint64_t uop_evaluate_rare(enum uop_code code, unsigned size, uint64_t a, uint64_t b);
+
+static inline uint64_t uop_evaluate_unextended(enum uop_code code, unsigned size, uint64_t a,
+                                               uint64_t b, uint64_t c)
+{
+    switch (code) {
+    case UOP_MOV:
+        return b;
+    case UOP_ADD:
+        return a + b;
+    case UOP_SUB:
+        return a - b;
+    case UOP_AND:
+        return a & b;
+    case UOP_OR:
+        return a | b;
+    case UOP_XOR:
+        return a ^ b;
+    case UOP_SHL:
+        return a << (b & (8 * size - 1));
+    case UOP_SHR:
+        return uop_unsigned(a, size) >> (b & (8 * size - 1));
+    case UOP_SAR:
+        return (uint64_t)(uop_signed(a, size) >> (b & (8 * size - 1)));
+    case UOP_MUL:
+        return a * b;
+    case UOP_EQ:
+        return uop_unsigned(a ^ b, size) == 0;
+    case UOP_NE:
+        return uop_unsigned(a ^ b, size) != 0;
+    case UOP_LT:
+        return uop_signed(a, size) < uop_signed(b, size);
+    case UOP_LTU:
+        return uop_unsigned(a, size) < uop_unsigned(b, size);
+    case UOP_SELECT:
+        return c ? a : b;
+    default:
+        return uop_evaluate_rare(code, size, a, b);
+    }
+}
+
+/* The result of a pure micro-op, given its operands' values. It is inline because it is the inner
+ * loop of the interpreter and of the trace regenerator. */
+static inline uint64_t uop_evaluate(enum uop_code code, unsigned size, uint64_t a, uint64_t b,
+                                    uint64_t c)
+{
+    uint64_t result = uop_evaluate_unextended(code, size, a, b, c);
+    return size == sizeof(int32_t) ? (uint64_t)(int32_t)result : result;
+}

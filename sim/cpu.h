@@ -20,7 +20,7 @@ enum access_kind { ACCESS_NONE, ACCESS_LOAD, ACCESS_STORE };
 
 /* What an instruction did, beyond changing registers and memory. */
 struct effect {
-    enum fault_kind fault;   /* if set, the instruction changed nothing */
+    enum fault_kind fault;   /* if set, nothing changed but the cause of a FAULT_FLOAT */
     enum access_kind access; /* ACCESS_NONE for a failed store-conditional */
     guest_addr address;      /* of the access, also when that faulted */
     bool taken;              /* from UOP_BRANCH; true if there was none */

@@ -7,7 +7,8 @@
  * thread pointer; FCSR is held zero-extended.
  *
  * A floating-point register has 64 bits, of which a 32-bit write changes only the low half. With
- * FR=0 a double is the low halves of an even register (its low word) and the next one. */
+ * FR=0 the high halves stay 0, and a double is the low halves of an even register (its low word)
+ * and the next one. */
 enum mips_register {
     MIPS_ZERO = 0,
     MIPS_AT = 1,
