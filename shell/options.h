@@ -5,16 +5,38 @@
 
 #include "sim/base/alloc.h"
 
+/* The commands, as bits, so that an option can say which of them take it. */
+enum scope {
+    SCOPE_SHELL = 1 << 0, /* qsim PROG */
+    SCOPE_RUN = 1 << 1,
+    SCOPE_REPLAY = 1 << 2,
+    SCOPE_DUMP = 1 << 3,
+    SCOPE_VERIFY = 1 << 4,
+    SCOPE_INFO = 1 << 5,
+    SCOPE_REPORT = 1 << 6,
+    SCOPE_LIST = 1 << 7,
+    SCOPE_HELP = 1 << 8,
+    SCOPE_PROGRAM = SCOPE_SHELL | SCOPE_RUN,
+    SCOPE_SESSION = SCOPE_PROGRAM | SCOPE_REPLAY,
+    SCOPE_ALL = 2 * SCOPE_HELP - 1,
+};
+
 /* One -ex COMMAND or -x FILE. */
 struct script {
     bool is_file;
     const char *text; /* the command, or the file's path */
 };
 
+/* An option with a choice of values holds the index of one. The first is the default. */
+enum content_choice { CONTENT_ALL, CONTENT_ADDRESSES, CONTENT_INPUTS };
+enum counters_choice { COUNTERS_QUICK, COUNTERS_SLOW };
+
 struct options {
     const char *file;        /* the program, or the trace or profile to read */
     const char *const *args; /* the guest's, after argv[0]; ends with NULL */
+    bool after_dashes;       /* "--" came before `file` */
     bool replay;             /* `file` is a trace to replay */
+    bool help, version;
 
     /* The shell. */
     ARRAY(struct script) scripts; /* in the order given */
@@ -22,10 +44,11 @@ struct options {
 
     /* What to measure. */
     const char *trace, *profile, *stats, *weights;
-    unsigned trace_content; /* index of the value, as are all choices; 0 is the default */
-    const char *trace_from; /* a count or a function */
-    uint64_t trace_count;   /* or EVENT_NEVER */
-    unsigned counters;
+    unsigned trace_content;     /* enum content_choice */
+    const char *trace_function; /* --trace-from, if that is no count */
+    uint64_t trace_from;
+    uint64_t trace_count; /* or EVENT_NEVER */
+    unsigned counters;    /* enum counters_choice */
     bool print_count;
     uint64_t max_events; /* or EVENT_NEVER */
     const char *engine;
@@ -37,6 +60,19 @@ struct options {
     uint64_t seed;
 
     /* Reading files. */
-    const char *output, *format, *procedure;
+    const char *output;
+    unsigned format;      /* in dump_formats or report_formats */
     uint64_t from, count; /* `count` may be EVENT_NEVER */
+    uint64_t rows;
+    const char *procedure;
+    bool all_procedures, source, assembly;
 };
+
+/* `argv` starts after the command's name and ends with NULL. `file` may come out NULL. Clear the
+ * options afterwards, even if this fails. */
+bool options_parse(struct options *options, enum scope scope, const char *const *argv,
+                   struct error *error);
+void options_clear(struct options *options);
+
+/* Whether they ask for a result of the run: a trace, a profile, statistics or a count. */
+bool options_want_results(const struct options *options);

@@ -24,12 +24,15 @@ struct session {
 /* Loads the program or opens the trace, at its first event. The options must outlive it. */
 struct session *session_create(const struct options *options, const struct launch *launch,
                                struct error *error);
-/* Completes every output file: those of the options, and a trace that is still being recorded. */
+/* Completes every output file: those of the options, and a trace that is still being recorded.
+ * Prints what --count asks for. A session that never ran writes nothing, and spares earlier files.
+ */
 bool session_finish(struct session *session, struct error *error);
-void session_destroy(struct session *session);
+void session_destroy(struct session *session); /* takes NULL */
 
 /* As machine_run, but also opens and closes the trace window, and turns Ctrl-C into
- * STOP_INTERRUPTED. --max-events gives STOP_LIMIT, and then session_is_at_max_events holds. */
+ * STOP_INTERRUPTED. --max-events gives STOP_LIMIT, and then session_is_at_max_events holds.
+ * The function of --trace-from gives one STOP_BREAKPOINT, from which the caller just runs on. */
 struct stop session_run(struct session *session, const struct events *limits);
 bool session_is_at_max_events(const struct session *session);
 

@@ -37,12 +37,8 @@ static void append(struct container_writer *writer, const uint8_t *data, size_t 
 
 static bool start_file(struct container_writer *writer, struct error *error)
 {
-    if (isatty(writer->file->fd))
-        return error_set(error,
-                         "cannot write %s: it is a terminal, and the output is binary; "
-                         "name a file, or redirect it",
-                         writer->file->path);
-
+    if (!outfile_check_binary(writer->file, error))
+        return false;
     uint8_t header[FILE_HEADER_BYTES];
     file_header_encode(&(struct file_header){CONTAINER_VERSION, writer->kind}, header);
     append(writer, header, sizeof header);

@@ -51,7 +51,7 @@ static int open_partial(struct outfile *file)
     return -1;
 }
 
-bool outfile_names(const char *path, int fd)
+static bool names_descriptor(const char *path, int fd)
 {
     if (strcmp(path, "-") == 0)
         return fd == STDOUT_FILENO;
@@ -64,7 +64,7 @@ bool outfile_names(const char *path, int fd)
 static int open_output(struct outfile *file)
 {
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
-        if (outfile_names(file->path, fd))
+        if (names_descriptor(file->path, fd))
             return fcntl(fd, F_DUPFD_CLOEXEC, 0);
     struct stat earlier;
     if (stat(file->path, &earlier) != 0)
@@ -89,6 +89,20 @@ struct outfile *outfile_create(const char *path, struct error *error)
     outfile_report(file, errno, error);
     outfile_destroy(file);
     return NULL;
+}
+
+static const char *shown_name(const struct outfile *file)
+{
+    return strcmp(file->path, "-") == 0 ? "standard output" : file->path;
+}
+
+bool outfile_check_binary(const struct outfile *file, struct error *error)
+{
+    return !isatty(file->fd) ||
+           error_set(error,
+                     "cannot write %s: it is a terminal, and the output is binary; "
+                     "name a file, or redirect it",
+                     shown_name(file));
 }
 
 int outfile_finish(struct outfile *file)
@@ -117,10 +131,8 @@ static const char *advice_for(int failure)
 bool outfile_report(const struct outfile *file, int failure, struct error *error)
 {
     bool kept = file->partial && file->keep_partial;
-    return error_set(error, "cannot write %s: %s; %s%s%s",
-                     strcmp(file->path, "-") == 0 ? "standard output" : file->path,
-                     strerror(failure), advice_for(failure),
-                     kept ? ". What was recorded until then is in " : "",
+    return error_set(error, "cannot write %s: %s; %s%s%s", shown_name(file), strerror(failure),
+                     advice_for(failure), kept ? ". What was recorded until then is in " : "",
                      kept ? file->partial : "");
 }
 

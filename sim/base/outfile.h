@@ -14,6 +14,8 @@ struct outfile {
 };
 
 struct outfile *outfile_create(const char *path, struct error *error);
+/* Fails if the file is a terminal. */
+bool outfile_check_binary(const struct outfile *file, struct error *error);
 /* Closes the file and gives it its name. Returns 0, or an errno. */
 int outfile_finish(struct outfile *file);
 /* Removes what was written, unless it was finished. Takes NULL. */
@@ -21,5 +23,3 @@ void outfile_destroy(struct outfile *file);
 
 /* Puts the errno of a failed write into words. Returns false. */
 bool outfile_report(const struct outfile *file, int failure, struct error *error);
-/* Whether an output of this name would go where the descriptor does. */
-bool outfile_names(const char *path, int fd);

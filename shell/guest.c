@@ -1,0 +1,122 @@
+#include "shell/guest.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "sim/linux/linux.h"
+
+typedef ARRAY(const char *) word_list;
+
+static const char *const *args_of(const struct options *options, const struct launch *launch)
+{
+    return launch->args ? launch->args : options->args;
+}
+
+/* The caller frees the array, but not its strings. */
+static const char **make_argv(const struct options *options, const struct launch *launch)
+{
+    word_list argv = {0};
+    ARRAY_PUSH(argv, options->argv0 ? options->argv0 : options->file);
+    for (const char *const *arg = args_of(options, launch); *arg; arg++)
+        ARRAY_PUSH(argv, *arg);
+    ARRAY_PUSH(argv, NULL);
+    return argv.items;
+}
+
+static void put_variable(word_list *envp, const char *setting)
+{
+    size_t name_length = strcspn(setting, "=") + 1;
+    ARRAY_EACH (earlier, *envp) {
+        if (strncmp(*earlier, setting, name_length) == 0) {
+            *earlier = setting;
+            return;
+        }
+    }
+    ARRAY_PUSH(*envp, setting);
+}
+
+/* The caller frees the array, but not its strings. */
+static const char **make_envp(const struct options *options)
+{
+    word_list envp = {0};
+    for (char **setting = environ; options->inherit_env && *setting; setting++)
+        ARRAY_PUSH(envp, *setting);
+    ARRAY_EACH (setting, options->env)
+        put_variable(&envp, *setting);
+    ARRAY_PUSH(envp, NULL);
+    return envp.items;
+}
+
+/* A descriptor, or -1. */
+static int open_stdin(const char *path, struct error *error)
+{
+    struct stat status;
+    int fd = -1;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        errno = EISDIR;
+    else
+        fd = open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0)
+        error_set(error, "--stdin: cannot read %s: %s; check the name", path, strerror(errno));
+    return fd;
+}
+
+struct machine *guest_create_machine(const struct options *options, const struct launch *launch,
+                                     const struct machine_options *machine_options,
+                                     struct error *error)
+{
+    int in = launch->stdio[STDIN_FILENO];
+    bool opens = in < 0 && options->stdin_path && strcmp(options->stdin_path, "-") != 0;
+    if (in < 0)
+        in = opens ? open_stdin(options->stdin_path, error) : STDIN_FILENO;
+    if (in < 0)
+        return NULL;
+
+    const char **argv = make_argv(options, launch), **envp = make_envp(options);
+    struct linux_options linux_options = {
+        .path = options->file,
+        .argv = argv,
+        .envp = envp,
+        .sysroot = options->sysroot,
+        .seed = options->seed,
+        .hermetic = options->hermetic,
+        .stdio = {in, launch->stdio[STDOUT_FILENO], launch->stdio[STDERR_FILENO]},
+    };
+    struct machine *machine = linux_create_machine(&linux_options, machine_options, error);
+    free(argv);
+    free(envp);
+    if (opens)
+        close(in);
+    return machine;
+}
+
+static void put_quoted(struct buffer *text, const char *word)
+{
+    static const char special[] = " \t\n!\"#$&'()*;<>?[\\]^`{|}~", quote_in_quotes[] = "'\\''";
+    bool quoted = !word[0] || strpbrk(word, special);
+    if (quoted)
+        buffer_put(text, "'", 1);
+    for (; *word; word++) {
+        if (*word == '\'')
+            buffer_put(text, quote_in_quotes, strlen(quote_in_quotes));
+        else
+            buffer_put(text, word, 1);
+    }
+    if (quoted)
+        buffer_put(text, "'", 1);
+}
+
+char *guest_describe_command(const struct options *options, const struct launch *launch)
+{
+    struct buffer text = {0};
+    put_quoted(&text, options->file);
+    for (const char *const *arg = args_of(options, launch); *arg; arg++) {
+        buffer_put(&text, " ", 1);
+        put_quoted(&text, *arg);
+    }
+    buffer_put(&text, "", 1);
+    return (char *)text.data;
+}

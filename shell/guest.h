@@ -1,0 +1,11 @@
+/* The guest's world, as the options describe it: arguments, environment and standard files. */
+#pragma once
+
+#include "shell/options.h"
+#include "shell/session.h"
+
+struct machine *guest_create_machine(const struct options *options, const struct launch *launch,
+                                     const struct machine_options *machine_options,
+                                     struct error *error);
+/* The command, quoted as for a shell. The caller frees it. */
+char *guest_describe_command(const struct options *options, const struct launch *launch);

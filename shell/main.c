@@ -1,0 +1,22 @@
+/* qsim: runs MIPS programs, and says exactly what they did. */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "shell/signals.h"
+#include "shell/subcommands.h"
+
+/* If stdout were closed, the first file that qsim opened would take its place. Each stand-in is
+ * opened the wrong way round, so that using it still fails. */
+static void fill_closed_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
+int main(int argc, char **argv)
+{
+    fill_closed_descriptors();
+    signals_ignore_failed_writes();
+    return subcommand_dispatch((const char *const *)argv + (argc > 0));
+}

@@ -1,0 +1,249 @@
+#include "shell/option_table.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "profiler/report/report.h"
+#include "shell/message.h"
+#include "shell/number.h"
+#include "traces/dump.h"
+
+/* The values that options allow. */
+
+static const char *content_choice(size_t index)
+{
+    static const char *const names[] = {
+        [CONTENT_ALL] = "all", [CONTENT_ADDRESSES] = "addresses", [CONTENT_INPUTS] = "inputs"};
+    return index < COUNT_OF(names) ? names[index] : NULL;
+}
+
+static const char *counters_choice(size_t index)
+{
+    static const char *const names[] = {[COUNTERS_QUICK] = "quick", [COUNTERS_SLOW] = "slow"};
+    return index < COUNT_OF(names) ? names[index] : NULL;
+}
+
+static const char *engine_choice(size_t index)
+{
+    static const char *const names[] = {"unicorn", "interp"};
+    return index < COUNT_OF(names) ? names[index] : NULL;
+}
+
+static const char *dump_choice(size_t index)
+{
+    size_t count;
+    const struct dump_format *formats = dump_formats(&count);
+    return index < count ? formats[index].name : NULL;
+}
+
+static const char *report_choice(size_t index)
+{
+    size_t count;
+    const struct report_format *formats = report_formats(&count);
+    return index < count ? formats[index].name : NULL;
+}
+
+char *option_list_choices(const struct option_row *row)
+{
+    char *list = alloc_string(row->choice(0));
+    for (size_t i = 1; row->choice(i); i++) {
+        char *longer =
+            alloc_printf("%s%s%s", list, row->choice(i + 1) ? ", " : " or ", row->choice(i));
+        free(list);
+        list = longer;
+    }
+    return list;
+}
+
+static bool find_choice(const struct option_row *row, const char *text, unsigned *index,
+                        struct error *error)
+{
+    struct suggestion suggestion = {.typed = text};
+    for (*index = 0; row->choice(*index); ++*index) {
+        if (strcmp(row->choice(*index), text) == 0)
+            return true;
+        text_suggest(&suggestion, row->choice(*index));
+    }
+    char *list = option_list_choices(row);
+    error_set(error, "'%s' is not one of %s", text, list);
+    free(list);
+    return message_add_advice(error, suggestion.best, "choose one of those");
+}
+
+/* Storing a value. All of these have the shape of option_row.set. */
+
+#define SETTER(name)                                                                          \
+    static bool name(struct options *options, const struct option_row *row, const char *text, \
+                     struct error *error)
+
+static void *field_of(struct options *options, const struct option_row *row)
+{
+    return (char *)options + row->field;
+}
+
+SETTER(set_flag)
+{
+    (void)text, (void)error;
+    *(bool *)field_of(options, row) = true;
+    return true;
+}
+
+SETTER(set_text)
+{
+    (void)error;
+    *(const char **)field_of(options, row) = text;
+    return true;
+}
+
+SETTER(set_name)
+{
+    if (!text[0])
+        return error_set(error, "the %s is empty; give its name", row->value);
+    return set_text(options, row, text, error);
+}
+
+SETTER(set_folder)
+{
+    struct stat status;
+    int failure = stat(text, &status) != 0 ? errno : S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
+    if (failure)
+        return error_set(error, "cannot use '%s': %s; name a folder", text, strerror(failure));
+    return set_text(options, row, text, error);
+}
+
+SETTER(set_count)
+{
+    return number_parse_count(text, field_of(options, row), error);
+}
+
+SETTER(set_choice_index)
+{
+    return find_choice(row, text, field_of(options, row), error);
+}
+
+SETTER(set_choice_name)
+{
+    unsigned index;
+    return find_choice(row, text, &index, error) && set_text(options, row, text, error);
+}
+
+/* No function's name starts with a digit or a sign. */
+SETTER(set_trace_from)
+{
+    options->trace_function = NULL;
+    if (isdigit((unsigned char)text[0]) || strchr("+-", text[0]))
+        return number_parse_count(text, &options->trace_from, error);
+    options->trace_from = 0;
+    return set_text(options, row, text, error);
+}
+
+SETTER(set_rows)
+{
+    options->rows = REPORT_ALL_ROWS;
+    return strcmp(text, "all") == 0 || set_count(options, row, text, error);
+}
+
+SETTER(add_variable)
+{
+    (void)row;
+    if (text[0] == '=' || !strchr(text, '='))
+        return error_set(error, "'%s' is not of the form NAME=VALUE, as in LANG=C", text);
+    ARRAY_PUSH(options->env, text);
+    return true;
+}
+
+SETTER(add_command)
+{
+    (void)row, (void)error;
+    ARRAY_PUSH(options->scripts, (struct script){.text = text});
+    return true;
+}
+
+SETTER(add_command_file)
+{
+    (void)row, (void)error;
+    ARRAY_PUSH(options->scripts, (struct script){.is_file = true, .text = text});
+    return true;
+}
+
+#define INTO(setter, member) .set = (setter), .field = offsetof(struct options, member)
+
+enum {
+    SCOPE_COMMANDS = SCOPE_SHELL | SCOPE_REPLAY,
+    SCOPE_PRESENT = SCOPE_DUMP | SCOPE_REPORT | SCOPE_LIST,
+};
+
+/* In the order that help shows them. */
+static const struct option_row rows[] = {
+    {"--profile", NULL, "FILE", "write a profile", SCOPE_SESSION, INTO(set_name, profile)},
+    {"--counters", NULL, "KIND", "count a few edges, or every one", SCOPE_SESSION,
+     INTO(set_choice_index, counters), .choice = counters_choice},
+    {"--weights", NULL, "PROFILE", "place counters by an earlier profile or trace", SCOPE_SESSION,
+     INTO(set_name, weights)},
+    {"--trace", NULL, "FILE", "write a trace", SCOPE_SESSION, INTO(set_name, trace)},
+    {"--trace-content", NULL, "WHAT", "the streams that it holds", SCOPE_SESSION,
+     INTO(set_choice_index, trace_content), .choice = content_choice, .needs = "--trace"},
+    {"--trace-from", NULL, "N|FUNCTION", "start it at event N, or on first reaching FUNCTION",
+     SCOPE_SESSION, INTO(set_trace_from, trace_function), .needs = "--trace"},
+    {"--trace-count", NULL, "N", "end it after N instructions", SCOPE_SESSION,
+     INTO(set_count, trace_count), .needs = "--trace"},
+    {"--count", NULL, NULL, "print the instruction count, by image, on stderr", SCOPE_SESSION,
+     INTO(set_flag, print_count)},
+    {"--stats", NULL, "FILE", "write the event counts and the probes' work as JSON", SCOPE_SESSION,
+     INTO(set_name, stats)},
+    {"--max-events", NULL, "N", "stop after N instructions, with all files complete", SCOPE_SESSION,
+     INTO(set_count, max_events)},
+    {"--engine", NULL, "NAME", "what runs the code", SCOPE_SESSION | SCOPE_VERIFY,
+     INTO(set_choice_name, engine), .choice = engine_choice, .variable = "QSIM_ENGINE"},
+
+    {"--sysroot", "-L", "DIR", "where the guest's loader and libraries are", SCOPE_PROGRAM,
+     INTO(set_folder, sysroot), .variable = "QSIM_SYSROOT"},
+    {"--env", NULL, "NAME=VALUE", "add to the guest's environment, which starts empty",
+     SCOPE_PROGRAM, .set = add_variable},
+    {"--inherit-env", NULL, NULL, "start it as a copy of qsim's own", SCOPE_PROGRAM,
+     INTO(set_flag, inherit_env)},
+    {"--seed", NULL, "N", "the seed of the guest's random bytes", SCOPE_PROGRAM,
+     INTO(set_count, seed)},
+    {"--argv0", NULL, "NAME", "the guest's argv[0]", SCOPE_PROGRAM, INTO(set_text, argv0)},
+    {"--stdin", NULL, "FILE", "the guest's standard input", SCOPE_PROGRAM,
+     INTO(set_name, stdin_path)},
+    {"--hermetic", NULL, NULL, "hide what makes counts differ between machines", SCOPE_PROGRAM,
+     INTO(set_flag, hermetic)},
+
+    {"-ex", NULL, "COMMAND", "run a shell command; may be repeated", SCOPE_COMMANDS,
+     .set = add_command},
+    {"-x", NULL, "FILE", "run the shell commands in a file", SCOPE_COMMANDS,
+     .set = add_command_file},
+    {"--batch", NULL, NULL, "exit after those, with status 1 if one failed", SCOPE_COMMANDS,
+     INTO(set_flag, batch)},
+
+    {"--format", NULL, "FORMAT", "the form of the output", SCOPE_DUMP,
+     INTO(set_choice_index, format), .choice = dump_choice},
+    {"--from", NULL, "N", "start at event N of the whole run", SCOPE_DUMP, INTO(set_count, from)},
+    {"--count", NULL, "N", "write at most N instructions", SCOPE_DUMP, INTO(set_count, count)},
+    {"--format", NULL, "FORMAT", "the form of the output", SCOPE_REPORT,
+     INTO(set_choice_index, format), .choice = report_choice},
+    {"--rows", NULL, "N|all", "the most rows in each table of the text report", SCOPE_REPORT,
+     INTO(set_rows, rows)},
+    {"--procedure", "-p", "PROCEDURE", "the same as naming it after FILE", SCOPE_LIST,
+     INTO(set_name, procedure)},
+    {"--allprocs", NULL, NULL, "list every procedure that ran, hottest first", SCOPE_LIST,
+     INTO(set_flag, all_procedures)},
+    {"--source", NULL, NULL, "show the source alone", SCOPE_LIST, INTO(set_flag, source)},
+    {"--asm", NULL, NULL, "show the assembly alone", SCOPE_LIST, INTO(set_flag, assembly)},
+    {"--output", "-o", "OUT", "write to this file instead of stdout", SCOPE_PRESENT,
+     INTO(set_name, output)},
+
+    {"--help", "-h", NULL, "show this help", SCOPE_ALL, INTO(set_flag, help)},
+    {"--version", "-V", NULL, "show qsim's version", SCOPE_ALL, INTO(set_flag, version)},
+};
+
+static_assert(COUNT_OF(rows) <= OPTION_ROWS_MAX, "the parser keeps a flag for each row");
+
+const struct option_row *option_rows(size_t *count)
+{
+    *count = COUNT_OF(rows);
+    return rows;
+}

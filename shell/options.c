@@ -1,0 +1,238 @@
+/* Parses a command line by the option table. */
+#include "shell/options.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "profiler/report/report.h"
+#include "shell/message.h"
+#include "shell/option_table.h"
+#include "shell/subcommands.h"
+
+struct parser {
+    struct options *options;
+    enum scope scope;
+    const char *const *next;
+    const struct option_row *rows;
+    size_t row_count;
+    bool given[OPTION_ROWS_MAX];
+    struct error *error;
+};
+
+static bool is_option(const char *word)
+{
+    return word[0] == '-' && word[1];
+}
+
+static const char *without_dashes(const char *option)
+{
+    return option + (option[1] == '-' ? 2 : 1);
+}
+
+/* Whether `word` spells this option. Sets `value` to one that is part of the word, as in
+ * "--seed=1" and "-L/usr", or to NULL. */
+static bool spells(const char *word, const char *option, const char **value)
+{
+    if (!option)
+        return false;
+    const char *name = without_dashes(option), *typed = without_dashes(word);
+    size_t length = strlen(name);
+    if (strncmp(typed, name, length) != 0)
+        return false;
+    const char *rest = typed + length;
+    *value = !*rest ? NULL : rest + (*rest == '=');
+    /* A letter after a one-letter option is more likely a mistyped name than a value. */
+    return !*rest || *rest == '=' || (length == 1 && !isalpha((unsigned char)*rest));
+}
+
+static const struct option_row *find_row(const struct parser *parser, const char *word,
+                                         unsigned scopes, const char **value)
+{
+    for (size_t i = 0; i < parser->row_count; i++) {
+        const struct option_row *row = &parser->rows[i];
+        if (row->scopes & scopes &&
+            (spells(word, row->name, value) || spells(word, row->alias, value)))
+            return row;
+    }
+    return NULL;
+}
+
+/* An option that the word is the beginning of, or else the one that it is nearest to. */
+static const char *suggest_option(const struct parser *parser, const char *word)
+{
+    const char *typed = without_dashes(word), *nearest = NULL;
+    struct suggestion suggestion = {.typed = typed};
+    for (size_t i = 0; i < parser->row_count; i++) {
+        const struct option_row *row = &parser->rows[i];
+        if (!(row->scopes & parser->scope))
+            continue;
+        const char *name = without_dashes(row->name);
+        if (strlen(typed) > 1 && strncmp(name, typed, strlen(typed)) == 0)
+            return row->name;
+        text_suggest(&suggestion, name);
+        if (suggestion.best == name)
+            nearest = row->name;
+    }
+    return nearest;
+}
+
+static bool refuse_option(const struct parser *parser, const char *word)
+{
+    const char *value;
+    const struct option_row *elsewhere = find_row(parser, word, SCOPE_ALL, &value);
+    const struct subcommand *command = subcommand_of(parser->scope);
+    if (elsewhere)
+        return error_set(parser->error, "%s is an option of '%s', not of '%s'; see '%s'",
+                         elsewhere->name, subcommand_of(elsewhere->scopes)->title, command->title,
+                         subcommand_help_line(command).text);
+
+    char *typed = alloc_printf("%.*s", (int)strcspn(word, "="), word);
+    char *otherwise = alloc_printf("see '%s'", subcommand_help_line(command).text);
+    error_set(parser->error, "unknown option '%s'", typed);
+    message_add_advice(parser->error, suggest_option(parser, typed), otherwise);
+    free(otherwise);
+    free(typed);
+    return false;
+}
+
+/* `origin` is the option's or the variable's name. */
+static bool store(struct parser *parser, const struct option_row *row, const char *origin,
+                  const char *value)
+{
+    struct error cause;
+    parser->given[row - parser->rows] = true;
+    return row->set(parser->options, row, value, &cause) ||
+           error_set(parser->error, "%s: %s", origin, cause.message);
+}
+
+/* In "--profile --count", the file's name was forgotten. */
+static bool lacks_value(const struct parser *parser)
+{
+    const char *word = *parser->next, *value;
+    return !word || strcmp(word, "--") == 0 ||
+           (is_option(word) && find_row(parser, word, parser->scope, &value));
+}
+
+static bool take_option(struct parser *parser, const char *word)
+{
+    const char *value;
+    const struct option_row *row = find_row(parser, word, parser->scope, &value);
+    if (!row)
+        return refuse_option(parser, word);
+    const char *name =
+        row->alias && spells(word, row->alias, &(const char *){NULL}) ? row->alias : row->name;
+    if (!row->value && value)
+        return error_set(parser->error, "%s takes no value here; leave out '%s'", name, value);
+    if (row->value && !value) {
+        if (lacks_value(parser))
+            return error_set(parser->error, "%s needs a value: %s %s", name, name, row->value);
+        value = *parser->next++;
+    }
+    return store(parser, row, name, value);
+}
+
+static bool take_operand(struct parser *parser, const char *word)
+{
+    struct options *options = parser->options;
+    const struct subcommand *command = subcommand_of(parser->scope);
+    if (!options->file)
+        options->file = word;
+    else if (parser->scope == SCOPE_LIST && !options->procedure)
+        options->procedure = word;
+    else
+        return error_set(parser->error, "'%s' is one argument too many; the form is: %s", word,
+                         command->usage);
+    return true;
+}
+
+static bool take_words(struct parser *parser)
+{
+    struct options *options = parser->options;
+    while (*parser->next && !(options->file && parser->scope & SCOPE_PROGRAM)) {
+        const char *word = *parser->next++;
+        if (options->after_dashes || !is_option(word)) {
+            if (!take_operand(parser, word))
+                return false;
+        } else if (strcmp(word, "--") == 0) {
+            options->after_dashes = true;
+        } else if (!take_option(parser, word)) {
+            return false;
+        }
+    }
+    options->args = parser->next;
+    return true;
+}
+
+static bool take_variables(struct parser *parser)
+{
+    for (size_t i = 0; i < parser->row_count; i++) {
+        const struct option_row *row = &parser->rows[i];
+        if (!row->variable || parser->given[i] || !(row->scopes & parser->scope))
+            continue;
+        const char *value = getenv(row->variable);
+        if (value && *value && !store(parser, row, row->variable, value))
+            return false;
+    }
+    return true;
+}
+
+static bool check_needs(const struct parser *parser)
+{
+    for (size_t i = 0; i < parser->row_count; i++) {
+        const struct option_row *row = &parser->rows[i];
+        if (!parser->given[i] || !row->needs)
+            continue;
+        const struct option_row *needed =
+            find_row(parser, row->needs, parser->scope, &(const char *){NULL});
+        if (!parser->given[needed - parser->rows])
+            return error_set(parser->error, "%s does nothing alone; add %s %s", row->name,
+                             needed->name, needed->value);
+    }
+    return true;
+}
+
+static bool check_conflicts(const struct options *options, struct error *error)
+{
+    if (options->weights && options->counters == COUNTERS_SLOW)
+        return error_set(error, "--weights chooses which edges to count, and --counters slow "
+                                "counts them all; leave one out");
+    if (options->trace_count == 0)
+        return error_set(error, "--trace-count 0 would trace nothing; give 1 or more");
+    if (options->trace_from && options->trace_from >= options->max_events)
+        return error_set(error,
+                         "--max-events stops the run before --trace-from %" PRIu64
+                         " starts the trace; --trace-count N limits the trace alone",
+                         options->trace_from);
+    if (options->procedure && options->all_procedures)
+        return error_set(error, "--allprocs lists every procedure; leave out it or '%s'",
+                         options->procedure);
+    return true;
+}
+
+bool options_parse(struct options *options, enum scope scope, const char *const *argv,
+                   struct error *error)
+{
+    *options = (struct options){.replay = scope == SCOPE_REPLAY,
+                                .trace_count = EVENT_NEVER,
+                                .max_events = EVENT_NEVER,
+                                .count = EVENT_NEVER,
+                                .rows = REPORT_DEFAULT_ROWS};
+    struct parser parser = {.options = options, .scope = scope, .next = argv, .error = error};
+    parser.rows = option_rows(&parser.row_count);
+    if (!take_words(&parser))
+        return false;
+    return options->help || options->version ||
+           (take_variables(&parser) && check_needs(&parser) && check_conflicts(options, error));
+}
+
+void options_clear(struct options *options)
+{
+    ARRAY_CLEAR(options->scripts);
+    ARRAY_CLEAR(options->env);
+}
+
+bool options_want_results(const struct options *options)
+{
+    return options->trace || options->profile || options->stats || options->print_count;
+}

@@ -1,0 +1,120 @@
+#include "shell/readers.h"
+
+#include "profiler/report/report.h"
+#include "shell/message.h"
+#include "shell/output.h"
+#include "shell/stored.h"
+#include "traces/dump.h"
+#include "traces/info.h"
+#include "traces/verify.h"
+
+/* The writers below all take the options as their context. */
+static int present(const struct options *options, output_writer write)
+{
+    struct error error;
+    if (output_check_options(options, &error) &&
+        output_write(options->output ? options->output : "-", write, options, &error))
+        return STATUS_OK;
+    return message_fail(&error, true);
+}
+
+static bool write_dump(const void *context, FILE *out, struct error *error)
+{
+    const struct options *options = context;
+    struct stored *stored = stored_create_trace(options->file, error);
+    const struct dump_format *format = &dump_formats(&(size_t){0})[options->format];
+    bool written =
+        stored && dump_trace(stored->trace, format, options->from, options->count, out, error);
+    stored_destroy(stored);
+    return written;
+}
+
+int readers_dump(const struct options *options)
+{
+    return present(options, write_dump);
+}
+
+static bool write_verdict(const void *context, FILE *out, struct error *error)
+{
+    const struct options *options = context;
+    struct machine_options machine_options = {.engine = options->engine, .notice = message_notice};
+    struct verdict verdict;
+    if (!verify_trace(options->file, &machine_options, &verdict, error))
+        return false;
+    char *description = verdict_describe(&verdict);
+    text_print(out, options->file);
+    fprintf(out, ": ok: %s\n", description);
+    free(description);
+    return true;
+}
+
+int readers_verify(const struct options *options)
+{
+    struct error error;
+    if (output_write("-", write_verdict, options, &error))
+        return STATUS_OK;
+    message_print("%s", error.message);
+    return error.kind == ERROR_DAMAGED ? STATUS_CHECK_FAILED : STATUS_BAD_INPUT;
+}
+
+static bool write_profile_info(const struct container *container, FILE *out, struct error *error)
+{
+    struct profile *profile = profile_create_from_container(container, error);
+    if (!profile)
+        return false;
+    report_summary(profile, out);
+    profile_destroy(profile);
+    return true;
+}
+
+static bool write_info(const void *context, FILE *out, struct error *error)
+{
+    const struct options *options = context;
+    struct stored *stored = stored_create(options->file, error);
+    bool written = stored && (stored->trace ? info_write_trace(stored->trace, out, error)
+                                            : write_profile_info(stored->container, out, error));
+    stored_destroy(stored);
+    return written;
+}
+
+int readers_info(const struct options *options)
+{
+    return present(options, write_info);
+}
+
+static bool write_report(const void *context, FILE *out, struct error *error)
+{
+    const struct options *options = context;
+    struct profile *profile = stored_read_profile(options->file, error);
+    if (!profile)
+        return false;
+    const struct report_format *format = &report_formats(&(size_t){0})[options->format];
+    format->write(profile, &(struct report_options){.rows = options->rows}, out);
+    profile_destroy(profile);
+    return true;
+}
+
+int readers_report(const struct options *options)
+{
+    return present(options, write_report);
+}
+
+static bool write_list(const void *context, FILE *out, struct error *error)
+{
+    const struct options *options = context;
+    struct profile *profile = stored_read_profile(options->file, error);
+    if (!profile)
+        return false;
+    struct list_options list = {.procedure = options->procedure,
+                                .all_procedures = options->all_procedures,
+                                .source = options->source,
+                                .assembly = options->assembly};
+    bool written = report_list(profile, &list, out, error);
+    profile_destroy(profile);
+    return written;
+}
+
+int readers_list(const struct options *options)
+{
+    return present(options, write_list);
+}

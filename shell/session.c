@@ -1,0 +1,220 @@
+/* A session's life: loading, running and completing the files. location.c has what it prints. */
+#include "shell/session.h"
+
+#include <inttypes.h>
+
+#include "profiler/report/report.h"
+#include "shell/guest.h"
+#include "shell/message.h"
+#include "shell/output.h"
+#include "shell/signals.h"
+#include "shell/stored.h"
+#include "shell/window.h"
+#include "traces/replay.h"
+
+struct whole_session {
+    struct session public;
+    const struct options *options;
+    char *command;
+    struct stored *replayed;
+    struct profile *weights;
+    struct window *window;
+    bool has_results; /* it has run, or traced, and is not finished */
+};
+
+static struct whole_session *whole(const struct session *session)
+{
+    return CONTAINER_OF(session, struct whole_session, public);
+}
+
+static bool load(struct whole_session *self, const struct launch *launch, struct error *error)
+{
+    const struct options *options = self->options;
+    struct machine_options machine_options = {.engine = options->engine, .notice = message_notice};
+    if (!options->replay) {
+        self->command = guest_describe_command(options, launch);
+        self->public.machine = guest_create_machine(options, launch, &machine_options, error);
+        return self->public.machine != NULL;
+    }
+    self->replayed = stored_create_trace(options->file, error);
+    if (!self->replayed)
+        return false;
+    self->command = alloc_string(self->replayed->trace->command);
+    self->public.machine = replay_create_machine(self->replayed->trace, &machine_options, error);
+    return self->public.machine != NULL;
+}
+
+static bool attach(struct whole_session *self, const struct launch *launch, struct error *error)
+{
+    const struct options *options = self->options;
+    if (options->weights) {
+        self->weights = stored_read_profile(options->weights, error);
+        if (!self->weights)
+            return false;
+    }
+    /* Whoever chooses a placement wants it used, if only to see its cost in --stats. */
+    bool slow = options->counters == COUNTERS_SLOW;
+    bool counts =
+        launch->interactive || options->profile || options->print_count || slow || self->weights;
+    struct profiler_options profiler_options = {
+        .slow = slow, .stack_only = !counts, .weights = self->weights};
+    self->public.profiler = profiler_create(self->public.machine, &profiler_options);
+    self->window = window_create(self->public.machine, options, self->command, error);
+    return self->window != NULL;
+}
+
+struct session *session_create(const struct options *options, const struct launch *launch,
+                               struct error *error)
+{
+    struct whole_session *self = NEW(struct whole_session);
+    self->options = options;
+    self->public.replaying = options->replay;
+    if (load(self, launch, error) && output_check_options(options, error) &&
+        attach(self, launch, error))
+        return &self->public;
+    session_destroy(&self->public);
+    return NULL;
+}
+
+void session_destroy(struct session *session)
+{
+    if (!session)
+        return;
+    struct whole_session *self = whole(session);
+    window_destroy(self->window);
+    if (session->profiler)
+        profiler_destroy(session->profiler);
+    if (session->machine)
+        machine_destroy(session->machine);
+    if (self->weights)
+        profile_destroy(self->weights);
+    stored_destroy(self->replayed);
+    free(self->command);
+    free(self);
+}
+
+bool session_is_at_max_events(const struct session *session)
+{
+    return machine_now(session->machine) >= whole(session)->options->max_events;
+}
+
+static bool reached_any(const struct session *session, const struct events *limits)
+{
+    struct events events = machine_events(session->machine);
+    for (int kind = 0; kind < EVENT_KINDS; kind++)
+        if (events.of[kind] >= limits->of[kind])
+            return true;
+    return false;
+}
+
+struct stop session_run(struct session *session, const struct events *limits)
+{
+    struct whole_session *self = whole(session);
+    struct events outer = *limits;
+    outer.of[EVENT_INSTRUCTIONS] = MIN(outer.of[EVENT_INSTRUCTIONS], self->options->max_events);
+    self->has_results = true;
+
+    struct sigaction earlier;
+    signals_begin_run(session->machine, &earlier);
+    struct stop stop;
+    do {
+        struct events inner = outer;
+        uint64_t window_limit = window_before_run(self->window);
+        inner.of[EVENT_INSTRUCTIONS] = MIN(inner.of[EVENT_INSTRUCTIONS], window_limit);
+        stop = machine_run(session->machine, &inner);
+    } while (window_after_run(self->window, &stop) && !reached_any(session, &outer));
+    signals_end_run(&earlier);
+    return stop;
+}
+
+bool session_start_trace(struct session *session, const char *path, struct error *error)
+{
+    struct whole_session *self = whole(session);
+    if (!output_check_extra(self->options, path, NULL, error) ||
+        !window_start(self->window, path, error))
+        return false;
+    self->has_results = true;
+    return true;
+}
+
+bool session_stop_trace(struct session *session, struct error *error)
+{
+    return window_stop(whole(session)->window, error);
+}
+
+struct profile *session_take_profile(struct session *session)
+{
+    return profiler_take(session->profiler, whole(session)->command);
+}
+
+bool session_save_profile(struct session *session, const char *path, struct error *error)
+{
+    const struct options *options = whole(session)->options;
+    if (!output_check_extra(options, path, options->profile, error))
+        return false;
+    struct profile *profile = session_take_profile(session);
+    bool written = profile_write(profile, path, error);
+    profile_destroy(profile);
+    return written;
+}
+
+static bool finish_trace(struct session *session, struct error *error)
+{
+    return window_finish(whole(session)->window, error);
+}
+
+static bool finish_profile(struct session *session, struct error *error)
+{
+    const struct options *options = whole(session)->options;
+    if (!options->profile && !options->print_count)
+        return true;
+    struct profile *profile = session_take_profile(session);
+    if (options->print_count) {
+        fflush(stdout);
+        report_count(profile, stderr);
+    }
+    bool written = !options->profile || profile_write(profile, options->profile, error);
+    profile_destroy(profile);
+    return written;
+}
+
+static bool write_stats(const void *context, FILE *out, struct error *error)
+{
+    (void)error;
+    const struct machine *machine = context;
+    struct events events = machine_events(machine);
+    struct probe_work work = machine_probe_work(machine);
+    fprintf(out, "{\n  \"engine\": \"%s\",\n  \"events\": {", machine_engine_name(machine));
+    for (int kind = 0; kind < EVENT_KINDS; kind++)
+        fprintf(out, "%s\n    \"%s\": %" PRIu64, kind ? "," : "", event_name(kind),
+                events.of[kind]);
+    fprintf(out, "\n  },\n  \"counter_updates\": %" PRIu64 ",\n", work.counter_updates);
+    fprintf(out, "  \"clock_updates\": %" PRIu64 "\n}\n", work.clock_updates);
+    return true;
+}
+
+static bool finish_stats(struct session *session, struct error *error)
+{
+    const char *path = whole(session)->options->stats;
+    return !path || output_write(path, write_stats, session->machine, error);
+}
+
+/* One file's failure does not cost the others. The caller gets the last error. */
+bool session_finish(struct session *session, struct error *error)
+{
+    static bool (*const steps[])(struct session *, struct error *) = {finish_trace, finish_profile,
+                                                                      finish_stats};
+    struct whole_session *self = whole(session);
+    bool finished = true;
+    for (size_t i = 0; i < COUNT_OF(steps) && self->has_results; i++) {
+        struct error failure;
+        if (steps[i](session, &failure))
+            continue;
+        if (!finished)
+            message_print("%s", error->message);
+        *error = failure;
+        finished = false;
+    }
+    self->has_results = false;
+    return finished;
+}
