@@ -8,6 +8,13 @@
 #include "sim/events.h"
 #include "sim/image.h"
 
+/* A part of one of the profile's arrays. ARRAY_EACH works on it. */
+#define SLICE(type)        \
+    struct {               \
+        const type *items; \
+        size_t count;      \
+    }
+
 /* A name for code, whether or not that ran. A procedure may have several. */
 struct profile_symbol {
     char *name;
@@ -20,6 +27,8 @@ struct profile_image {
     const struct isa *isa;
     ARRAY(struct profile_symbol) symbols; /* by address */
     uint64_t self;                        /* instructions completed in it */
+    SLICE(struct profile_procedure) procedures;
+    SLICE(struct profile_transfer) transfers; /* those from it */
 };
 
 struct profile_procedure {
@@ -27,8 +36,7 @@ struct profile_procedure {
     const struct profile_image *image;
     guest_addr start, end;
     uint64_t calls, self, inclusive;
-    const struct profile_insn *insns; /* its part of the profile's */
-    size_t insn_count;
+    SLICE(struct profile_insn) insns;
 };
 
 /* Code that was rewritten has one of these for each word that ran at the address. */
@@ -79,3 +87,23 @@ bool profile_write(const struct profile *profile, const char *path, struct error
 /* For weighting a later run's edges. Images are matched by name, and what is unknown counts 0. */
 uint64_t profile_insn_count(const struct profile *profile, struct place at);
 uint64_t profile_edge_count(const struct profile *profile, struct place branch, bool taken);
+
+/* The last step in making a profile: works out every `self` and every slice. */
+void profile_complete(struct profile *profile);
+/* The orders of a profile's arrays, for qsort and for checking. */
+int profile_compare_places(struct profile_place a, struct profile_place b);
+int profile_compare_transfers(const void *left, const void *right);
+int profile_compare_arcs(const void *left, const void *right);
+
+/* NULL if the profile has none there. */
+const struct profile_procedure *profile_procedure_at(struct profile_place place);
+/* The outcomes of the instruction at `from`. */
+const struct profile_transfer *profile_transfers_from(struct profile_place from, size_t *count);
+/* The sum of the counts of `*insn` and the other words at its address. Moves `*insn` past them. */
+uint64_t profile_sum_versions(const struct profile_insn **insn);
+struct insn profile_decode(const struct profile_insn *insn);
+
+static inline struct profile_place profile_place_of(const struct profile_insn *insn)
+{
+    return (struct profile_place){insn->procedure->image, insn->address};
+}

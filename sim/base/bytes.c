@@ -39,6 +39,12 @@ void buffer_put_string(struct buffer *buffer, const char *text)
     buffer_put(buffer, text, length);
 }
 
+void buffer_put_rising(struct buffer *buffer, uint64_t *last, uint64_t number)
+{
+    buffer_put_number(buffer, number - *last);
+    *last = number;
+}
+
 void buffer_clear(struct buffer *buffer)
 {
     free(buffer->data);
@@ -85,6 +91,12 @@ int64_t reader_signed(struct reader *reader)
 {
     uint64_t number = reader_number(reader);
     return (int64_t)(number >> 1 ^ -(number & 1));
+}
+
+uint64_t reader_rising(struct reader *reader, uint64_t *last)
+{
+    uint64_t distance = reader_number(reader);
+    return *last += distance <= UINT64_MAX - *last ? distance : fail(reader);
 }
 
 uint64_t reader_below(struct reader *reader, uint64_t limit)

@@ -31,6 +31,8 @@ void buffer_put(struct buffer *buffer, const void *data, size_t size);
 void buffer_put_number(struct buffer *buffer, uint64_t number);  /* unsigned LEB128 */
 void buffer_put_signed(struct buffer *buffer, int64_t number);   /* zigzag, then LEB128 */
 void buffer_put_string(struct buffer *buffer, const char *text); /* length, then the bytes */
+/* One of a series that never falls, as its distance from `*last`, which it then becomes. */
+void buffer_put_rising(struct buffer *buffer, uint64_t *last, uint64_t number);
 void buffer_clear(struct buffer *buffer);
 
 /* Untrusted bytes being read. A read past the end, or of a malformed field, sets `failed` and gives
@@ -44,6 +46,7 @@ struct reader reader_of(const struct buffer *buffer);
 const uint8_t *reader_take(struct reader *reader, size_t size); /* NULL on failure */
 uint64_t reader_number(struct reader *reader);
 int64_t reader_signed(struct reader *reader);
+uint64_t reader_rising(struct reader *reader, uint64_t *last);
 /* A number that must be less than `limit`, such as an index. */
 uint64_t reader_below(struct reader *reader, uint64_t limit);
 /* The number of items that follow, each of a byte or more: so it is safe to allocate for. */

@@ -12,11 +12,16 @@ struct map_slot {
     };
 };
 
-/* To visit every entry, walk `slots` up to `capacity` and skip those whose value is 0. */
 struct map {
     struct map_slot *slots;
     size_t count, capacity;
 };
+
+/* `slot` points at each entry in turn. The map must not change meanwhile. */
+#define MAP_EACH(slot, map)                                         \
+    for (const struct map_slot *(slot) = (map).slots;               \
+         (slot) && (slot) < (map).slots + (map).capacity; (slot)++) \
+        if ((slot)->number)
 
 /* 0 and NULL mean that the key is absent. Putting either removes the key. */
 uint64_t map_get_number(const struct map *map, uint64_t key0, uint64_t key1);

@@ -8,18 +8,6 @@
 enum procedure_naming { NAMED_BY_ADDRESS, NAMED_BY_SYMBOL, NAMED_OUTRIGHT, NAMINGS };
 enum row_flag { ROW_STATEMENT = 1, ROW_NO_LINE = 2, ROW_NEW_FILE = 4, ROW_FLAGS = 8 };
 
-static void put_address(struct buffer *buffer, guest_addr *last, guest_addr address)
-{
-    buffer_put_number(buffer, address - *last);
-    *last = address;
-}
-
-/* Addresses never fall. */
-static guest_addr take_address(struct reader *reader, guest_addr *last)
-{
-    return *last += reader_below(reader, IMAGE_END - *last);
-}
-
 static void put_symbols(const struct image *image, struct buffer *buffer)
 {
     buffer_put_number(buffer, image->symbols.count);
@@ -27,7 +15,7 @@ static void put_symbols(const struct image *image, struct buffer *buffer)
         buffer_put_string(buffer, symbol->name);
     guest_addr last = 0;
     ARRAY_EACH (symbol, image->symbols) {
-        put_address(buffer, &last, symbol->address);
+        buffer_put_rising(buffer, &last, symbol->address);
         buffer_put_number(buffer, symbol->size);
     }
     ARRAY_EACH (symbol, image->symbols)
@@ -40,7 +28,7 @@ static void take_symbols(struct image *image, struct reader *reader)
         ARRAY_PUSH(image->symbols, (struct symbol){.name = reader_string(reader)});
     guest_addr last = 0;
     ARRAY_EACH (symbol, image->symbols) {
-        symbol->address = take_address(reader, &last);
+        symbol->address = reader_rising(reader, &last);
         symbol->size = reader_number(reader);
     }
     ARRAY_EACH (symbol, image->symbols)
@@ -73,7 +61,7 @@ static void put_procedures(const struct image *image, struct buffer *buffer)
             next_symbol = (size_t)(symbol - image->symbols.items) + 1;
             last = procedure->start;
         } else {
-            put_address(buffer, &last, procedure->start);
+            buffer_put_rising(buffer, &last, procedure->start);
         }
         if (naming == NAMED_OUTRIGHT)
             buffer_put_string(buffer, procedure->name);
@@ -96,10 +84,11 @@ static void take_procedures(struct image *image, struct reader *reader)
             start = symbol->address;
             name = alloc_string(symbol->name);
         } else {
-            take_address(reader, &start);
+            reader_rising(reader, &start);
             name = naming == NAMED_OUTRIGHT ? reader_string(reader) : NULL;
         }
-        reader->failed |= image->procedures.count ? start <= last : start != 0;
+        reader->failed |=
+            image->procedures.count ? start <= last || start == IMAGE_END : start != 0;
         image_add_procedure(image, start, name);
         free(name);
     }
@@ -114,7 +103,7 @@ static void put_lines(const struct image *image, struct buffer *buffer)
     buffer_put_number(buffer, image->rows.count);
     struct line_row last = {0};
     ARRAY_EACH (row, image->rows)
-        put_address(buffer, &last.address, row->address);
+        buffer_put_rising(buffer, &last.address, row->address);
     ARRAY_EACH (row, image->rows) {
         if (!row->line) {
             buffer_put_number(buffer, ROW_NO_LINE);
@@ -136,7 +125,7 @@ static void take_lines(struct image *image, struct reader *reader)
         ARRAY_PUSH(image->files, reader_string(reader));
     struct line_row last = {0};
     for (size_t left = reader_count(reader); left && !reader->failed; left--)
-        ARRAY_PUSH(image->rows, (struct line_row){.address = take_address(reader, &last.address)});
+        ARRAY_PUSH(image->rows, (struct line_row){.address = reader_rising(reader, &last.address)});
     ARRAY_EACH (row, image->rows) {
         uint64_t flags = reader_below(reader, ROW_FLAGS);
         if (flags & ROW_NO_LINE)
@@ -155,8 +144,8 @@ static void put_code(const struct image *image, struct buffer *buffer)
     buffer_put_number(buffer, image->code.count);
     guest_addr last = 0;
     ARRAY_EACH (range, image->code) {
-        put_address(buffer, &last, range->start);
-        put_address(buffer, &last, range->end);
+        buffer_put_rising(buffer, &last, range->start);
+        buffer_put_rising(buffer, &last, range->end);
     }
     ARRAY_EACH (range, image->code)
         buffer_put(buffer, range->bytes, range->end - range->start);
@@ -167,8 +156,8 @@ static void take_code(struct image *image, struct reader *reader)
     guest_addr last = 0;
     size_t total = 0;
     for (size_t left = reader_count(reader); left && !reader->failed; left--) {
-        struct code_range range = {.start = take_address(reader, &last)};
-        range.end = take_address(reader, &last);
+        struct code_range range = {.start = reader_rising(reader, &last)};
+        range.end = reader_rising(reader, &last);
         total += range.end - range.start;
         ARRAY_PUSH(image->code, range);
     }

@@ -5,19 +5,6 @@
 #include "sim/base/text.h"
 #include "sim/image/internal.h"
 
-size_t image_count_up_to(const guest_addr *first, size_t count, size_t stride, guest_addr key)
-{
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (*(const guest_addr *)((const char *)first + middle * stride) <= key)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 struct image *image_create_empty(const struct isa *isa, const char *path)
 {
     struct image *image = NEW(struct image);
@@ -108,7 +95,7 @@ const struct procedure *image_procedure_at(struct image *image, guest_addr addre
 
 const struct symbol *image_symbol_starting(const struct image *image, guest_addr address)
 {
-    size_t below = address ? COUNT_UP_TO(image->symbols, address, address - 1) : 0;
+    size_t below = COUNT_BELOW(image->symbols, address, address);
     const struct symbol *symbol =
         below < image->symbols.count ? &image->symbols.items[below] : NULL;
     return symbol && symbol->address == address ? symbol : NULL;

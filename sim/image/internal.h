@@ -5,6 +5,7 @@
 
 #include "sim/base/alloc.h"
 #include "sim/base/map.h"
+#include "sim/base/search.h"
 #include "sim/image.h"
 
 #define IMAGE_END UINT64_MAX
@@ -55,12 +56,6 @@ struct image {
     ARRAY(char *) files;
     ARRAY(struct line_row) rows;
 };
-
-/* The number of leading items whose `field` is at most `key`, in an array sorted by that field. */
-#define COUNT_UP_TO(array, field, key)                                             \
-    image_count_up_to((array).count ? &(array).items->field : NULL, (array).count, \
-                      sizeof *(array).items, key)
-size_t image_count_up_to(const guest_addr *first, size_t count, size_t stride, guest_addr key);
 
 /* image.c */
 struct image *image_create_empty(const struct isa *isa, const char *path);

@@ -1,0 +1,145 @@
+/* A profile's lifetime, and looking things up in it. */
+#include "profiler/profile.h"
+
+#include <string.h>
+
+#include "sim/base/search.h"
+#include "sim/base/text.h"
+
+#define SLICE_EXTEND(slice, item) ((slice).items = (slice).count++ ? (slice).items : (item))
+
+static struct profile_image *own_image(struct profile *profile, const struct profile_image *image)
+{
+    return &profile->images.items[image - profile->images.items];
+}
+
+void profile_complete(struct profile *profile)
+{
+    ARRAY_EACH (image, profile->images)
+        image->name = text_base_name(image->path);
+    ARRAY_EACH (insn, profile->insns) {
+        struct profile_procedure *procedure =
+            &profile->procedures.items[insn->procedure - profile->procedures.items];
+        SLICE_EXTEND(procedure->insns, insn);
+        procedure->self += insn->count;
+    }
+    ARRAY_EACH (procedure, profile->procedures) {
+        struct profile_image *image = own_image(profile, procedure->image);
+        SLICE_EXTEND(image->procedures, procedure);
+        image->self += procedure->self;
+    }
+    ARRAY_EACH (transfer, profile->transfers) {
+        struct profile_image *image = own_image(profile, transfer->from.image);
+        SLICE_EXTEND(image->transfers, transfer);
+    }
+}
+
+void profile_destroy(struct profile *profile)
+{
+    if (!profile)
+        return;
+    ARRAY_EACH (image, profile->images) {
+        ARRAY_EACH (symbol, image->symbols)
+            free(symbol->name);
+        ARRAY_CLEAR(image->symbols);
+        free(image->path);
+    }
+    ARRAY_EACH (file, profile->files)
+        free(*file);
+    ARRAY_EACH (procedure, profile->procedures)
+        free(procedure->name);
+    ARRAY_CLEAR(profile->images);
+    ARRAY_CLEAR(profile->files);
+    ARRAY_CLEAR(profile->procedures);
+    ARRAY_CLEAR(profile->insns);
+    ARRAY_CLEAR(profile->transfers);
+    ARRAY_CLEAR(profile->arcs);
+    free(profile->command);
+    free(profile);
+}
+
+int profile_compare_places(struct profile_place a, struct profile_place b)
+{
+    return a.image != b.image ? COMPARE(a.image, b.image) : COMPARE(a.address, b.address);
+}
+
+int profile_compare_transfers(const void *left, const void *right)
+{
+    const struct profile_transfer *a = left, *b = right;
+    int order = profile_compare_places(a->from, b->from);
+    order = order ? order : COMPARE(a->taken, b->taken);
+    return order ? order : profile_compare_places(a->to, b->to);
+}
+
+int profile_compare_arcs(const void *left, const void *right)
+{
+    const struct profile_arc *a = left, *b = right;
+    return a->caller != b->caller ? COMPARE(a->caller, b->caller) : COMPARE(a->callee, b->callee);
+}
+
+const struct profile_procedure *profile_procedure_at(struct profile_place place)
+{
+    size_t count = COUNT_UP_TO(place.image->procedures, start, place.address);
+    const struct profile_procedure *last = count ? &place.image->procedures.items[count - 1] : NULL;
+    return last && place.address < last->end ? last : NULL;
+}
+
+const struct profile_transfer *profile_transfers_from(struct profile_place from, size_t *count)
+{
+    size_t below = COUNT_BELOW(from.image->transfers, from.address, from.address);
+    *count = COUNT_UP_TO(from.image->transfers, from.address, from.address) - below;
+    return *count ? &from.image->transfers.items[below] : NULL;
+}
+
+uint64_t profile_sum_versions(const struct profile_insn **insn)
+{
+    const struct profile_insn *first = *insn;
+    const struct profile_insn *end = first->procedure->insns.items + first->procedure->insns.count;
+    uint64_t sum = 0;
+    for (; *insn < end && (*insn)->address == first->address; ++*insn)
+        sum += (*insn)->count;
+    return sum;
+}
+
+struct insn profile_decode(const struct profile_insn *insn)
+{
+    const struct isa *isa = insn->procedure->image->isa;
+    struct insn decoded;
+    isa->decode(isa, insn->word, insn->address, &decoded);
+    return decoded;
+}
+
+/* Its image is NULL if the profile has none of that name. */
+static struct profile_place match_place(const struct profile *profile, struct place place)
+{
+    const char *name = image_name(place.image);
+    ARRAY_EACH (image, profile->images)
+        if (strcmp(image->name, name) == 0)
+            return (struct profile_place){image, place.address};
+    return (struct profile_place){0};
+}
+
+uint64_t profile_insn_count(const struct profile *profile, struct place at)
+{
+    struct profile_place place = match_place(profile, at);
+    const struct profile_procedure *procedure = place.image ? profile_procedure_at(place) : NULL;
+    if (!procedure)
+        return 0;
+    size_t below = COUNT_BELOW(procedure->insns, address, at.address);
+    if (below == procedure->insns.count)
+        return 0;
+    const struct profile_insn *insn = &procedure->insns.items[below];
+    return insn->address == at.address ? profile_sum_versions(&insn) : 0;
+}
+
+uint64_t profile_edge_count(const struct profile *profile, struct place branch, bool taken)
+{
+    struct profile_place place = match_place(profile, branch);
+    size_t count = 0;
+    const struct profile_transfer *outcomes =
+        place.image ? profile_transfers_from(place, &count) : NULL;
+    uint64_t sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += outcomes[i].taken == taken ? outcomes[i].count : 0;
+    return sum;
+}

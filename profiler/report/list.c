@@ -1,0 +1,70 @@
+/* `qsim list`: chooses the procedures that a name means. */
+#include "profiler/report/listing.h"
+#include "profiler/report/totals.h"
+#include "sim/base/text.h"
+
+/* Marks the procedures of that name, their clones, and those that hold an alias or a label of that
+ * name. Returns whether the name is known at all. */
+static bool mark_named(const struct profile *profile, const char *name, bool *chosen)
+{
+    bool known = false;
+    for (size_t i = 0; i < profile->procedures.count; i++)
+        known |= chosen[i] = symbol_name_matches(profile->procedures.items[i].name, name);
+    ARRAY_EACH (image, profile->images) {
+        ARRAY_EACH (symbol, image->symbols) {
+            if (!symbol_name_matches(symbol->name, name))
+                continue;
+            known = true;
+            const struct profile_procedure *procedure =
+                profile_procedure_at((struct profile_place){image, symbol->address});
+            if (procedure)
+                chosen[procedure - profile->procedures.items] = true;
+        }
+    }
+    return known;
+}
+
+static bool refuse(const struct profile *profile, const char *name, bool known, struct error *error)
+{
+    static const char cure[] = "`qsim report` shows the procedures that ran";
+    if (!name)
+        return error_set(error, "the profile is empty: no instruction ran");
+    if (known)
+        return error_set(error, "%s is in the program, but never ran; %s", name, cure);
+
+    struct suggestion suggestion = {.typed = name};
+    ARRAY_EACH (procedure, profile->procedures)
+        text_suggest(&suggestion, procedure->name);
+    if (!suggestion.best)
+        return error_set(error, "no procedure is named %s, though it may have been inlined; %s",
+                         name, cure);
+    char *best = text_harmless(suggestion.best);
+    error_set(error, "no procedure is named %s; did you mean %s?", name, best);
+    free(best);
+    return false;
+}
+
+bool report_list(const struct profile *profile, const struct list_options *options, FILE *out,
+                 struct error *error)
+{
+    const char *name = options->all_procedures ? NULL : options->procedure;
+    bool *chosen = alloc_zeroed(profile->procedures.count, sizeof *chosen);
+    bool known = name && mark_named(profile, name, chosen);
+
+    struct listing *listing = listing_create(options, out);
+    ranking procedures = totals_rank_procedures(profile, false);
+    size_t listed = 0, most = name || options->all_procedures ? SIZE_MAX : 1;
+    ARRAY_EACH (ranked, procedures) {
+        const struct profile_procedure *procedure = ranked->item;
+        bool wanted = name ? chosen[procedure - profile->procedures.items] : procedure->self > 0;
+        if (!wanted || listed == most)
+            continue;
+        if (listed++)
+            fputc('\n', out);
+        listing_print(listing, procedure, profile->events.of[EVENT_INSTRUCTIONS]);
+    }
+    ARRAY_CLEAR(procedures);
+    listing_destroy(listing);
+    free(chosen);
+    return listed || refuse(profile, name, known, error);
+}

@@ -1,0 +1,270 @@
+#include "profiler/report/listing.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "profiler/report/table.h"
+#include "profiler/report/totals.h"
+#include "sim/base/map.h"
+#include "sim/base/search.h"
+#include "sim/base/text.h"
+#include "sim/source.h"
+
+enum {
+    LINE_NUMBER_WIDTH = 5,
+    ASSEMBLY_INDENT = 6,
+    MNEMONIC_WIDTH = 7,
+    OPERANDS_WIDTH = 20,
+    TAB_WIDTH = 8,
+    MAX_GAP = 12,    /* source lines without code that are shown between two with some */
+    MAX_TARGETS = 4, /* that are named for an indirect transfer */
+};
+
+struct listing {
+    const struct list_options *options;
+    FILE *out;
+    ARRAY(struct source *) sources; /* NULL where a file cannot be read */
+    struct map source_numbers;      /* from a profile's file to 1 + an index into `sources` */
+
+    /* Of the procedure being listed. */
+    int count_width;
+    const char *file; /* the last that was named */
+};
+
+struct listing *listing_create(const struct list_options *options, FILE *out)
+{
+    struct listing *listing = NEW(struct listing);
+    listing->options = options;
+    listing->out = out;
+    return listing;
+}
+
+void listing_destroy(struct listing *listing)
+{
+    ARRAY_EACH (source, listing->sources)
+        source_destroy(*source);
+    ARRAY_CLEAR(listing->sources);
+    map_clear(&listing->source_numbers);
+    free(listing);
+}
+
+static const struct source *source_of(struct listing *listing, const char *file)
+{
+    size_t number = map_get_number(&listing->source_numbers, (uintptr_t)file, 0);
+    if (!number) {
+        ARRAY_PUSH(listing->sources, source_create(file));
+        number = listing->sources.count;
+        map_put_number(&listing->source_numbers, (uintptr_t)file, 0, number);
+    }
+    return listing->sources.items[number - 1];
+}
+
+/* NULL leaves the column blank. */
+static void print_count(const struct listing *listing, const uint64_t *count)
+{
+    fprintf(listing->out, "%*s  ", listing->count_width, count ? text_count(*count).text : "");
+}
+
+/* The terminal's own tab stops would be shifted by the columns before the text. */
+static void print_with_tabs_expanded(const char *text, FILE *out)
+{
+    char *harmless = text_harmless(text);
+    size_t column = 0;
+    for (const char *next = harmless; *next; next++) {
+        do
+            fputc(*next == '\t' ? ' ' : *next, out);
+        while (++column % TAB_WIDTH && *next == '\t');
+    }
+    free(harmless);
+}
+
+static void print_source_line(struct listing *listing, const char *file, unsigned line,
+                              const uint64_t *count)
+{
+    const struct source *source = source_of(listing, file);
+    if (file != listing->file) {
+        text_print(listing->out, file);
+        fputs(source ? ":\n" : " (cannot be read):\n", listing->out);
+        listing->file = file;
+    }
+    print_count(listing, count);
+    fprintf(listing->out, "%*u:", LINE_NUMBER_WIDTH, line);
+    const char *text = source ? source_line(source, line) : NULL;
+    if (text && text[0]) {
+        fputc(' ', listing->out);
+        print_with_tabs_expanded(text, listing->out);
+    }
+    fputc('\n', listing->out);
+}
+
+/* Lines without code are filled in, but for the long way to an inlined function. */
+static void print_source(struct listing *listing, const struct line_total *last,
+                         const struct line_total *line)
+{
+    unsigned gap = last && last->file == line->file ? line->line - last->line - 1 : 0;
+    if (gap > MAX_GAP) {
+        print_count(listing, NULL);
+        fprintf(listing->out, "%*s\n", LINE_NUMBER_WIDTH, "...");
+    } else if (source_of(listing, line->file)) {
+        for (; gap; gap--)
+            print_source_line(listing, line->file, line->line - gap, NULL);
+    }
+    print_source_line(listing, line->file, line->line, &line->count);
+}
+
+/* The procedure's own file comes before those that it inlines from. */
+static void print_sources(struct listing *listing, const struct profile_procedure *procedure,
+                          const line_totals *lines)
+{
+    const char *own_file = procedure->insns.items[0].file;
+    for (int own = 1; own >= 0; own--) {
+        ARRAY_EACH (line, *lines)
+            if ((line->file == own_file) == own)
+                print_source(listing, line > lines->items ? line - 1 : NULL, line);
+    }
+}
+
+/* The best name of exactly this address, or NULL. */
+static const char *label_at(struct profile_place place)
+{
+    size_t below = COUNT_BELOW(place.image->symbols, address, place.address);
+    bool found = below < place.image->symbols.count &&
+                 place.image->symbols.items[below].address == place.address;
+    return found ? place.image->symbols.items[below].name : NULL;
+}
+
+/* "<name>" or "<name+0x10>", or else the address. */
+static void print_place(struct profile_place place, FILE *out)
+{
+    const char *label = label_at(place);
+    const struct profile_procedure *procedure = profile_procedure_at(place);
+    if (!label && !procedure) {
+        fprintf(out, "<0x%" PRIx64 ">", place.address);
+        return;
+    }
+    fputc('<', out);
+    text_print(out, label ? label : procedure->name);
+    if (!label && place.address != procedure->start)
+        fprintf(out, "+0x%" PRIx64, place.address - procedure->start);
+    fputc('>', out);
+}
+
+static void print_indirect_targets(const struct profile_transfer *outcomes, size_t count, FILE *out)
+{
+    ranking targets = {0};
+    for (size_t i = 0; i < count; i++)
+        ARRAY_PUSH(targets, (struct ranked){&outcomes[i], outcomes[i].count});
+    totals_sort(&targets);
+    for (size_t i = 0; i < MIN(count, MAX_TARGETS); i++) {
+        const struct profile_transfer *outcome = targets.items[i].item;
+        fputs(i ? ", " : "", out);
+        print_place(outcome->to, out);
+        if (count > 1)
+            fprintf(out, " %s", text_count(outcome->count).text);
+    }
+    if (count > MAX_TARGETS)
+        fprintf(out, ", and %s more", text_count(count - MAX_TARGETS).text);
+    ARRAY_CLEAR(targets);
+}
+
+static void print_direct_target(const struct profile_insn *insn, const struct insn *decoded,
+                                const struct profile_transfer *outcomes, size_t count, FILE *out)
+{
+    print_place((struct profile_place){insn->procedure->image, decoded->target}, out);
+    if (!(decoded->flags & INSN_CONDITIONAL) || !count)
+        return;
+    uint64_t taken = 0, all = 0;
+    for (size_t i = 0; i < count; i++) {
+        taken += outcomes[i].taken ? outcomes[i].count : 0;
+        all += outcomes[i].count;
+    }
+    fprintf(out, " taken %s (%.1f%%)", text_count(taken).text, percent_of(taken, all));
+}
+
+static void print_insn(const struct listing *listing, const struct profile_insn *insn)
+{
+    const struct isa *isa = insn->procedure->image->isa;
+    struct insn decoded = profile_decode(insn);
+    char text[INSN_TEXT_MAX];
+    isa->print(isa, &decoded, insn->address, text);
+    char *operands = strchrnul(text, ' ');
+    if (*operands)
+        *operands++ = '\0';
+
+    size_t count = 0;
+    const struct profile_transfer *outcomes =
+        profile_transfers_from(profile_place_of(insn), &count);
+    bool direct = insn_transfers(&decoded) && !(decoded.flags & INSN_INDIRECT);
+    bool indirect = insn_transfers(&decoded) && !direct && decoded.flow != FLOW_RETURN && count;
+
+    print_count(listing, &insn->count);
+    fprintf(listing->out, "%*s%8" PRIx64 "  %-*s%-*s", ASSEMBLY_INDENT, "", insn->address,
+            *operands ? MAX(MNEMONIC_WIDTH, (int)strlen(text)) + 1 : 0, text,
+            direct || indirect ? MAX(OPERANDS_WIDTH, (int)strlen(operands) + 1) : 0, operands);
+    if (direct)
+        print_direct_target(insn, &decoded, outcomes, count, listing->out);
+    else if (indirect)
+        print_indirect_targets(outcomes, count, listing->out);
+    fputc('\n', listing->out);
+}
+
+/* In address order. A line that the compiler scattered has its count only where it first shows. */
+static void print_assembly(struct listing *listing, const struct profile_procedure *procedure,
+                           const line_totals *lines)
+{
+    bool *shown = alloc_zeroed(lines->count, sizeof *shown);
+    const struct line_total *last = NULL;
+    ARRAY_EACH (insn, procedure->insns) {
+        const struct profile_insn *before = insn > procedure->insns.items ? insn - 1 : NULL;
+        if (before && insn->address - before->address > INSN_BYTES) {
+            print_count(listing, NULL);
+            fprintf(listing->out, "%*s%8s\n", ASSEMBLY_INDENT, "", "...");
+        }
+        const char *label = label_at(profile_place_of(insn));
+        if (label && before && before->address != insn->address) {
+            print_count(listing, NULL);
+            text_print(listing->out, label);
+            fputs(":\n", listing->out);
+        }
+        const struct line_total *line =
+            insn->file && lines->count ? totals_find_line(lines, insn) : NULL;
+        if (line && line != last) {
+            print_source_line(listing, line->file, line->line,
+                              shown[line - lines->items] ? NULL : &line->count);
+            shown[line - lines->items] = true;
+        }
+        last = line;
+        print_insn(listing, insn);
+    }
+    free(shown);
+}
+
+static void print_heading(const struct profile_procedure *procedure, uint64_t total, FILE *out)
+{
+    text_print(out, procedure->name);
+    fputs(" (", out);
+    text_print(out, procedure->image->name);
+    fprintf(out, "): self %s (%.1f%%), inclusive %s (%.1f%%), calls %s\n",
+            text_count(procedure->self).text, percent_of(procedure->self, total),
+            text_count(procedure->inclusive).text, percent_of(procedure->inclusive, total),
+            text_count(procedure->calls).text);
+}
+
+void listing_print(struct listing *listing, const struct profile_procedure *procedure,
+                   uint64_t total)
+{
+    const struct list_options *options = listing->options;
+    print_heading(procedure, total, listing->out);
+    listing->count_width = (int)strlen(text_count(procedure->self).text) + 2;
+    listing->file = NULL;
+
+    bool with_source = options->source || !options->assembly;
+    line_totals lines = with_source ? totals_lines(procedure) : (line_totals){0};
+    if (options->source && !lines.count)
+        fputs("It has no source lines; build it with -g to get them.\n", listing->out);
+    if (options->source && !options->assembly && lines.count)
+        print_sources(listing, procedure, &lines);
+    else
+        print_assembly(listing, procedure, &lines);
+    ARRAY_CLEAR(lines);
+}

@@ -1,0 +1,35 @@
+/* Aligned columns of text. Cells are made harmless here, so they may hold users' text. */
+#pragma once
+
+#include <stdint.h>
+#include <stdio.h>
+
+#include "sim/base/alloc.h"
+
+enum { TABLE_MAX_COLUMNS = 8 };
+
+struct column {
+    const char *heading; /* the table has a row of them if the first is not NULL */
+    bool left;           /* aligned as text, and not as numbers are */
+};
+
+struct table {
+    const struct column *columns;
+    size_t column_count;
+    ARRAY(char *) cells; /* row by row */
+};
+
+#define TABLE_OF(column_array) table_begin(column_array, COUNT_OF(column_array))
+struct table table_begin(const struct column *columns, size_t count);
+
+/* Each adds the next cell. */
+PRINTF_LIKE(2, 3) void table_text(struct table *table, const char *format, ...);
+void table_count(struct table *table, uint64_t count);
+void table_percent(struct table *table, uint64_t part, uint64_t whole);
+void table_blanks(struct table *table, size_t count);
+
+/* Prints the table and frees its cells. */
+void table_end(struct table *table, FILE *out);
+
+/* 0 if the whole is. */
+double percent_of(uint64_t part, uint64_t whole);
