@@ -9,7 +9,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from tests.bench.rows import ROWS, Row, hardware, table
-from tests.bench.runs import RUNS, BenchError, Measure, command_line, measure
+from tests.bench.runs import (
+    NO_ENVIRONMENT,
+    RUNS,
+    BenchError,
+    Measure,
+    command_line,
+    measure,
+)
 from tests.bench.workloads import WORKLOADS, Workload
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -66,7 +73,9 @@ def bench(
         return {}
 
     reference = [str(paths["qemu"]), "-L", str(DEBIAN), *guest]
-    expected = subprocess.check_output(reference, env={}, stdin=subprocess.DEVNULL)
+    expected = subprocess.check_output(
+        reference, env=NO_ENVIRONMENT, stdin=subprocess.DEVNULL
+    )
     best: dict[str, Measure] = {}
     for _ in range(arguments.repeats):
         for name, command in commands.items():

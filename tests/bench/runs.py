@@ -9,6 +9,9 @@ from pathlib import Path
 from typing import Callable
 
 
+NO_ENVIRONMENT: dict[str, str] = {}
+
+
 class BenchError(Exception):
     pass
 
@@ -100,7 +103,7 @@ def measure(run: Run, command: str, folder: Path, expected: bytes) -> Measure:
     process = subprocess.run(
         [*timed, "/bin/bash", "-o", "pipefail", "-c", command],
         cwd=folder,
-        env={},
+        env=NO_ENVIRONMENT,
         stdin=subprocess.DEVNULL,
         capture_output=True,
     )
