@@ -90,6 +90,7 @@ libraries:
 	$(call need_library,libdw,libdw-dev)
 	$(call need_library,libedit,libedit-dev)
 	$(call need_library,libzstd,libzstd-dev)
+	$(call need_library,zlib,zlib1g-dev)
 
 cross-compiler:
 	$(call need,$(GUEST_CC),gcc-mipsel-linux-gnu libc6-dev-mipsel-cross)
