@@ -1,0 +1,95 @@
+/* Finding an ABI, and looking things up in its tables. */
+#include "sim/linux/abi.h"
+
+#include <string.h>
+
+#include "sim/linux/linux.h"
+#include "sim/linux/mips/o32.h"
+
+static const struct abi *const abis[] = {&o32_abi};
+
+const struct abi *abi_of_elf_machine(unsigned elf_machine)
+{
+    for (size_t i = 0; i < COUNT_OF(abis); i++)
+        if (abis[i]->elf_machine == elf_machine)
+            return abis[i];
+    return NULL;
+}
+
+const struct abi *abi_of_isa(const struct isa *isa)
+{
+    for (size_t i = 0; i < COUNT_OF(abis); i++)
+        if (strncmp(isa->name, abis[i]->isa_family, strlen(abis[i]->isa_family)) == 0)
+            return abis[i];
+    return NULL;
+}
+
+const struct syscall *abi_syscall(const struct abi *abi, uint64_t number)
+{
+    uint64_t index = number - abi->first_syscall;
+    return index < abi->syscall_count && abi->syscalls[index].name ? &abi->syscalls[index] : NULL;
+}
+
+uint64_t linux_syscall_number(const struct isa *isa, const struct cpu *cpu)
+{
+    const struct abi *abi = abi_of_isa(isa);
+    uint64_t number = cpu->regs[abi->number_register] & isa->address_mask;
+    if (number == abi->indirect_syscall)
+        return cpu->regs[abi->argument_registers[0]] & isa->address_mask;
+    return number;
+}
+
+const char *linux_syscall_name(const struct isa *isa, uint64_t number)
+{
+    const struct syscall *row = abi_syscall(abi_of_isa(isa), number);
+    return row ? row->name : NULL;
+}
+
+bool linux_find_syscall(const struct isa *isa, const char *name, uint64_t *number)
+{
+    const struct abi *abi = abi_of_isa(isa);
+    for (unsigned i = 0; i < abi->syscall_count; i++) {
+        if (abi->syscalls[i].name && strcmp(abi->syscalls[i].name, name) == 0) {
+            *number = abi->first_syscall + i;
+            return true;
+        }
+    }
+    return false;
+}
+
+int64_t abi_to_host(const struct constants *set, uint64_t guest, int64_t missing)
+{
+    for (size_t i = 0; i < set->count; i++)
+        if (set->items[i].guest == guest)
+            return (int64_t)set->items[i].host;
+    return missing;
+}
+
+int64_t abi_to_guest(const struct constants *set, uint64_t host, int64_t missing)
+{
+    for (size_t i = 0; i < set->count; i++)
+        if (set->items[i].host == host)
+            return (int64_t)set->items[i].guest;
+    return missing;
+}
+
+static uint64_t if_all_set(uint64_t flags, uint64_t bits, uint64_t result)
+{
+    return (flags & bits) == bits ? result : 0;
+}
+
+uint64_t abi_flags_to_host(const struct constants *set, uint64_t guest)
+{
+    uint64_t host = guest & set->same_bits;
+    for (size_t i = 0; i < set->count; i++)
+        host |= if_all_set(guest, set->items[i].guest, set->items[i].host);
+    return host;
+}
+
+uint64_t abi_flags_to_guest(const struct constants *set, uint64_t host)
+{
+    uint64_t guest = host & set->same_bits;
+    for (size_t i = 0; i < set->count; i++)
+        guest |= if_all_set(host, set->items[i].host, set->items[i].guest);
+    return guest;
+}

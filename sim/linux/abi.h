@@ -1,0 +1,178 @@
+/* A guest ABI as data: everything in which Linux differs from one ISA to the next. What is the same
+ * everywhere, such as file modes and the AT_ flags, is spelled with the host's names. */
+#pragma once
+
+#include "sim/machine.h"
+
+struct call;
+struct elf_file;
+
+/* Numbers and flags. */
+
+struct constant {
+    uint64_t guest, host;
+};
+
+struct constants {
+    const struct constant *items;
+    size_t count;
+    uint64_t same_bits; /* among flags, those that need no row as the host has them too */
+};
+
+/* A guest's value for the host's constant of that name. */
+#define CONSTANT(name, guest_value) \
+    {                               \
+        (guest_value), (name)       \
+    }
+#define CONSTANTS(array) .items = (array), .count = COUNT_OF(array)
+
+/* These give `missing` for a value that has no row. */
+int64_t abi_to_host(const struct constants *set, uint64_t guest, int64_t missing);
+int64_t abi_to_guest(const struct constants *set, uint64_t host, int64_t missing);
+/* These drop the flags that have no row. */
+uint64_t abi_flags_to_host(const struct constants *set, uint64_t guest);
+uint64_t abi_flags_to_guest(const struct constants *set, uint64_t host);
+
+/* Added to the host's fcntl command where the guest's takes a LAYOUT_FLOCK64. */
+enum { FCNTL_WIDE = 1 << 16 };
+
+/* Structs. In qsim, a guest's struct is an array of int64_t with one of these as its index. */
+
+enum { TIME_SEC, TIME_FRACTION };
+enum { IOV_BASE, IOV_LEN };
+enum { LIMIT_CUR, LIMIT_MAX };
+enum { LOCK_TYPE, LOCK_WHENCE, LOCK_START, LOCK_LEN, LOCK_PID };
+enum { ACTION_HANDLER, ACTION_FLAGS, ACTION_MASK };
+enum { STACK_SP, STACK_SIZE, STACK_FLAGS };
+enum { TERM_IFLAG, TERM_OFLAG, TERM_CFLAG, TERM_LFLAG, TERM_LINE, TERM_CC };
+enum { INFO_UPTIME, INFO_TOTALRAM, INFO_FREERAM, INFO_PROCS, INFO_MEM_UNIT };
+enum {
+    STAT_DEV,
+    STAT_INO,
+    STAT_MODE,
+    STAT_NLINK,
+    STAT_UID,
+    STAT_GID,
+    STAT_RDEV,
+    STAT_SIZE,
+    STAT_BLKSIZE,
+    STAT_BLOCKS,
+    STAT_ATIME,
+    STAT_ATIME_NSEC,
+    STAT_MTIME,
+    STAT_MTIME_NSEC,
+    STAT_CTIME,
+    STAT_CTIME_NSEC,
+    STAT_MASK, /* this and the rest are statx's */
+    STAT_DEV_MAJOR,
+    STAT_DEV_MINOR,
+    STAT_RDEV_MAJOR,
+    STAT_RDEV_MINOR,
+    FIELDS_MAX
+};
+enum {
+    FS_TYPE,
+    FS_BSIZE,
+    FS_FRSIZE,
+    FS_BLOCKS,
+    FS_BFREE,
+    FS_BAVAIL,
+    FS_FILES,
+    FS_FFREE,
+    FS_NAMELEN,
+    FS_FLAGS
+};
+
+enum { LAYOUT_BYTES_MAX = 256 };
+
+struct layout {
+    unsigned size;
+    bool is_signed;
+    struct field {
+        uint8_t offset, size; /* the size is 0 if it is absent, or an array that its user reads */
+    } fields[FIELDS_MAX];
+};
+
+enum layout_id {
+    LAYOUT_NONE,
+    LAYOUT_STAT,
+    LAYOUT_STAT64,
+    LAYOUT_STATFS,
+    LAYOUT_STATFS64,
+    LAYOUT_TIMESPEC,
+    LAYOUT_TIMESPEC64,
+    LAYOUT_TIMEVAL,
+    LAYOUT_IOVEC,
+    LAYOUT_RLIMIT,
+    LAYOUT_RLIMIT64,
+    LAYOUT_FLOCK,
+    LAYOUT_FLOCK64,
+    LAYOUT_SIGACTION,
+    LAYOUT_SIGALTSTACK,
+    LAYOUT_TERMIOS,
+    LAYOUT_SYSINFO,
+    LAYOUT_RUSAGE, /* with the user time as TIME_SEC and TIME_FRACTION */
+    LAYOUT_COUNT
+};
+
+/* Calls. */
+
+/* Returns the call's result, or minus the host's errno. One that returns -EINTR is tried again. */
+typedef int64_t syscall_handler(struct call *call);
+
+/* `arguments` has a letter for each argument of the handler. These come from the guest:
+ *   i  an int               u  a pointer or unsigned long     f  an open descriptor
+ *   l  a long               q  64 bits, in an aligned pair of words where a word is less
+ *   h  64 bits as two words, the low one first
+ * and these are constants, by which one handler serves a call and its older forms:
+ *   0  zero    C  AT_FDCWD    E  AT_EMPTY_PATH    N  AT_SYMLINK_NOFOLLOW    R  AT_REMOVEDIR
+ * Arguments beyond the last letter are zero. */
+struct syscall {
+    const char *name;
+    syscall_handler *handler; /* NULL if qsim does not support it */
+    const char *arguments;
+    enum layout_id layout; /* for calls that differ only in a struct */
+};
+
+enum { ARGUMENT_REGISTERS_MAX = 6, TERMINAL_FLAG_WORDS = TERM_LFLAG + 1 };
+
+struct abi {
+    const char *isa_family; /* how its ISAs' names begin */
+    const char *uname_machine;
+    unsigned elf_machine;
+    const char *triplets[2]; /* of Debian's cross tools: little-endian, big-endian */
+
+    /* Where things go in the address space. */
+    guest_addr pie_base, mmap_floor, mmap_top, stack_top;
+
+    const struct syscall *syscalls;
+    unsigned first_syscall, syscall_count;
+    uint64_t indirect_syscall; /* its first argument is the number of the call to make */
+    uint8_t number_register, argument_registers[ARGUMENT_REGISTERS_MAX], argument_register_count;
+    uint8_t result_register, second_result_register, failure_register;
+    unsigned stack_arguments; /* the offset from sp of those that have no register */
+
+    struct constants errnos, signals, mask_commands, open_flags, fcntl_commands, lock_types,
+        map_flags, poll_events, resources, ioctls, socket_types,
+        terminal_flags[TERMINAL_FLAG_WORDS], terminal_characters;
+    unsigned signal_count;
+    uint64_t no_limit;            /* RLIM_INFINITY in a LAYOUT_RLIMIT */
+    const struct layout *layouts; /* by enum layout_id */
+
+    /* Whether qsim can run the code in this file. */
+    bool (*check_file)(const struct elf_file *file, struct error *error);
+    /* The ISA variant for a program and its loader, which may be NULL. */
+    const struct isa *(*choose_isa)(const struct elf_file *program, const struct elf_file *loader,
+                                    struct error *error);
+    /* If a call that Linux does not have is a known mistake, explains it and returns true. */
+    bool (*explain_syscall)(uint64_t number, struct stop *stop);
+    /* The likely mistake behind a bad address, or NULL. */
+    const char *(*explain_address)(struct machine *machine, guest_addr address);
+    const char *entry_symbol;
+    const char *exit_advice; /* how a program without a libc ends */
+};
+
+/* NULL if there is none. */
+const struct abi *abi_of_elf_machine(unsigned elf_machine);
+const struct abi *abi_of_isa(const struct isa *isa);
+const struct syscall *abi_syscall(const struct abi *abi, uint64_t number);

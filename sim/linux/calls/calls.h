@@ -1,0 +1,60 @@
+/* The system call handlers, by the file that holds them. They serve every ABI. The comment above
+ * each definition lists the arguments that it gets. */
+#pragma once
+
+#include "sim/linux/call.h"
+
+/* io.c */
+syscall_handler sys_read, sys_pread, sys_readv, sys_preadv, sys_write, sys_pwrite, sys_writev,
+    sys_pwritev, sys_lseek, sys_llseek, sys_sendfile, sys_sendfile64, sys_copy_file_range;
+/* descriptors.c */
+syscall_handler sys_openat, sys_creat, sys_memfd_create, sys_close, sys_close_range, sys_dup,
+    sys_dup2, sys_dup3, sys_pipe2, sys_pipe_in_registers, sys_fcntl, sys_flock;
+/* names.c */
+syscall_handler sys_mkdirat, sys_mknodat, sys_unlinkat, sys_renameat, sys_linkat, sys_symlinkat,
+    sys_readlinkat, sys_chdir, sys_getcwd, sys_umask, sys_getdents64;
+/* status.c */
+syscall_handler sys_fstatat, sys_statx, sys_statfs, sys_statfs64, sys_faccessat, sys_fchmodat,
+    sys_fchownat, sys_utimensat, sys_utime, sys_truncate, sys_ftruncate, sys_fallocate, sys_fsync,
+    sys_sync;
+/* poll.c */
+syscall_handler sys_poll, sys_ppoll, sys_select;
+/* terminal.c */
+syscall_handler sys_ioctl;
+/* memory.c */
+syscall_handler sys_brk, sys_mmap, sys_mmap2, sys_munmap, sys_mremap, sys_mprotect, sys_madvise,
+    sys_msync, sys_mincore;
+/* time.c */
+syscall_handler sys_time, sys_gettimeofday, sys_clock_gettime, sys_clock_getres,
+    sys_clock_nanosleep, sys_times, sys_getrusage;
+/* signals.c */
+syscall_handler sys_sigaction, sys_sigprocmask, sys_sigpending, sys_sigaltstack, sys_kill,
+    sys_tgkill, sys_pause, sys_sigsuspend, sys_sigtimedwait;
+/* identity.c */
+syscall_handler sys_getpid, sys_getppid, sys_getuid, sys_geteuid, sys_getgid, sys_getegid,
+    sys_getresuid, sys_getresgid, sys_setuid, sys_setgid, sys_getgroups, sys_uname, sys_sysinfo,
+    sys_getrlimit, sys_setrlimit, sys_prlimit, sys_getrandom, sys_prctl, sys_getpriority;
+/* tasks.c */
+syscall_handler sys_exit, sys_set_thread_area, sys_futex, sys_sched_getaffinity, sys_getcpu,
+    sys_wait, sys_clone, sys_socket, sys_needs_processes, sys_needs_sockets, sys_needs_timers,
+    sys_succeed, sys_not_permitted, sys_no_attributes, sys_absent;
+
+/* Time (time.c). It is counted in nanoseconds, and the arguments have the row's layout. */
+
+enum { NANOSECONDS = 1000000000 };
+
+/* What a clock reads, or -EINVAL if there is no such clock. */
+int64_t time_read_clock(const struct process *process, int64_t clock);
+/* Reads a time as seconds and nanoseconds, which it does not check. */
+int time_get_pair(const struct call *call, guest_addr address, int64_t pair[2]);
+/* Returns the duration, or minus an errno. */
+int64_t time_get_duration(const struct call *call, guest_addr address);
+int time_put(const struct call *call, guest_addr address, int64_t time);
+/* Moves the guest's clocks on. */
+void time_sleep(struct process *process, int64_t duration);
+
+/* Signals (signals.c), by the guest's numbers. */
+
+/* Returns 0 if the guest goes on; otherwise it has stopped the machine. */
+int signals_send(struct call *call, int64_t number);
+bool signals_has_handler(const struct process *process, int64_t number);

@@ -1,0 +1,303 @@
+/* Walking a path: through the sysroot, the host's folders, and the guest's own /proc. */
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "sim/linux/call.h"
+
+enum { LINKS_MAX = 40 };
+
+/* The memory devices, from the kernel's list of device numbers. */
+enum { MEMORY_MAJOR = 1, PHYSICAL_MINOR = 1, KERNEL_MINOR = 2 };
+
+/* What a step of the walk returns, if not minus an errno. */
+enum { WALK_ON, WALK_ARRIVED, WALK_FROM_ROOT };
+
+/* A sysroot has these only as empty places to mount or write in. */
+static const char *const host_trees[] = {"/dev", "/proc", "/sys"};
+static const char *const host_folders[] = {"", "/tmp", "/var/tmp"};
+/* These would tell the guest's loader about the host's libraries. */
+static const char *const hidden_on_host[] = {"/etc/ld.so.cache", "/etc/ld.so.preload"};
+
+struct walk {
+    struct process *process;
+    struct location *at; /* `folder` is where the walk has come to, `name` the current part */
+    int64_t flags;
+    char path[PATH_MAX];
+    const char *rest;
+    unsigned depth; /* below the sysroot, if it is in there */
+    unsigned links;
+};
+
+void location_close(struct location *location)
+{
+    if (location->folder >= 0)
+        close(location->folder);
+    location->folder = AT_FDCWD;
+}
+
+/* /proc and /sys describe the host and qsim, and neither is the guest's business. */
+static bool describes_host(int host, bool *is_proc)
+{
+    struct statfs system;
+    if (fstatfs(host, &system) != 0)
+        system.f_type = 0;
+    *is_proc = system.f_type == PROC_SUPER_MAGIC;
+    return *is_proc || system.f_type == SYSFS_MAGIC;
+}
+
+static int enter(struct walk *walk, int folder, const char *name)
+{
+    int next = openat(folder, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    TRY(host_result(next));
+    location_close(walk->at);
+    walk->at->folder = next;
+    return WALK_ON;
+}
+
+static int enter_root(struct walk *walk)
+{
+    walk->depth = 0;
+    return enter(walk, AT_FDCWD, walk->at->in_sysroot ? walk->process->paths.sysroot : "/");
+}
+
+/* Takes the next part as the name. Returns its length, which is 0 at the end of the path. */
+static int take_part(struct walk *walk)
+{
+    walk->rest += strspn(walk->rest, "/");
+    size_t length = strcspn(walk->rest, "/");
+    if (length > NAME_MAX)
+        return -ENAMETOOLONG;
+    memcpy(walk->at->name, walk->rest, length);
+    walk->at->name[length] = '\0';
+    walk->rest += length;
+    return (int)length;
+}
+
+static bool is_at_last_part(const struct walk *walk)
+{
+    return !walk->rest[strspn(walk->rest, "/")];
+}
+
+static bool is_named(const struct walk *walk, const char *name)
+{
+    return strcmp(walk->at->name, name) == 0;
+}
+
+static int arrive_at_folder(struct walk *walk)
+{
+    snprintf(walk->at->name, sizeof walk->at->name, ".");
+    return WALK_ARRIVED;
+}
+
+static int arrive_at_file(struct walk *walk, struct file *file, bool follow)
+{
+    location_close(walk->at);
+    path_of_descriptor(file->host, walk->at->name);
+    walk->at->file = file;
+    walk->at->nofollow = follow ? 0 : AT_SYMLINK_NOFOLLOW;
+    return WALK_ARRIVED;
+}
+
+/* The number that the name spells, or -1. */
+static int64_t name_as_number(const struct walk *walk)
+{
+    const char *name = walk->at->name;
+    return name[strspn(name, "0123456789")] ? -1 : strtoll(name, NULL, 10);
+}
+
+/* The guest's /proc has only self/exe, self/cwd and self/fd/N. */
+static int step_in_proc(struct walk *walk)
+{
+    struct process *process = walk->process;
+    if (!is_named(walk, "self") && !is_named(walk, "thread-self") &&
+        name_as_number(walk) != GUEST_PID)
+        return -ENOENT;
+    if (is_at_last_part(walk))
+        return arrive_at_folder(walk);
+    TRY(take_part(walk));
+
+    struct file *file = NULL;
+    if (is_named(walk, "exe")) {
+        file = process->paths.program;
+    } else if (is_named(walk, "cwd")) {
+        file = process->paths.cwd;
+    } else if (is_named(walk, "fd")) {
+        if (is_at_last_part(walk))
+            return arrive_at_folder(walk);
+        TRY(take_part(walk));
+        file = files_get(&process->files, name_as_number(walk));
+    }
+    if (!file)
+        return -ENOENT;
+    if (*walk->rest)
+        return enter(walk, file->host, ".");
+    return arrive_at_file(walk, file, !(walk->flags & (AT_SYMLINK_NOFOLLOW | PATH_ENTRY)));
+}
+
+/* Makes `start`, and then what was left of the path, the path to walk. */
+static int redirect(struct walk *walk, const char *start)
+{
+    char path[PATH_MAX];
+    if (snprintf(path, sizeof path, "%s%s", start, walk->rest) >= (int)sizeof path)
+        return -ENAMETOOLONG;
+    walk->rest = memcpy(walk->path, path, strlen(path) + 1);
+    return 0;
+}
+
+static int follow_link(struct walk *walk, const char *target)
+{
+    if (++walk->links > LINKS_MAX)
+        return -ELOOP;
+    TRY(redirect(walk, target));
+    if (target[0] != '/')
+        return WALK_ON;
+    return walk->at->in_sysroot ? enter_root(walk) : WALK_FROM_ROOT;
+}
+
+static int step(struct walk *walk)
+{
+    struct location *at = walk->at;
+    int length = take_part(walk);
+    TRY(length);
+    if (!length)
+        return arrive_at_folder(walk);
+    if (is_named(walk, ".") || (is_named(walk, "..") && at->in_sysroot && !walk->depth))
+        return WALK_ON;
+    if (is_named(walk, "..")) {
+        walk->depth--;
+        return enter(walk, at->folder, "..");
+    }
+    bool is_proc = false;
+    if (describes_host(at->folder, &is_proc))
+        return is_proc ? step_in_proc(walk) : -ENOENT;
+
+    bool is_last = is_at_last_part(walk), has_slash = *walk->rest;
+    bool keeps_link = walk->flags & PATH_ENTRY || (walk->flags & AT_SYMLINK_NOFOLLOW && !has_slash);
+    if (!is_last || !keeps_link) {
+        char target[PATH_MAX];
+        ssize_t size = readlinkat(at->folder, at->name, target, sizeof target - 1);
+        if (size > 0) {
+            target[size] = '\0';
+            return follow_link(walk, target);
+        }
+    }
+    if (!is_last) {
+        walk->depth++;
+        return enter(walk, at->folder, at->name);
+    }
+    if (has_slash)
+        memcpy(at->name + length, "/", sizeof "/");
+    return WALK_ARRIVED;
+}
+
+static int take_steps(struct walk *walk)
+{
+    int result = WALK_ON;
+    while (result == WALK_ON)
+        result = step(walk);
+    return result;
+}
+
+static bool belongs_to_host(const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(host_trees); i++)
+        if (path_after(path, host_trees[i]))
+            return true;
+    for (size_t i = 0; i < COUNT_OF(host_folders); i++) {
+        const char *rest = path_after(path, host_folders[i]);
+        if (rest && !rest[strspn(rest, "/.")])
+            return true;
+    }
+    return false;
+}
+
+/* Only what exists already is taken from the sysroot, so new files are made on the host. */
+static bool is_found_in_sysroot(const struct walk *start)
+{
+    if (start->flags & PATH_ON_HOST || belongs_to_host(start->rest))
+        return false;
+    struct walk walk = *start;
+    struct location *at = walk.at;
+    struct stat status;
+    at->in_sysroot = true;
+    at->in_sysroot = enter_root(&walk) == WALK_ON && take_steps(&walk) == WALK_ARRIVED &&
+                     fstatat(at->folder, at->name, &status, at->nofollow) == 0;
+    return at->in_sysroot;
+}
+
+static int walk_from_root(struct walk *walk)
+{
+    if (is_found_in_sysroot(walk))
+        return WALK_ARRIVED;
+    for (size_t i = 0; i < COUNT_OF(hidden_on_host); i++)
+        if (path_after(walk->rest, hidden_on_host[i]))
+            return -ENOENT;
+    ARRAY_EACH (alias, walk->process->paths.aliases) {
+        const char *rest = path_after(walk->rest, alias->name);
+        if (rest) {
+            walk->rest = rest;
+            TRY(redirect(walk, alias->host));
+            break;
+        }
+    }
+    TRY(enter_root(walk));
+    return take_steps(walk);
+}
+
+static int walk_from_folder(struct walk *walk, int64_t folder)
+{
+    struct process *process = walk->process;
+    struct file *file =
+        folder == AT_FDCWD ? process->paths.cwd : files_get(&process->files, folder);
+    if (!*walk->rest && !(walk->flags & AT_EMPTY_PATH))
+        return -ENOENT;
+    if (!file)
+        return -EBADF;
+    if (!*walk->rest)
+        return arrive_at_file(walk, file, true);
+    TRY(enter(walk, file->host, "."));
+    return take_steps(walk);
+}
+
+int paths_find(struct process *process, int64_t folder, const char *path, int64_t flags,
+               struct location *location)
+{
+    *location = (struct location){.folder = AT_FDCWD, .nofollow = AT_SYMLINK_NOFOLLOW};
+    struct walk walk = {.process = process, .at = location, .flags = flags, .rest = path};
+    int result = path[0] == '/' ? WALK_FROM_ROOT : walk_from_folder(&walk, folder);
+    while (result == WALK_FROM_ROOT)
+        result = walk_from_root(&walk);
+    if (result < 0)
+        location_close(location);
+    return MIN(result, 0);
+}
+
+static bool exposes_qsim(int host)
+{
+    bool is_proc = false;
+    struct stat status;
+    if (describes_host(host, &is_proc) || fstat(host, &status) != 0)
+        return true;
+    return S_ISCHR(status.st_mode) && (status.st_rdev == makedev(MEMORY_MAJOR, PHYSICAL_MINOR) ||
+                                       status.st_rdev == makedev(MEMORY_MAJOR, KERNEL_MINOR));
+}
+
+int location_open(const struct process *process, const struct location *location, int flags,
+                  unsigned mode)
+{
+    flags |= O_CLOEXEC | O_NOCTTY | (location->nofollow ? O_NOFOLLOW : 0);
+    mode_t host_umask = umask(process->paths.umask);
+    int host = (int)host_result(openat(location->folder, location->name, flags, mode));
+    umask(host_umask);
+    /* A mount can put such a file under any name, so look at what was really opened. */
+    if (host >= 0 && exposes_qsim(host)) {
+        close(host);
+        return -EACCES;
+    }
+    return host;
+}
