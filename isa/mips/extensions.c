@@ -44,6 +44,8 @@ static const struct pattern {
     {0xfc00073f, 0x7c000220, R6},           /* align */
     {0xfc00006f, 0x7c000025, R6},           /* cache, pref */
     {0xfc00002e, 0x7c000026, R6},           /* ll, sc */
+    {0xfc00003f, 0x7c00000f, R6},           /* crc32 */
+    {0xffe0063f, 0x7c00003b, R6},           /* rdhwr with a selector */
     {0xffe00000, 0x45a00000, R6},           /* bc1nez */
     {0xffc0003b, 0x46000010, R6},           /* sel, seleqz */
     {0xffc0003f, 0x46000017, R6},           /* selnez */
