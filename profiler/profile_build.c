@@ -29,7 +29,9 @@ static struct profile_place place_of(const struct build *build, uint64_t number)
 
 static struct image *original_of(const struct build *build, const struct profile_image *image)
 {
-    return build->images.items[image - build->profile->images.items];
+    size_t index = (size_t)(image - build->profile->images.items);
+    assert(build->images.items && index < build->images.count);
+    return build->images.items[index];
 }
 
 /* What the counts that stand need to have in the profile. */

@@ -105,7 +105,7 @@ static int compare_rows(const void *left, const void *right)
 /* Leaves out the rows that change no answer, which are about half of an optimised program's. */
 static void keep_row(struct image *image, struct line_row row)
 {
-    struct line_row *last = image->rows.count ? &image->rows.items[image->rows.count - 1] : NULL;
+    struct line_row *last = image->rows.items ? &image->rows.items[image->rows.count - 1] : NULL;
     bool same_address = last && last->address == row.address;
     bool same_line = last && last->file == row.file && last->line == row.line;
     if (same_address && same_line)

@@ -2,6 +2,10 @@
  * point give anchors, and only code that those leave in doubt is decoded. */
 #include "sim/image/internal.h"
 
+/* Libraries have many scraps between functions, and looking for callers of each would make dividing
+ * libc three times slower. */
+enum { SCRAP_BYTES = 64 };
+
 static const char not_code[] = "[data]";
 
 /* The assembler writes a descriptor for every function, which opens with the function's address.
@@ -101,7 +105,8 @@ static void divide_span(struct image *image, const struct span *span, struct cal
     bool has_labels = last != head && last->address >= from;
     if (!has_labels && !head->size && head->kind == ANCHOR_LISTED)
         return;
-    sweep_calls_near(image, from, span->end, targets);
+    if (has_labels || span->end - from > SCRAP_BYTES)
+        sweep_calls_near(image, from, span->end, targets);
     if (has_labels)
         divide_at_labels(image, span, from, targets);
     else

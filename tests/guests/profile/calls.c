@@ -2,7 +2,7 @@
  */
 #include <stdio.h>
 
-#define KEPT __attribute__((noipa))
+#define KEPT __attribute__((noinline))
 
 static volatile int sink;
 
