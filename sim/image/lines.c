@@ -102,10 +102,10 @@ static int compare_rows(const void *left, const void *right)
     return by_address ? by_address : COMPARE(a->order, b->order);
 }
 
-/* Leaves out the rows that change no answer, which are about half of an optimised program's. */
+/* Leaves out the rows that change no answer. */
 static void keep_row(struct image *image, struct line_row row)
 {
-    struct line_row *last = image->rows.items ? &image->rows.items[image->rows.count - 1] : NULL;
+    struct line_row *last = image->rows.count ? &image->rows.items[image->rows.count - 1] : NULL;
     bool same_address = last && last->address == row.address;
     bool same_line = last && last->file == row.file && last->line == row.line;
     if (same_address && same_line)
@@ -113,7 +113,7 @@ static void keep_row(struct image *image, struct line_row row)
     else if (same_address && !last->is_statement)
         *last = row;
     else if (!same_line || row.is_statement)
-        ARRAY_PUSH(image->rows, row);
+        image->rows.items[image->rows.count++] = row;
 }
 
 void image_need_lines(struct image *image)
@@ -131,6 +131,8 @@ void image_need_lines(struct image *image)
     map_clear(&gathering.file_of_hash);
 
     ARRAY_SORT(gathering.rows, compare_rows);
+    image->rows.capacity = gathering.rows.count;
+    image->rows.items = alloc_zeroed(image->rows.capacity, sizeof *image->rows.items);
     ARRAY_EACH (row, gathering.rows)
         keep_row(image, row->row);
     ARRAY_CLEAR(gathering.rows);
