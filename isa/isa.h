@@ -78,15 +78,15 @@ struct isa_register {
 /* One variant of an ISA: byte order and floating-point mode are part of it. */
 struct isa {
     const char *name; /* names the variant in files */
-    bool big_endian;
     unsigned word_bytes;
     unsigned page_bits;
     guest_addr address_mask; /* turns a register's value into an address */
     guest_addr user_size;    /* programs live below this address */
+    bool big_endian;
 
-    const struct isa_register *registers; /* the 32 integer registers come first */
-    unsigned register_count;
     uint8_t zero, sp, ra, gp, result, thread_pointer, float_status, first_float;
+    unsigned register_count;
+    const struct isa_register *registers; /* the 32 integer registers come first */
 
     /* Any word decodes; one that cannot run gets FLOW_FAULT. */
     void (*decode)(const struct isa *isa, uint32_t word, guest_addr pc, struct insn *insn);

@@ -48,10 +48,10 @@ static const char *const hardware_names[FIELD_VALUES] = {"hwr_cpunum", "hwr_sync
 /* What each letter of a row's `operands` stands for. Other characters stand for themselves. */
 static const struct operand {
     uint8_t shift, bits;
+    bool optional; /* left out when it is 0 */
     enum style style;
     const char *prefix;
     const char *const *names; /* used in place of the number, where there is one */
-    bool optional;            /* left out when it is 0 */
 } operands[] = {
     ['s'] = {21, 5, .style = STYLE_REGISTER},
     ['t'] = {16, 5, .style = STYLE_REGISTER},
