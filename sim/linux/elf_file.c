@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "sim/linux/paths.h"
+#include "sim/base/text.h"
 
 #define ASSEMBLY_FLAGS "-g -nostdlib -static -fno-pic -mno-abicalls"
 
@@ -44,7 +44,7 @@ bool elf_file_refuse(const struct elf_file *file, struct error *error, const cha
 /* The length of the path without its suffix. */
 static int stem_length(const char *path)
 {
-    const char *dot = strrchr(path_last_part(path), '.');
+    const char *dot = strrchr(text_base_name(path), '.');
     return (int)(dot ? (size_t)(dot - path) : strlen(path));
 }
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "sim/base/text.h"
 #include "sim/linux/calls/calls.h"
 
 /* How far below the stack pointer code may reach before it moves the pointer. */
@@ -135,7 +136,7 @@ void mistakes_note_open(struct process *process, const char *path, bool found)
     if (!is_in_loader(process) || path_after(path, "/etc"))
         return;
     free(process->missing_library);
-    process->missing_library = found ? NULL : alloc_string(path_last_part(path));
+    process->missing_library = found ? NULL : alloc_string(text_base_name(path));
 }
 
 void mistakes_note_exit(struct process *process)

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "sim/base/text.h"
 #include "sim/linux/call.h"
 
 enum { HERMETIC_UMASK = 022 };
@@ -21,12 +22,6 @@ static const struct {
     {"/.qsim", "../../.."},
 };
 static const char program_alias[] = "/.qsim-bin";
-
-const char *path_last_part(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
 
 const char *path_after(const char *path, const char *folder)
 {
@@ -61,7 +56,7 @@ int paths_name_of(const struct process *process, const struct file *file, char p
     const char *prefix = "", *rest = host;
     if (process->hermetic && file == paths->program) {
         prefix = program_alias;
-        rest = path_last_part(host) - 1;
+        rest = text_base_name(host) - 1;
     } else if (process->hermetic && path_after(host, paths->aliases.items[0].host)) {
         prefix = paths->aliases.items[0].name;
         rest = path_after(host, paths->aliases.items[0].host);
@@ -81,7 +76,7 @@ static bool add_aliases(struct paths *paths)
     char folder[PATH_MAX];
     if (host_path_of(paths->program, folder) < 0)
         return false;
-    folder[path_last_part(folder) - folder] = '\0';
+    folder[text_base_name(folder) - folder] = '\0';
     ARRAY_PUSH(paths->aliases, (struct alias){program_alias, alloc_string(folder)});
     return true;
 }

@@ -52,7 +52,6 @@ void location_close(struct location *location);
 /* The absolute path by which the guest knows an open file. Returns its length. */
 int paths_name_of(const struct process *process, const struct file *file, char path[PATH_MAX]);
 
-const char *path_last_part(const char *path);
 /* If `path` is `folder` or lies in it, what follows that; otherwise NULL. */
 const char *path_after(const char *path, const char *folder);
 /* The host's link to one of qsim's descriptors. */

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "sim/base/text.h"
 #include "sim/linux/call.h"
 #include "sim/linux/loader.h"
 #include "sim/linux/mistakes.h"
@@ -92,7 +93,7 @@ static void set_identity(struct process *process, const char *path)
     process->euid = hide ? GUEST_HERMETIC_ID : geteuid();
     process->gid = hide ? GUEST_HERMETIC_ID : getgid();
     process->egid = hide ? GUEST_HERMETIC_ID : getegid();
-    snprintf(process->name, sizeof process->name, "%s", path_last_part(path));
+    snprintf(process->name, sizeof process->name, "%s", text_base_name(path));
 
     for (size_t i = 0; i < COUNT_OF(process->limits); i++)
         process->limits[i] = (struct rlimit){RLIM_INFINITY, RLIM_INFINITY};

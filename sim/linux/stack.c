@@ -2,6 +2,7 @@
  * random bytes and the strings that those point at. */
 #include <string.h>
 
+#include "sim/base/text.h"
 #include "sim/linux/loader.h"
 
 enum {
@@ -87,7 +88,7 @@ static void lay_out(struct stack *stack, const struct process *process,
 {
     stack->words.size = stack->strings.size = 0;
     buffer_extend(&stack->strings, RANDOM_BYTES);
-    const char *path = process->hermetic ? path_last_part(options->path) : options->path;
+    const char *path = process->hermetic ? text_base_name(options->path) : options->path;
     const char *const *argv = options->argv;
     size_t argc = 0;
     while (argv[argc])
