@@ -2,6 +2,7 @@
 #include "sim/linux/mappings.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -80,6 +81,18 @@ const struct mapping *mappings_find(const struct process *process, guest_addr st
     return NULL;
 }
 
+/* On a descriptor that appends, even pwrite does. */
+static bool write_in_place(int host, const uint8_t *data, ssize_t size, off_t offset)
+{
+    int flags = fcntl(host, F_GETFL);
+    if (flags & O_APPEND)
+        fcntl(host, F_SETFL, flags & ~O_APPEND);
+    bool is_written = pwrite(host, data, size, offset) == size;
+    if (flags & O_APPEND)
+        fcntl(host, F_SETFL, flags);
+    return is_written;
+}
+
 /* Merges a piece of a mapping with its file: each byte that the guest has changed goes to the file,
  * and if `refresh`, the others come from it. Returns false at the end of the file. */
 static bool merge_piece(struct process *process, const struct mapping *mapping, uint64_t at,
@@ -99,7 +112,7 @@ static bool merge_piece(struct process *process, const struct mapping *mapping, 
         for (ssize_t i = 0; i < count; i++)
             if (memory[i] != agreed[i])
                 merged[i] = memory[i];
-        if (pwrite(mapping->file->host, merged, count, offset) != count)
+        if (!write_in_place(mapping->file->host, merged, count, offset))
             process_warn(process, "cannot write a shared mapping back to %s: %s",
                          mapping->file->path ? mapping->file->path : "its file", strerror(errno));
     }
@@ -127,22 +140,22 @@ void mappings_save_all(struct process *process)
         merge(process, mapping, 0, 0, size_of(mapping), false);
 }
 
-int64_t mappings_sync_file(struct process *process, const struct file *file, int64_t offset,
-                           uint64_t size)
+bool mappings_sync_file(struct process *process, const struct file *file, int64_t offset,
+                        uint64_t size)
 {
-    if (!process->mappings.shared_count)
-        return offset;
+    bool is_mapped = false;
     /* All are saved before any is refreshed, so that two mappings of one page both end up whole. */
-    for (int refresh = 0; refresh <= 1; refresh++) {
+    for (int refresh = 0; process->mappings.shared_count && refresh <= 1; refresh++) {
         ARRAY_EACH (mapping, process->mappings.list) {
             if (!is_same_file(mapping->file, file))
                 continue;
             if (offset == FILE_POSITION)
                 offset = lseek(file->host, 0, SEEK_CUR);
             merge(process, mapping, mapping->offset, offset, size, refresh);
+            is_mapped = true;
         }
     }
-    return offset;
+    return is_mapped;
 }
 
 void mappings_sync_range(struct process *process, guest_addr start, uint64_t size)

@@ -36,10 +36,10 @@ void mappings_clear(struct process *process);
 /* Writes the guest's changes to their files, and leaves the guest alone. */
 void mappings_save_all(struct process *process);
 /* These also bring the files' changes in: for a range of memory, and for part of a file. The second
- * returns `offset`, or for FILE_POSITION in a file that is mapped, that position. */
+ * takes FILE_POSITION too, and returns whether the file has a shared mapping. */
 void mappings_sync_range(struct process *process, guest_addr start, uint64_t size);
-int64_t mappings_sync_file(struct process *process, const struct file *file, int64_t offset,
-                           uint64_t size);
+bool mappings_sync_file(struct process *process, const struct file *file, int64_t offset,
+                        uint64_t size);
 
 /* Libraries (libraries.c). */
 

@@ -117,9 +117,12 @@ int64_t file_write(struct call *call, struct file *file, struct iovec *parts, in
 
     /* Ctrl-C must not show as a short write, so the next try goes on where this one stopped. */
     uint64_t done = files->written_at_event == now ? MIN(files->written, size) : 0;
-    int64_t start = mappings_sync_file(process, file, offset, size);
+    bool is_mapped = mappings_sync_file(process, file, offset, size);
     int failure = write_all(file, parts, count, offset, size, &done);
-    mappings_sync_file(process, file, start, done);
+    /* Only now is it known where an appending write went. */
+    if (is_mapped && offset == FILE_POSITION)
+        offset = lseek(file->host, 0, SEEK_CUR) - (int64_t)done;
+    mappings_sync_file(process, file, offset, done);
     files->written = done;
     files->written_at_event = now;
 
