@@ -33,12 +33,15 @@ static bool reject(struct replay *replay)
     return journal_malformed(&replay->journal, &replay->error);
 }
 
-/* Applies changes up to the first entry that is none, which becomes `next`. */
+/* Applies the changes that follow `next`. The entry after them takes its place. */
 static bool apply_changes(struct replay *replay, struct machine *machine)
 {
+    bool in_syscall = replay->next.kind == ENTRY_SYSCALL;
     while (journal_next(&replay->journal, &replay->next, &replay->error)) {
         if (!entry_is_change(&replay->next))
             return true;
+        if (in_syscall && replay->next.kind == ENTRY_PC)
+            return reject(replay);
         if (!journal_apply(&replay->journal, &replay->next, machine, &replay->images,
                            &replay->error))
             break;

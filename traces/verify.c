@@ -140,7 +140,7 @@ static bool compare_streams(const struct trace *trace, struct regenerator *regen
 {
     uint64_t event = machine_now(machine);
     struct completion regenerated, executed;
-    struct stop stop;
+    struct stop stop = {0};
     for (; regenerator_step(regenerator, &regenerated); event++) {
         if (!machine_step(machine, &executed, &stop))
             return replay_failed(trace, machine, &stop, error);
