@@ -1,0 +1,269 @@
+#include "shell/repl/breakpoints.h"
+
+#include <string.h>
+
+#include "shell/repl/code.h"
+#include "shell/symbols.h"
+#include "sim/linux/linux.h"
+
+static void arm(struct machine *machine, const struct site *site, bool on)
+{
+    (on ? machine_add_breakpoint : machine_remove_breakpoint)(machine, site->address);
+}
+
+static void add_site(struct machine *machine, struct breakpoint *breakpoint, guest_addr address,
+                     bool is_inner_jump)
+{
+    struct site site = {address, machine_place_of(machine, address).image, is_inner_jump};
+    ARRAY_PUSH(breakpoint->sites, site);
+    if (!breakpoint->disabled)
+        arm(machine, &site, true);
+}
+
+static void remove_sites(struct machine *machine, struct breakpoint *breakpoint, guest_addr start,
+                         guest_addr end)
+{
+    size_t kept = 0;
+    ARRAY_EACH (site, breakpoint->sites) {
+        if (site->address < start || site->address >= end)
+            breakpoint->sites.items[kept++] = *site;
+        else if (!breakpoint->disabled)
+            arm(machine, site, false);
+    }
+    breakpoint->sites.count = kept;
+}
+
+/* Whether a transfer from the piece of a function at `entry` to the piece at its target goes on
+ * with the same call: it jumps, or it calls the part that the compiler split off. */
+static bool continues_call(const struct machine *machine, const struct insn *insn, guest_addr entry)
+{
+    struct placed_symbol callee;
+    return insn->flow == FLOW_JUMP ||
+           (insn->target != entry && symbols_at(machine, insn->target, &callee) &&
+            strstr(callee.symbol->name, ".part"));
+}
+
+static void add_inner_jumps(struct machine *machine, struct breakpoint *breakpoint,
+                            guest_addr entry, const guest_addr *entries, size_t count)
+{
+    /* A plain label is no function: it may well name a loop. */
+    struct placed_symbol function;
+    if (symbols_at(machine, entry, &function) && !function.symbol->size)
+        return;
+    const struct isa *isa = machine_isa(machine);
+    struct place place = machine_place_of(machine, entry);
+    guest_addr end = code_procedure_at(machine, entry).end;
+    uint32_t word;
+    for (guest_addr pc = entry; pc < end && image_word_at(place.image, place.address, &word);
+         pc += INSN_BYTES, place.address += INSN_BYTES) {
+        struct insn insn;
+        isa->decode(isa, word, pc, &insn);
+        if (!insn_transfers(&insn) || insn.flags & INSN_INDIRECT)
+            continue;
+        for (size_t i = 0; i < count; i++)
+            if (insn.target == entries[i] && continues_call(machine, &insn, entry))
+                add_site(machine, breakpoint, pc, true);
+    }
+}
+
+static void add_sites(struct machine *machine, struct breakpoint *breakpoint,
+                      const struct placement *only)
+{
+    if (breakpoint->kind != BREAKPOINT_CODE)
+        return;
+    guest_addr *addresses;
+    size_t count = location_find(&breakpoint->location, machine, only, &addresses);
+    for (size_t i = 0; i < count; i++) {
+        add_site(machine, breakpoint, addresses[i], false);
+        if (breakpoint->location.kind == LOCATION_FUNCTION)
+            add_inner_jumps(machine, breakpoint, addresses[i], addresses, count);
+    }
+    free(addresses);
+}
+
+static void image_placed(struct observer *self, const struct placement *placement)
+{
+    struct breakpoints *breakpoints = CONTAINER_OF(self, struct breakpoints, observer);
+    ARRAY_EACH (breakpoint, breakpoints->all) {
+        remove_sites(breakpoints->machine, breakpoint, placement->start, placement->end);
+        add_sites(breakpoints->machine, breakpoint, placement);
+    }
+}
+
+/* A breakpoint at a new run's first event is due at once. */
+static void start(struct machine *machine, struct breakpoint *breakpoint)
+{
+    breakpoint->hits = 0;
+    breakpoint->inner_arrival = EVENT_NEVER;
+    breakpoint->due = breakpoint->count;
+    add_sites(machine, breakpoint, NULL);
+}
+
+void breakpoints_attach(struct breakpoints *breakpoints, struct machine *machine)
+{
+    breakpoints->machine = machine;
+    breakpoints->observer = (struct observer){.image_placed = image_placed};
+    machine_attach(machine, &breakpoints->observer);
+    ARRAY_EACH (breakpoint, breakpoints->all)
+        start(machine, breakpoint);
+}
+
+void breakpoints_detach(struct breakpoints *breakpoints)
+{
+    machine_detach(breakpoints->machine, &breakpoints->observer);
+    ARRAY_EACH (breakpoint, breakpoints->all)
+        ARRAY_CLEAR(breakpoint->sites);
+    breakpoints->machine = NULL;
+}
+
+struct breakpoint *breakpoints_add(struct breakpoints *breakpoints, struct breakpoint breakpoint)
+{
+    breakpoint.number = ++breakpoints->last_number;
+    start(breakpoints->machine, &breakpoint);
+    ARRAY_PUSH(breakpoints->all, breakpoint);
+    return &breakpoints->all.items[breakpoints->all.count - 1];
+}
+
+struct breakpoint *breakpoints_find(struct breakpoints *breakpoints, uint64_t number)
+{
+    ARRAY_EACH (breakpoint, breakpoints->all)
+        if (breakpoint->number == number)
+            return breakpoint;
+    return NULL;
+}
+
+static void turn(struct breakpoints *breakpoints, struct breakpoint *breakpoint, bool on)
+{
+    if (breakpoint->disabled != on)
+        return;
+    breakpoint->disabled = !on;
+    ARRAY_EACH (site, breakpoint->sites)
+        arm(breakpoints->machine, site, on);
+}
+
+void breakpoints_enable(struct breakpoints *breakpoints, struct breakpoint *breakpoint)
+{
+    turn(breakpoints, breakpoint, true);
+}
+
+void breakpoints_disable(struct breakpoints *breakpoints, struct breakpoint *breakpoint)
+{
+    turn(breakpoints, breakpoint, false);
+}
+
+bool breakpoint_is_pending(const struct breakpoint *breakpoint)
+{
+    return breakpoint->kind == BREAKPOINT_CODE && !breakpoint->sites.count;
+}
+
+void breakpoint_clear(struct breakpoint *breakpoint)
+{
+    free(breakpoint->condition);
+    location_clear(&breakpoint->location);
+    ARRAY_CLEAR(breakpoint->sites);
+    ARRAY_CLEAR(breakpoint->syscalls);
+}
+
+void breakpoints_delete(struct breakpoints *breakpoints, struct breakpoint *breakpoint)
+{
+    turn(breakpoints, breakpoint, false);
+    breakpoint_clear(breakpoint);
+    struct breakpoint *last = &breakpoints->all.items[--breakpoints->all.count];
+    memmove(breakpoint, breakpoint + 1, (size_t)(last - breakpoint) * sizeof *breakpoint);
+}
+
+void breakpoints_delete_all(struct breakpoints *breakpoints)
+{
+    while (breakpoints->all.count)
+        breakpoints_delete(breakpoints, &breakpoints->all.items[breakpoints->all.count - 1]);
+    ARRAY_CLEAR(breakpoints->all);
+}
+
+bool breakpoints_site_is_live(const struct breakpoints *breakpoints, const struct site *site)
+{
+    return !site->is_inner_jump &&
+           machine_place_of(breakpoints->machine, site->address).image == site->image;
+}
+
+static bool counts_events(const struct breakpoint *breakpoint)
+{
+    return breakpoint->kind == BREAKPOINT_AT_EVENT || breakpoint->kind == BREAKPOINT_EVERY;
+}
+
+/* Adding up all the kinds visits every counter, so that is done only when it is needed. */
+static struct events needed_events(const struct breakpoints *breakpoints)
+{
+    ARRAY_EACH (breakpoint, breakpoints->all)
+        if (counts_events(breakpoint) && breakpoint->event != EVENT_INSTRUCTIONS)
+            return machine_events(breakpoints->machine);
+    return (struct events){.of[EVENT_INSTRUCTIONS] = machine_now(breakpoints->machine)};
+}
+
+static uint64_t next_due(const struct breakpoint *breakpoint, uint64_t now)
+{
+    uint64_t count = breakpoint->count;
+    if (now < count)
+        return count;
+    return breakpoint->kind == BREAKPOINT_EVERY ? now - now % count + count : EVENT_NEVER;
+}
+
+static void note_inner_jump(struct machine *machine, struct breakpoint *breakpoint)
+{
+    const struct cpu *cpu = machine_cpu(machine);
+    guest_addr jump = cpu->pc - (cpu->in_slot ? INSN_BYTES : 0);
+    struct insn insn;
+    ARRAY_EACH (site, breakpoint->sites)
+        if (site->is_inner_jump && site->address == jump && code_fetch(machine, jump, &insn))
+            breakpoint->inner_arrival =
+                machine_now(machine) + 1 + (insn.flags & INSN_DELAYED && !cpu->in_slot);
+}
+
+struct events breakpoints_prepare(struct breakpoints *breakpoints)
+{
+    struct events limits = events_never(), now = needed_events(breakpoints);
+    bool catches = false;
+    ARRAY_EACH (breakpoint, breakpoints->all) {
+        if (breakpoint->disabled)
+            continue;
+        catches |= breakpoint->kind == BREAKPOINT_SYSCALL;
+        if (breakpoint->sites.count > 1)
+            note_inner_jump(breakpoints->machine, breakpoint);
+        if (counts_events(breakpoint)) {
+            breakpoint->due = next_due(breakpoint, now.of[breakpoint->event]);
+            limits.of[breakpoint->event] = MIN(limits.of[breakpoint->event], breakpoint->due);
+        }
+    }
+    machine_catch_syscalls(breakpoints->machine, catches);
+    return limits;
+}
+
+struct arrival breakpoints_arrival(const struct breakpoints *breakpoints)
+{
+    struct machine *machine = breakpoints->machine;
+    const struct cpu *cpu = machine_cpu(machine);
+    struct arrival arrival = {.pc = cpu->pc, .events = needed_events(breakpoints)};
+    struct insn insn;
+    arrival.at_syscall = code_fetch(machine, cpu->pc, &insn) && insn.flow == FLOW_SYSCALL;
+    if (arrival.at_syscall)
+        arrival.syscall = linux_syscall_number(machine_isa(machine), cpu);
+    return arrival;
+}
+
+bool breakpoints_reached(const struct breakpoints *breakpoints, const struct breakpoint *breakpoint,
+                         const struct arrival *arrival)
+{
+    if (breakpoint->disabled)
+        return false;
+    if (counts_events(breakpoint))
+        return arrival->events.of[breakpoint->event] >= breakpoint->due;
+    if (breakpoint->kind == BREAKPOINT_SYSCALL) {
+        ARRAY_EACH (number, breakpoint->syscalls)
+            if (*number == arrival->syscall)
+                return arrival->at_syscall;
+        return arrival->at_syscall && !breakpoint->syscalls.count;
+    }
+    ARRAY_EACH (site, breakpoint->sites)
+        if (site->address == arrival->pc && breakpoints_site_is_live(breakpoints, site))
+            return arrival->events.of[EVENT_INSTRUCTIONS] != breakpoint->inner_arrival;
+    return false;
+}

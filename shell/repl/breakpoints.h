@@ -1,0 +1,76 @@
+/* The user's breakpoints. They outlive a run, and follow images as those are loaded. */
+#pragma once
+
+#include "shell/repl/location.h"
+
+enum breakpoint_kind { BREAKPOINT_CODE, BREAKPOINT_AT_EVENT, BREAKPOINT_EVERY, BREAKPOINT_SYSCALL };
+
+/* An address that the machine stops at for a breakpoint. */
+struct site {
+    guest_addr address;
+    struct image *image; /* the site lapses if this is no longer what is there */
+    /* A jump from within the function to its entry, such as a loop's. The user never stops here:
+     * it is watched so that the arrival is not taken for a new call. */
+    bool is_inner_jump;
+};
+
+struct breakpoint {
+    unsigned number;
+    enum breakpoint_kind kind;
+    bool temporary, disabled;
+    char *condition; /* may be NULL */
+    uint64_t hits, to_ignore;
+
+    /* BREAKPOINT_CODE */
+    struct location location;
+    ARRAY(struct site) sites;
+    uint64_t inner_arrival; /* the event at which the last inner jump arrives */
+
+    /* BREAKPOINT_AT_EVENT, BREAKPOINT_EVERY */
+    enum event_kind event;
+    uint64_t count, due;
+
+    /* BREAKPOINT_SYSCALL */
+    ARRAY(uint64_t) syscalls; /* empty for all */
+};
+
+/* Empty when zeroed. */
+struct breakpoints {
+    struct observer observer;
+    struct machine *machine;
+    ARRAY(struct breakpoint) all; /* in order of number */
+    unsigned last_number;
+};
+
+/* Moves the breakpoints into a new run, and out of one that is about to be destroyed. */
+void breakpoints_attach(struct breakpoints *breakpoints, struct machine *machine);
+void breakpoints_detach(struct breakpoints *breakpoints);
+
+/* Takes over what the breakpoint owns. The result lasts until one is added or deleted. */
+struct breakpoint *breakpoints_add(struct breakpoints *breakpoints, struct breakpoint breakpoint);
+struct breakpoint *breakpoints_find(struct breakpoints *breakpoints, uint64_t number);
+void breakpoints_delete(struct breakpoints *breakpoints, struct breakpoint *breakpoint);
+void breakpoints_delete_all(struct breakpoints *breakpoints);
+void breakpoints_enable(struct breakpoints *breakpoints, struct breakpoint *breakpoint);
+void breakpoints_disable(struct breakpoints *breakpoints, struct breakpoint *breakpoint);
+bool breakpoint_is_pending(const struct breakpoint *breakpoint);
+/* Frees what a breakpoint that was never added owns. */
+void breakpoint_clear(struct breakpoint *breakpoint);
+
+/* Whether the site is one that the user stops at, in code that is still loaded. */
+bool breakpoints_site_is_live(const struct breakpoints *breakpoints, const struct site *site);
+
+/* Call this before every run. Returns the limits that the event breakpoints need. */
+struct events breakpoints_prepare(struct breakpoints *breakpoints);
+
+/* Where the machine has stopped. */
+struct arrival {
+    guest_addr pc;
+    struct events events; /* those kinds that some breakpoint counts */
+    bool at_syscall;
+    uint64_t syscall;
+};
+struct arrival breakpoints_arrival(const struct breakpoints *breakpoints);
+/* Leaves the condition and the ignore count to the caller. */
+bool breakpoints_reached(const struct breakpoints *breakpoints, const struct breakpoint *breakpoint,
+                         const struct arrival *arrival);

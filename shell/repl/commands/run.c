@@ -1,0 +1,192 @@
+/* The commands that start the guest and move it on. */
+
+#include "shell/repl/command.h"
+#include "shell/repl/drive.h"
+#include "shell/repl/format.h"
+#include "shell/repl/launch.h"
+#include "shell/repl/scope.h"
+#include "shell/repl/show.h"
+#include "shell/repl/stepping.h"
+#include "shell/symbols.h"
+
+#define RUN_USAGE "[ARG...] [< IN] [> OUT]"
+
+static void run_freely(struct repl *repl)
+{
+    while (drive_on(repl, EVENT_NEVER))
+        continue;
+}
+
+static bool run_run(struct repl *repl, char *args)
+{
+    if (!launch_start(repl, args))
+        return false;
+    if (drive_judge_start(repl))
+        run_freely(repl);
+    return true;
+}
+
+static bool run_starti(struct repl *repl, char *args)
+{
+    if (!launch_start(repl, args))
+        return false;
+    show_position(repl, "Stopped at", true);
+    return true;
+}
+
+static bool run_start(struct repl *repl, char *args)
+{
+    if (!launch_start(repl, args))
+        return false;
+    if (!symbols_find(repl_machine(repl), "main", &(struct placed_symbol){0})) {
+        show_position(repl, "There is no symbol 'main'. Stopped at", true);
+        return true;
+    }
+    struct location main = {LOCATION_FUNCTION, .name = alloc_string("main")};
+    breakpoints_add(&repl->breakpoints, (struct breakpoint){.temporary = true, .location = main});
+    if (drive_judge_start(repl))
+        run_freely(repl);
+    return true;
+}
+
+static bool run_continue(struct repl *repl, char *args)
+{
+    (void)args;
+    if (!drive_check(repl))
+        return false;
+    run_freely(repl);
+    return true;
+}
+
+static bool run_stepi(struct repl *repl, char *args)
+{
+    uint64_t count = 1;
+    if (!command_take_last_count(repl, args, &count) || !drive_check(repl))
+        return false;
+    if (stepping_instructions(repl, count))
+        show_position(repl, "Stopped at", true);
+    return true;
+}
+
+static bool run_nexti(struct repl *repl, char *args)
+{
+    uint64_t count = 1;
+    if (!command_take_last_count(repl, args, &count) || !drive_check(repl))
+        return false;
+    while (count && stepping_over_instruction(repl))
+        count--;
+    if (!count)
+        show_position(repl, "Stopped at", true);
+    return true;
+}
+
+static bool step_lines(struct repl *repl, char *args, bool into_calls)
+{
+    uint64_t count = 1;
+    if (!command_take_last_count(repl, args, &count) || !drive_check(repl))
+        return false;
+    for (; count; count--) {
+        if (!symbols_line_at(repl_machine(repl), repl_pc(repl), &(struct source_line){0})) {
+            if (!stepping_depth(repl))
+                return REPL_FAIL(repl, NULL,
+                                 "this code has no source lines and no caller; use `stepi`, or "
+                                 "`start` to get to main");
+            puts("This function has no source lines, so it runs until it returns.");
+        }
+        if (!stepping_line(repl, into_calls))
+            return true;
+    }
+    show_position(repl, "Stopped at", false);
+    return true;
+}
+
+static bool run_step(struct repl *repl, char *args)
+{
+    return step_lines(repl, args, true);
+}
+
+static bool run_next(struct repl *repl, char *args)
+{
+    return step_lines(repl, args, false);
+}
+
+static bool run_finish(struct repl *repl, char *args)
+{
+    (void)args;
+    if (!drive_check(repl))
+        return false;
+    if (!stepping_depth(repl))
+        return REPL_FAIL(repl, NULL, "this is the outermost frame, so there is no call to finish");
+    struct frame frame = calls_frame(profiler_calls(repl->session->profiler), 0);
+    fputs("Run till exit from ", stdout);
+    session_print_location(repl->session, repl_pc(repl), stdout);
+    putchar('\n');
+    if (!stepping_finish(repl))
+        return true;
+    if (repl_pc(repl) != frame.return_address) {
+        show_position(repl, "The function was left without a return. Stopped at", false);
+        return true;
+    }
+    const struct isa *isa = repl_isa(repl);
+    show_position(repl, "Stopped at", false);
+    printf("Value returned in $%s is ", isa->registers[isa->result].name);
+    format_answer(repl, scope_register(repl, isa->result), 0);
+    return true;
+}
+
+static bool go_to_location(struct repl *repl, char *args, bool in_callees)
+{
+    if (!*args)
+        return REPL_FAIL(repl, args, "expected FUNCTION, FILE:LINE, LINE or *ADDRESS");
+    guest_addr *addresses;
+    size_t count = drive_check(repl) ? location_resolve(repl, args, &addresses) : 0;
+    if (!count)
+        return false;
+    if (stepping_advance(repl, addresses, count, in_callees))
+        show_position(repl, "Stopped at", false);
+    free(addresses);
+    return true;
+}
+
+static bool run_advance(struct repl *repl, char *args)
+{
+    return go_to_location(repl, args, true);
+}
+
+static bool run_until(struct repl *repl, char *args)
+{
+    return go_to_location(repl, args, false);
+}
+
+const struct command run_commands[] = {
+    {"run", "r", RUN_USAGE, "start afresh, keeping the breakpoints",
+     "Arguments are quoted as in sh, without wildcards or variables. `>>`, `2>` and `2>&1`\n"
+     "work too. Without arguments the earlier ones stay; `set args` clears them.\n"
+     "Example: run -n 'two words' < in.txt > out.txt",
+     run_run, .names = NAMES_FILES},
+    {"start", NULL, RUN_USAGE, "start afresh, and stop at main", NULL, run_start,
+     .names = NAMES_FILES},
+    {"starti", NULL, RUN_USAGE, "start afresh, and stop at the first instruction", NULL, run_starti,
+     .names = NAMES_FILES},
+    {"continue", "c cont fg", NULL, "run on to the next stop",
+     "Ctrl-C stops the program and returns to the prompt.", run_continue, .repeat = REPEAT_LINE},
+    {"stepi", "si", "[N]", "run N instructions",
+     "One instruction is one event, so it stops in delay slots. A large N runs at full speed.",
+     run_stepi, .repeat = REPEAT_LINE},
+    {"nexti", "ni", "[N]", "run N instructions, taking a whole call as one", NULL, run_nexti,
+     .repeat = REPEAT_LINE},
+    {"step", "s", "[N]", "run N source lines, going into calls",
+     "It goes into functions that have source lines, and over those that have none.", run_step,
+     .repeat = REPEAT_LINE},
+    {"next", "n", "[N]", "run N source lines, going over calls", NULL, run_next,
+     .repeat = REPEAT_LINE},
+    {"finish", "fin", NULL, "run until this function returns, and show its result",
+     "It shows the integer result register. A floating-point result is in $f0 or $d0.", run_finish,
+     .repeat = REPEAT_LINE},
+    {"advance", NULL, "LOCATION", "run to LOCATION, or until this function returns",
+     "`help break` says what a LOCATION is.", run_advance, .names = NAMES_FUNCTIONS},
+    {"until", "u", "LOCATION", "the same, but never stop within a call",
+     "It is the way past a loop, also in a recursive function.", run_until,
+     .names = NAMES_FUNCTIONS},
+    {0},
+};

@@ -1,0 +1,184 @@
+#include "shell/repl/drive.h"
+
+#include <inttypes.h>
+
+#include "shell/message.h"
+#include "shell/repl/scope.h"
+#include "shell/repl/show.h"
+
+bool drive_check(struct repl *repl)
+{
+    uint64_t now = machine_now(repl_machine(repl));
+    if (repl->ended)
+        return REPL_FAIL(repl, NULL, "the run ended at event %" PRIu64 "; `run` starts afresh",
+                         now);
+    if (session_is_at_max_events(repl->session))
+        return REPL_FAIL(repl, NULL, "--max-events ends the run at event %" PRIu64, now);
+    return true;
+}
+
+/* A condition that cannot be evaluated stops the run, so that it can be mended. */
+static bool condition_holds(struct repl *repl, const struct breakpoint *breakpoint)
+{
+    struct value value;
+    if (!breakpoint->condition)
+        return true;
+    if (scope_evaluate(repl, breakpoint->condition, EXPRESSION_EVALUATE, &value))
+        return value_is_true(value);
+    terminal_reclaim(&repl->terminal);
+    message_print("the condition of breakpoint %u: %s", breakpoint->number, repl->error.message);
+    show_caret(breakpoint->condition, (size_t)(repl->mistake - breakpoint->condition));
+    return true;
+}
+
+static bool stops_user(struct repl *repl, struct breakpoint *breakpoint,
+                       const struct arrival *arrival)
+{
+    if (!breakpoints_reached(&repl->breakpoints, breakpoint, arrival) ||
+        !condition_holds(repl, breakpoint))
+        return false;
+    breakpoint->hits++;
+    if (!breakpoint->to_ignore)
+        return true;
+    breakpoint->to_ignore--;
+    return false;
+}
+
+static void announce(struct repl *repl, const struct breakpoint *breakpoint,
+                     const struct arrival *arrival)
+{
+    if (breakpoint->kind == BREAKPOINT_SYSCALL) {
+        printf("Catchpoint %u (call to syscall ", breakpoint->number);
+        show_syscall(repl, arrival->syscall);
+        fputs("), ", stdout);
+        return;
+    }
+    printf("%s %u", breakpoint->temporary ? "Temporary breakpoint" : "Breakpoint",
+           breakpoint->number);
+    if (breakpoint->event != EVENT_INSTRUCTIONS)
+        printf(" (%" PRIu64 " %s)", arrival->events.of[breakpoint->event],
+               event_name(breakpoint->event));
+    fputs(", ", stdout);
+}
+
+/* The guest may have left its last line unfinished. */
+static void begin_report(struct repl *repl)
+{
+    terminal_reclaim(&repl->terminal);
+    putchar('\n');
+}
+
+/* Returns whether any breakpoint stops the user here. */
+static bool report_breakpoints(struct repl *repl)
+{
+    struct breakpoints *breakpoints = &repl->breakpoints;
+    struct arrival arrival = breakpoints_arrival(breakpoints);
+    bool stopped = false, by_count = false;
+    for (size_t i = 0; i < breakpoints->all.count; i++) {
+        struct breakpoint *breakpoint = &breakpoints->all.items[i];
+        if (!stops_user(repl, breakpoint, &arrival))
+            continue;
+        if (!stopped)
+            begin_report(repl);
+        stopped = true;
+        by_count |= breakpoint->kind != BREAKPOINT_CODE;
+        announce(repl, breakpoint, &arrival);
+        if (breakpoint->temporary) {
+            breakpoints_delete(breakpoints, breakpoint);
+            i--;
+        }
+    }
+    if (stopped)
+        show_position(repl, "at", by_count);
+    return stopped;
+}
+
+static void report_unreached(struct repl *repl)
+{
+    struct events events = machine_events(repl_machine(repl));
+    ARRAY_EACH (breakpoint, repl->breakpoints.all) {
+        uint64_t reached = events.of[breakpoint->event];
+        if (breakpoint->disabled)
+            continue;
+        if (breakpoint->kind == BREAKPOINT_AT_EVENT && reached < breakpoint->count)
+            printf("The run ended before breakpoint %u, after %" PRIu64 " of its %" PRIu64 " %s.\n",
+                   breakpoint->number, reached, breakpoint->count, event_name(breakpoint->event));
+        if (breakpoint_is_pending(breakpoint)) {
+            printf("Breakpoint %u is still pending: nothing that was loaded has ",
+                   breakpoint->number);
+            location_print(&breakpoint->location);
+            puts(".");
+        }
+    }
+}
+
+static void report_end(struct repl *repl, const struct stop *stop)
+{
+    uint64_t now = machine_now(repl_machine(repl));
+    begin_report(repl);
+    repl->ended = stop_is_final(stop) || stop->reason == STOP_END_OF_TRACE;
+    if (stop->reason == STOP_EXITED) {
+        printf("The program exited with status %d at event %" PRIu64 ".\n", stop->status, now);
+    } else if (stop->reason == STOP_END_OF_TRACE) {
+        show_position(repl, "The trace ends at", true);
+    } else {
+        session_print_crash(repl->session, stop, stdout);
+        show_forget_file(repl);
+    }
+    report_unreached(repl);
+}
+
+static void report_halt(struct repl *repl, const char *why)
+{
+    begin_report(repl);
+    show_position(repl, why, true);
+}
+
+static void tell_of_stdin(struct repl *repl)
+{
+    if (!repl->stdin_has_commands || repl->told_of_stdin || repl->options->stdin_path ||
+        repl->run.redirections[0].path || repl->session->replaying)
+        return;
+    repl->told_of_stdin = true;
+    message_print("commands come from stdin, so the program gets end of file there; "
+                  "give it input with --stdin FILE or `run < FILE`");
+}
+
+bool drive_on(struct repl *repl, uint64_t limit)
+{
+    struct machine *machine = repl_machine(repl);
+    struct events limits = breakpoints_prepare(&repl->breakpoints);
+    limits.of[EVENT_INSTRUCTIONS] = MIN(limits.of[EVENT_INSTRUCTIONS], limit);
+    uint64_t before = machine_now(machine);
+    tell_of_stdin(repl);
+    terminal_lend(&repl->terminal);
+    struct stop stop = session_run(repl->session, &limits);
+    bool interrupted = terminal_take_interrupt() || stop.reason == STOP_INTERRUPTED;
+
+    if (stop.reason != STOP_LIMIT && stop.reason != STOP_BREAKPOINT &&
+        stop.reason != STOP_SYSCALL && stop.reason != STOP_INTERRUPTED) {
+        report_end(repl, &stop);
+        return false;
+    }
+    /* Several reasons may hold at once, so breakpoints go by the state and not by `stop`. */
+    if (machine_now(machine) != before && report_breakpoints(repl))
+        return false;
+    if (session_is_at_max_events(repl->session)) {
+        report_halt(repl, "--max-events ends the run at");
+        report_unreached(repl);
+        return false;
+    }
+    if (interrupted)
+        report_halt(repl, "Interrupted at");
+    return !interrupted;
+}
+
+bool drive_judge_start(struct repl *repl)
+{
+    /* The replay of a window starts with some counts already behind it. */
+    struct events now = machine_events(repl_machine(repl));
+    ARRAY_EACH (breakpoint, repl->breakpoints.all)
+        if (breakpoint->due < now.of[breakpoint->event])
+            breakpoint->due = EVENT_NEVER;
+    return !report_breakpoints(repl);
+}

@@ -1,0 +1,14 @@
+/* Runs the guest, and tells the user of the stops that are theirs: breakpoints, Ctrl-C, a crash and
+ * the end. Every command that moves the guest is a loop around drive_on. */
+#pragma once
+
+#include "shell/repl/state.h"
+
+/* Fails, as a command does, if the guest can go no further. */
+bool drive_check(struct repl *repl);
+
+/* Runs until the instruction count is `limit` at most. Returns false if it has reported a stop, and
+ * true if the stop was for the caller or for nobody. */
+bool drive_on(struct repl *repl, uint64_t limit);
+/* The same for the point that a new run starts at, without running. */
+bool drive_judge_start(struct repl *repl);

@@ -1,0 +1,31 @@
+/* C's expressions, evaluated as they are parsed. */
+#pragma once
+
+#include "shell/repl/value.h"
+
+enum { EXPRESSION_MAX_DEPTH = 200 };
+
+/* What names mean, and where values live. */
+struct expression_scope {
+    unsigned word_bytes;
+    /* `name` keeps its `$`. It must have no effect, and leave memory unread. */
+    bool (*find)(struct expression_scope *self, const char *name, struct value *value,
+                 struct error *error);
+    /* Fills in the bits of a value in memory. */
+    bool (*load)(struct expression_scope *self, struct value *value, struct error *error);
+    /* Writes the value to its home, and leaves in it what the home then holds. */
+    bool (*store)(struct expression_scope *self, struct value *value, struct error *error);
+};
+
+enum expression_mode {
+    EXPRESSION_EVALUATE,
+    EXPRESSION_ASSIGN,       /* the same, but it must hold an assignment */
+    EXPRESSION_CHECK,        /* only see that it could serve as a condition */
+    EXPRESSION_CHECK_SYNTAX, /* the same, where symbols may be defined later */
+};
+
+/* All of `text` must be the expression. Nothing is assigned unless it all parses. On failure
+ * `*mistake` points into the text. */
+bool expression_evaluate(struct expression_scope *scope, const char *text,
+                         enum expression_mode mode, struct value *value, const char **mistake,
+                         struct error *error);

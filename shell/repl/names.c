@@ -1,0 +1,92 @@
+#include "shell/repl/names.h"
+
+#include <stdio.h>
+
+#include "shell/symbols.h"
+#include "sim/base/text.h"
+#include "sim/linux/linux.h"
+
+enum { SYSCALL_NUMBER_LIMIT = 8192, VARIABLE_NAME_MAX = 32 };
+
+struct symbol_filter {
+    unsigned kinds;
+    struct name_visitor *visitor;
+};
+
+static bool visit_symbol(void *context, const struct placed_symbol *placed)
+{
+    struct symbol_filter *filter = context;
+    if (filter->kinds & (placed->symbol->is_code ? NAMES_FUNCTIONS : NAMES_DATA))
+        filter->visitor->visit(filter->visitor, placed->symbol->name);
+    return true;
+}
+
+static void visit_prefixed(struct name_visitor *visitor, const char *prefix, const char *name)
+{
+    char whole[VARIABLE_NAME_MAX];
+    snprintf(whole, sizeof whole, "%s%s", prefix, name);
+    visitor->visit(visitor, whole);
+}
+
+static void visit_registers(const struct isa *isa, const char *prefix, struct name_visitor *visitor)
+{
+    visit_prefixed(visitor, prefix, "pc");
+    for (unsigned number = 0; number < isa->register_count; number++)
+        visit_prefixed(visitor, prefix, isa->registers[number].name);
+}
+
+static void visit_events(const char *prefix, struct name_visitor *visitor)
+{
+    for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++)
+        visit_prefixed(visitor, prefix, event_name(kind));
+}
+
+void names_visit(const struct machine *machine, unsigned kinds, struct name_visitor *visitor)
+{
+    const struct isa *isa = machine_isa(machine);
+    if (kinds & (NAMES_FUNCTIONS | NAMES_DATA))
+        symbols_each(machine, visit_symbol, &(struct symbol_filter){kinds, visitor});
+    if (kinds & NAMES_REGISTERS)
+        visit_registers(isa, "", visitor);
+    if (kinds & NAMES_EVENTS)
+        visit_events("", visitor);
+    if (kinds & NAMES_VARIABLES) {
+        visitor->visit(visitor, "$events");
+        visit_registers(isa, "$", visitor);
+        visit_events("$", visitor);
+    }
+    for (uint64_t number = 0; kinds & NAMES_SYSCALLS && number < SYSCALL_NUMBER_LIMIT; number++)
+        if (linux_syscall_name(isa, number))
+            visitor->visit(visitor, linux_syscall_name(isa, number));
+}
+
+struct hint names_hint_of(const char *meant)
+{
+    struct hint hint = {""};
+    if (meant)
+        snprintf(hint.text, sizeof hint.text, "; did you mean '%s'?", meant);
+    return hint;
+}
+
+struct hinter {
+    struct name_visitor visitor;
+    struct suggestion suggestion;
+    struct hint hint;
+};
+
+static void consider(struct name_visitor *self, const char *name)
+{
+    struct hinter *hinter = CONTAINER_OF(self, struct hinter, visitor);
+    text_suggest(&hinter->suggestion, name);
+    if (hinter->suggestion.best == name) {
+        hinter->hint = names_hint_of(name);
+        hinter->suggestion.best = hinter->hint.text; /* as `name` will not last */
+    }
+}
+
+struct hint names_hint(const struct machine *machine, unsigned kinds, const char *typed)
+{
+    struct hinter hinter = {.visitor = {consider}, .suggestion = {.typed = typed}};
+    names_visit(machine, kinds, &hinter.visitor);
+    return hinter.hint;
+}

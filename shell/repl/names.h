@@ -1,0 +1,32 @@
+/* The names that a command's argument may be, for completion and for mending typing mistakes. */
+#pragma once
+
+#include "sim/machine.h"
+
+enum name_kind {
+    NAMES_FUNCTIONS = 1 << 0,
+    NAMES_DATA = 1 << 1,
+    NAMES_REGISTERS = 1 << 2, /* without the `$` */
+    NAMES_VARIABLES = 1 << 3, /* registers and counts, with it */
+    NAMES_EVENTS = 1 << 4,
+    NAMES_SYSCALLS = 1 << 5,
+    NAMES_EXPRESSION = NAMES_FUNCTIONS | NAMES_DATA | NAMES_VARIABLES,
+    /* Only completion knows these. */
+    NAMES_FILES = 1 << 6,
+    NAMES_COMMANDS = 1 << 7,
+};
+
+/* A name lasts only for the call. */
+struct name_visitor {
+    void (*visit)(struct name_visitor *self, const char *name);
+};
+
+void names_visit(const struct machine *machine, unsigned kinds, struct name_visitor *visitor);
+
+/* "; did you mean 'NAME'?", or nothing if no name is near. */
+struct hint {
+    char text[128];
+};
+struct hint names_hint(const struct machine *machine, unsigned kinds, const char *typed);
+/* The same for a name that is already chosen, or NULL. */
+struct hint names_hint_of(const char *meant);

@@ -1,0 +1,155 @@
+/* Where commands come from: the command line, files, a pipe and the terminal. */
+#include "shell/repl/repl.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "shell/message.h"
+#include "shell/repl/command.h"
+#include "shell/repl/editor.h"
+#include "shell/repl/launch.h"
+#include "shell/repl/words.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+enum { LINE_BYTES_MAX = 1 << 16 };
+
+static bool is_blank(const char *line)
+{
+    line += words_space(line);
+    return !*line || *line == '#';
+}
+
+struct script_reader {
+    FILE *file;
+    bool after_return;   /* the last line ended with CR, so an LF now belongs to that */
+    const char *problem; /* why reading ended early, or NULL */
+    char line[LINE_BYTES_MAX + 1];
+};
+
+/* Takes LF, CRLF and CR alike, and never waits for input beyond the line. */
+static bool read_line(struct script_reader *reader)
+{
+    int c = getc(reader->file);
+    if (c == '\n' && reader->after_return)
+        c = getc(reader->file);
+    size_t length = 0;
+    for (; c != EOF && c != '\n' && c != '\r' && c && length < LINE_BYTES_MAX; length++) {
+        reader->line[length] = (char)c;
+        c = getc(reader->file);
+    }
+    reader->line[length] = '\0';
+    reader->after_return = c == '\r';
+    if (ferror(reader->file))
+        reader->problem = strerror(errno);
+    else if (!c)
+        reader->problem = "this is not text in UTF-8; save the commands in that encoding";
+    else if (c != EOF && c != '\n' && c != '\r')
+        reader->problem = "a line has at most 65536 bytes";
+    return !reader->problem && (length || c != EOF);
+}
+
+/* As in gdb, a file ends at its first failure, and what comes down a pipe does not. */
+static void run_stream(struct repl *repl, FILE *file, const char *name, bool ends_at_failure)
+{
+    struct script_reader *reader = NEW(struct script_reader);
+    reader->file = file;
+    uint64_t number = 1;
+    for (bool goes_on = true; goes_on && !repl->quitting && read_line(reader); number++) {
+        const char *line = reader->line;
+        if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+            line += strlen(BYTE_ORDER_MARK);
+        char *origin = alloc_printf("%s:%" PRIu64 ": ", name, number);
+        goes_on = is_blank(line) || command_execute(repl, line, origin) || !ends_at_failure;
+        free(origin);
+    }
+    if (reader->problem) {
+        message_print("%s:%" PRIu64 ": %s", name, number, reader->problem);
+        repl->failed = true;
+    }
+    free(reader);
+}
+
+static bool is_stdin(const struct script *script)
+{
+    return script->is_file && (!strcmp(script->text, "-") || !strcmp(script->text, "/dev/stdin"));
+}
+
+static void run_script(struct repl *repl, const struct script *script)
+{
+    if (!script->is_file) {
+        if (!is_blank(script->text))
+            command_execute(repl, script->text, "");
+        return;
+    }
+    FILE *file = is_stdin(script) ? stdin : fopen(script->text, "re");
+    if (!file) {
+        message_print("cannot read the commands in %s: %s", script->text, strerror(errno));
+        repl->failed = true;
+        return;
+    }
+    run_stream(repl, file, file == stdin ? "stdin" : script->text, true);
+    if (file != stdin)
+        fclose(file);
+}
+
+static void greet(const struct repl *repl)
+{
+    fputs(repl->options->replay ? "The replay of " : "", stdout);
+    text_print(stdout, repl->options->file);
+    printf(" is stopped at event %" PRIu64 ". Try `start`, `run` or `help`.\n", repl->first_event);
+}
+
+static void converse(struct repl *repl)
+{
+    struct editor *editor = editor_create(repl);
+    if (!editor) {
+        run_stream(repl, stdin, "stdin", false);
+        return;
+    }
+    char *again = alloc_string("");
+    for (char *line; !repl->quitting && (line = editor_read(editor)); free(line)) {
+        const char *text = *line ? line : again;
+        const struct command *command = is_blank(text) ? NULL : command_execute(repl, text, "");
+        char *next = alloc_string(!command || command->repeat == REPEAT_NEVER ? ""
+                                  : command->repeat == REPEAT_NAME            ? command->name
+                                                                              : text);
+        free(again);
+        again = next;
+    }
+    free(again);
+    editor_destroy(editor);
+}
+
+int repl_main(const struct options *options)
+{
+    bool scripted = options->batch || options->scripts.count;
+    bool interactive = !options->batch && isatty(STDIN_FILENO);
+    struct repl repl = {.options = options, .stdin_has_commands = !scripted && !interactive};
+    ARRAY_EACH (script, options->scripts)
+        repl.stdin_has_commands |= is_stdin(script) && !isatty(STDIN_FILENO);
+    if (!launch_start(&repl, (char[]){""}))
+        return message_fail(&repl.error, options->replay);
+    terminal_init(&repl.terminal);
+
+    ARRAY_EACH (script, options->scripts)
+        if (!repl.quitting)
+            run_script(&repl, script);
+    if (interactive && !scripted)
+        greet(&repl);
+    if (interactive && !repl.quitting)
+        converse(&repl);
+    else if (!scripted)
+        run_stream(&repl, stdin, "stdin", false);
+
+    /* Only a run that nobody watches answers for its commands. */
+    int status = repl.quit_status;
+    if (!status && scripted && !interactive && (repl.failed || ferror(stdout)))
+        status = STATUS_CHECK_FAILED;
+    if (!launch_end(&repl))
+        status = message_fail(&repl.error, options->replay);
+    ARRAY_CLEAR(repl.history);
+    return status;
+}

@@ -1,0 +1,154 @@
+#include "shell/repl/show.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "shell/repl/code.h"
+#include "shell/repl/scope.h"
+#include "shell/symbols.h"
+#include "sim/base/text.h"
+#include "sim/linux/linux.h"
+#include "sim/source.h"
+
+enum { DIGITS_PER_BYTE = 2, CARET_CONTEXT = 70, UTF8_TAIL_MASK = 0xc0, UTF8_TAIL = 0x80 };
+
+void show_symbol(struct repl *repl, guest_addr address)
+{
+    struct machine *machine = repl_machine(repl);
+    struct placed_symbol found;
+    struct procedure holder;
+    if (symbols_at(machine, address, &found))
+        holder = (struct procedure){found.symbol->name, .start = found.address};
+    else if (code_is_in_file(machine, address))
+        holder = code_procedure_at(machine, address);
+    else
+        return;
+    fputs(" <", stdout);
+    text_print(stdout, holder.name);
+    if (address != holder.start)
+        printf("+%" PRIu64, address - holder.start);
+    putchar('>');
+}
+
+void show_address(struct repl *repl, guest_addr address)
+{
+    printf("0x%0*" PRIx64, (int)repl_isa(repl)->word_bytes * DIGITS_PER_BYTE, address);
+    show_symbol(repl, address);
+}
+
+bool show_instruction(struct repl *repl, guest_addr address)
+{
+    const struct isa *isa = repl_isa(repl);
+    struct value word = {type_basic(TYPE_UNSIGNED, INSN_BYTES), .where = address};
+    if (!scope_load(repl, &word))
+        return false;
+    struct insn insn;
+    char text[INSN_TEXT_MAX];
+    isa->decode(isa, (uint32_t)word.bits, address, &insn);
+    isa->print(isa, &insn, address, text);
+    fputs(address == repl_pc(repl) ? "=> " : "   ", stdout);
+    show_address(repl, address);
+    printf(":\t%s", text);
+    if (insn_transfers(&insn) && !(insn.flags & INSN_INDIRECT))
+        show_symbol(repl, insn.target);
+    putchar('\n');
+    return true;
+}
+
+void show_syscall(struct repl *repl, uint64_t number)
+{
+    const char *name = linux_syscall_name(repl_isa(repl), number);
+    if (name)
+        fputs(name, stdout);
+    else
+        printf("%" PRIu64, number);
+}
+
+void show_syscalls(struct repl *repl, const struct breakpoint *breakpoint)
+{
+    fputs(breakpoint->syscalls.count ? "syscall" : "any syscall", stdout);
+    ARRAY_EACH (number, breakpoint->syscalls) {
+        putchar(' ');
+        show_syscall(repl, *number);
+    }
+}
+
+void show_forget_file(struct repl *repl)
+{
+    free(repl->listing.file);
+    source_destroy(repl->listing.source);
+    repl->listing = (struct listing){0};
+}
+
+bool show_select_line(struct repl *repl, const char *file, unsigned line)
+{
+    struct listing *listing = &repl->listing;
+    if (!listing->file || strcmp(listing->file, file) != 0) {
+        show_forget_file(repl);
+        listing->file = alloc_string(file);
+        listing->source = source_create(file);
+    }
+    listing->next = line > LIST_LINES / 2 ? line - LIST_LINES / 2 : 1;
+    return listing->source;
+}
+
+bool show_source_line(struct repl *repl, unsigned number)
+{
+    const char *text = source_line(repl->listing.source, number);
+    if (!text)
+        return false;
+    printf("%u\t", number);
+    text_print(stdout, text);
+    putchar('\n');
+    return true;
+}
+
+const char *show_current_file(struct repl *repl)
+{
+    const struct machine *machine = repl_machine(repl);
+    struct source_line line;
+    struct placed_symbol main;
+    if (!repl->listing.file &&
+        (symbols_line_at(machine, repl_pc(repl), &line) ||
+         (symbols_find(machine, "main", &main) && symbols_line_at(machine, main.address, &line))))
+        show_select_line(repl, line.file, line.line);
+    return repl->listing.file;
+}
+
+void show_position(struct repl *repl, const char *at, bool with_instruction)
+{
+    struct machine *machine = repl_machine(repl);
+    guest_addr pc = repl_pc(repl);
+    terminal_reclaim(&repl->terminal);
+    printf("%s event %" PRIu64 ": ", at, machine_now(machine));
+    session_print_location(repl->session, pc, stdout);
+    puts(machine_cpu(machine)->in_slot ? ", in a delay slot" : "");
+    struct source_line line;
+    bool has_source = symbols_line_at(machine, pc, &line) &&
+                      show_select_line(repl, line.file, line.line) &&
+                      show_source_line(repl, line.line);
+    if (with_instruction || !has_source)
+        show_instruction(repl, pc);
+}
+
+void show_caret(const char *line, size_t column)
+{
+    size_t skipped = column > CARET_CONTEXT ? column - CARET_CONTEXT : 0;
+    char *shown = alloc_printf("%.*s", 2 * CARET_CONTEXT, line + skipped);
+    fputs("  ", stderr);
+    text_print(stderr, shown);
+    fputs("\n  ", stderr);
+    shown[column - skipped] = '\0';
+    char *before = text_harmless(shown);
+    for (const char *c = before; *c; c++)
+        if ((*c & UTF8_TAIL_MASK) != UTF8_TAIL)
+            fputc(*c == '\t' ? '\t' : ' ', stderr);
+    fputs("^\n", stderr);
+    free(before);
+    free(shown);
+}
+
+bool show_goes_on(void)
+{
+    return !terminal_take_interrupt() && !ferror(stdout);
+}

@@ -1,0 +1,247 @@
+#include "shell/repl/stepping.h"
+
+#include <string.h>
+
+#include "shell/repl/code.h"
+#include "shell/repl/drive.h"
+#include "shell/symbols.h"
+
+enum {
+    /* How far `step` follows code without lines, in case that is a stub on its way to the callee.
+     * Binding a symbol lazily takes a few thousand instructions. */
+    STUB_INSNS_MAX = 20000,
+    UNWIND_INSNS_MAX = 5000, /* from entering longjmp to landing */
+    /* A frame that is dropped in some other way is missed for at most this long. */
+    FRAME_CHECK_PERIOD = 1 << 22,
+};
+
+static const char *const long_jumps[] = {"longjmp", "_longjmp", "siglongjmp", "__longjmp_chk"};
+
+struct addresses {
+    guest_addr *items;
+    size_t count, capacity;
+};
+
+/* The run ends when fewer than `depth` frames are left, or at a target within `target_depth`. */
+struct goal {
+    size_t depth;
+    struct addresses targets;
+    size_t target_depth;
+};
+
+static const struct calls *calls_of(const struct repl *repl)
+{
+    return profiler_calls(repl->session->profiler);
+}
+
+size_t stepping_depth(const struct repl *repl)
+{
+    return calls_depth(calls_of(repl));
+}
+
+/* The frame that made the stack `depth` deep. */
+static struct frame frame_at(const struct repl *repl, size_t depth)
+{
+    return calls_frame(calls_of(repl), stepping_depth(repl) - depth);
+}
+
+static bool holds(struct addresses addresses, guest_addr address)
+{
+    ARRAY_EACH (item, addresses)
+        if (*item == address)
+            return true;
+    return false;
+}
+
+static void arm(struct repl *repl, struct addresses addresses, bool on)
+{
+    ARRAY_EACH (address, addresses)
+        (on ? machine_add_breakpoint : machine_remove_breakpoint)(repl_machine(repl), *address);
+}
+
+bool stepping_instructions(struct repl *repl, uint64_t count)
+{
+    uint64_t now = machine_now(repl_machine(repl));
+    uint64_t limit = now + MIN(count, EVENT_NEVER - now);
+    while (machine_now(repl_machine(repl)) < limit)
+        if (!drive_on(repl, limit))
+            return false;
+    return true;
+}
+
+/* One instruction, with its delay slot if it has one. */
+static bool step_whole(struct repl *repl)
+{
+    do {
+        if (!stepping_instructions(repl, 1))
+            return false;
+    } while (machine_cpu(repl_machine(repl))->in_slot);
+    return true;
+}
+
+/* No breakpoint can wait where a longjmp lands, so it is followed by single steps. */
+static bool follow_long_jump(struct repl *repl)
+{
+    size_t depth = stepping_depth(repl);
+    for (int i = 0; i < UNWIND_INSNS_MAX && stepping_depth(repl) >= depth; i++)
+        if (!step_whole(repl))
+            return false;
+    return true;
+}
+
+static bool has_arrived(const struct repl *repl, const struct goal *goal, struct frame frame)
+{
+    size_t depth = stepping_depth(repl);
+    if (depth < goal->depth || (depth <= goal->target_depth && holds(goal->targets, repl_pc(repl))))
+        return true;
+    struct frame found = goal->depth ? frame_at(repl, goal->depth) : frame;
+    return found.call != frame.call || found.sp != frame.sp;
+}
+
+static bool run_to(struct repl *repl, const struct goal *goal)
+{
+    struct machine *machine = repl_machine(repl);
+    struct addresses returns = {0}, jumps = {0};
+    struct frame frame = goal->depth ? frame_at(repl, goal->depth) : (struct frame){0};
+    /* A stub's callee returns straight to the stub's caller. */
+    for (size_t depth = goal->depth; depth && frame_at(repl, depth).sp == frame.sp; depth--)
+        ARRAY_PUSH(returns, frame_at(repl, depth).return_address);
+    for (size_t i = 0; i < COUNT_OF(long_jumps); i++) {
+        struct placed_symbol found;
+        if (symbols_find(machine, long_jumps[i], &found))
+            ARRAY_PUSH(jumps, found.address);
+    }
+
+    struct addresses all[] = {returns, jumps, goal->targets};
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        arm(repl, all[i], true);
+    bool quiet;
+    do {
+        quiet = holds(jumps, repl_pc(repl))
+                    ? follow_long_jump(repl)
+                    : drive_on(repl, machine_now(machine) + FRAME_CHECK_PERIOD);
+    } while (quiet && !has_arrived(repl, goal, frame));
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        arm(repl, all[i], false);
+    ARRAY_CLEAR(returns);
+    ARRAY_CLEAR(jumps);
+    return quiet;
+}
+
+/* Until at most `depth` frames are left. */
+static bool return_to(struct repl *repl, size_t depth)
+{
+    return stepping_depth(repl) <= depth || run_to(repl, &(struct goal){.depth = depth + 1});
+}
+
+bool stepping_finish(struct repl *repl)
+{
+    return return_to(repl, stepping_depth(repl) - 1);
+}
+
+bool stepping_advance(struct repl *repl, const guest_addr *addresses, size_t count, bool in_callees)
+{
+    size_t depth = stepping_depth(repl);
+    struct goal goal = {depth, .target_depth = in_callees ? SIZE_MAX : depth};
+    for (size_t i = 0; i < count; i++)
+        ARRAY_PUSH(goal.targets, addresses[i]);
+    bool arrived = run_to(repl, &goal);
+    ARRAY_CLEAR(goal.targets);
+    return arrived;
+}
+
+bool stepping_over_instruction(struct repl *repl)
+{
+    size_t depth = stepping_depth(repl);
+    struct insn insn;
+    bool calls = code_fetch(repl_machine(repl), repl_pc(repl), &insn) && insn.flow == FLOW_CALL;
+    return (calls ? step_whole(repl) : stepping_instructions(repl, 1)) && return_to(repl, depth);
+}
+
+static bool line_at_pc(const struct repl *repl, struct source_line *line)
+{
+    return symbols_line_at(repl_machine(repl), repl_pc(repl), line);
+}
+
+/* Whether the pc is the entry of a function with lines, which will return to `return_address`. */
+static bool is_at_callee(const struct repl *repl, guest_addr return_address)
+{
+    const struct isa *isa = repl_isa(repl);
+    const struct cpu *cpu = machine_cpu(repl_machine(repl));
+    return (cpu->regs[isa->ra] & isa->address_mask) == return_address &&
+           line_at_pc(repl, &(struct source_line){0}) &&
+           code_procedure_at(repl_machine(repl), cpu->pc).start == cpu->pc;
+}
+
+enum progress { PROGRESS_GOES_ON, PROGRESS_ARRIVED, PROGRESS_STOPPED };
+
+/* Control has just entered the call that made the stack `depth` deep. */
+static enum progress pass_call(struct repl *repl, size_t depth, bool into)
+{
+    if (into && line_at_pc(repl, &(struct source_line){0}))
+        return PROGRESS_ARRIVED;
+    guest_addr return_address = frame_at(repl, depth).return_address;
+    for (int i = 0; into && i < STUB_INSNS_MAX && stepping_depth(repl) >= depth; i++) {
+        if (!step_whole(repl))
+            return PROGRESS_STOPPED;
+        if (is_at_callee(repl, return_address))
+            return PROGRESS_ARRIVED;
+    }
+    return return_to(repl, depth - 1) ? PROGRESS_GOES_ON : PROGRESS_STOPPED;
+}
+
+/* Whether going from `from` to the pc, in the same frame, was a tail call. */
+static bool was_tail_call(const struct repl *repl, guest_addr from)
+{
+    guest_addr pc = repl_pc(repl);
+    struct procedure before = code_procedure_at(repl_machine(repl), from);
+    struct procedure after = code_procedure_at(repl_machine(repl), pc);
+    if (before.start == after.start || symbol_name_matches(after.name, before.name))
+        return false;
+    if (!line_at_pc(repl, &(struct source_line){0}))
+        return true;
+    /* Hand-written code jumps and runs on from one plain label to the next. */
+    struct placed_symbol function;
+    return symbols_at(repl_machine(repl), pc, &function) && function.address == pc &&
+           function.symbol->size;
+}
+
+/* One instruction, and all of a call that is not to be stopped in. */
+static enum progress step_in_frame(struct repl *repl, bool into_calls)
+{
+    size_t depth = stepping_depth(repl);
+    guest_addr from = repl_pc(repl);
+    if (!step_whole(repl))
+        return PROGRESS_STOPPED;
+    if (stepping_depth(repl) > depth)
+        return pass_call(repl, depth + 1, into_calls);
+    if (depth && stepping_depth(repl) == depth && was_tail_call(repl, from))
+        return pass_call(repl, depth, into_calls);
+    return PROGRESS_GOES_ON;
+}
+
+bool stepping_line(struct repl *repl, bool into_calls)
+{
+    struct source_line current = {"", 0}, line;
+    if (!line_at_pc(repl, &current) && stepping_depth(repl)) {
+        if (!stepping_finish(repl))
+            return false;
+        if (!line_at_pc(repl, &current) || code_starts_statement(repl_machine(repl), repl_pc(repl)))
+            return true;
+    }
+    for (;;) {
+        size_t depth = stepping_depth(repl);
+        enum progress progress = step_in_frame(repl, into_calls);
+        if (progress != PROGRESS_GOES_ON)
+            return progress == PROGRESS_ARRIVED;
+        if (!line_at_pc(repl, &line))
+            return true;
+        bool returned = stepping_depth(repl) < depth;
+        bool is_new = returned || line.line != current.line || strcmp(line.file, current.file) != 0;
+        if (is_new && code_starts_statement(repl_machine(repl), repl_pc(repl)))
+            return true;
+        /* A return lands in the middle of the caller's line, and that is finished first. */
+        if (returned)
+            current = line;
+    }
+}

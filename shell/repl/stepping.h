@@ -1,0 +1,22 @@
+/* Moves the guest by instructions, lines and frames. A call that is stepped over runs at full
+ * speed, to a breakpoint at its return address; the profiler's call stack tells that return from
+ * those of deeper activations.
+ *
+ * Each returns true if it arrived, and false if it has reported another stop on the way. */
+#pragma once
+
+#include "shell/repl/state.h"
+
+size_t stepping_depth(const struct repl *repl);
+
+bool stepping_instructions(struct repl *repl, uint64_t count);
+/* One instruction, or all of a call. */
+bool stepping_over_instruction(struct repl *repl);
+/* To the start of another line, or out into code that has no lines. */
+bool stepping_line(struct repl *repl, bool into_calls);
+/* Until the current function returns. There must be a caller. */
+bool stepping_finish(struct repl *repl);
+/* Until one of the addresses is reached or the current function returns. Unless `in_callees`, an
+ * address does not count in a deeper frame. */
+bool stepping_advance(struct repl *repl, const guest_addr *addresses, size_t count,
+                      bool in_callees);
