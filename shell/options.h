@@ -39,32 +39,29 @@ struct options {
     bool help, version;
 
     /* The shell. */
-    ARRAY(struct script) scripts; /* in the order given */
     bool batch;
+    ARRAY(struct script) scripts; /* in the order given */
 
     /* What to measure. */
-    const char *trace, *profile, *stats, *weights;
-    unsigned trace_content;     /* enum content_choice */
+    const char *trace, *profile, *stats, *weights, *engine;
     const char *trace_function; /* --trace-from, if that is no count */
     uint64_t trace_from;
-    uint64_t trace_count; /* or EVENT_NEVER */
-    unsigned counters;    /* enum counters_choice */
+    uint64_t trace_count, max_events; /* or EVENT_NEVER */
+    unsigned trace_content;           /* enum content_choice */
+    unsigned counters;                /* enum counters_choice */
     bool print_count;
-    uint64_t max_events; /* or EVENT_NEVER */
-    const char *engine;
 
     /* The guest's world. */
+    bool inherit_env, hermetic;
     const char *sysroot, *argv0, *stdin_path;
     ARRAY(const char *) env; /* each K=V */
-    bool inherit_env, hermetic;
     uint64_t seed;
 
     /* Reading files. */
-    const char *output;
-    unsigned format;      /* in dump_formats or report_formats */
+    const char *output, *procedure;
     uint64_t from, count; /* `count` may be EVENT_NEVER */
     uint64_t rows;
-    const char *procedure;
+    unsigned format; /* in dump_formats or report_formats */
     bool all_procedures, source, assembly;
 };
 
