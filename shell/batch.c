@@ -68,7 +68,7 @@ static int explain_end(struct session *session, const struct stop *stop)
         print_early_end(session, "--max-events");
         return STATUS_MAX_EVENTS;
     case STOP_INTERRUPTED: {
-        int number = signals_deferred();
+        int number = signals_deferred() ? signals_deferred() : SIGINT;
         char *name = alloc_printf("SIG%s", sigabbrev_np(number));
         print_early_end(session, name);
         free(name);

@@ -19,7 +19,8 @@ struct whole_session {
     struct stored *replayed;
     struct profile *weights;
     struct window *window;
-    bool has_results; /* it has run, or traced, and is not finished */
+    bool interactive;
+    bool has_results; /* it has run, and is not finished */
 };
 
 static struct whole_session *whole(const struct session *session)
@@ -44,7 +45,16 @@ static bool load(struct whole_session *self, const struct launch *launch, struct
     return self->public.machine != NULL;
 }
 
-static bool attach(struct whole_session *self, const struct launch *launch, struct error *error)
+static bool check_outputs(const struct whole_session *self, struct error *error)
+{
+    if (self->interactive && output_takes_stdout(self->options))
+        return error_set(error,
+                         "the shell prints on stdout, so a profile or trace cannot go there; "
+                         "name a file");
+    return output_check_options(self->options, error);
+}
+
+static bool attach(struct whole_session *self, struct error *error)
 {
     const struct options *options = self->options;
     if (options->weights) {
@@ -55,7 +65,7 @@ static bool attach(struct whole_session *self, const struct launch *launch, stru
     /* Whoever chooses a placement wants it used, if only to see its cost in --stats. */
     bool slow = options->counters == COUNTERS_SLOW;
     bool counts =
-        launch->interactive || options->profile || options->print_count || slow || self->weights;
+        self->interactive || options->profile || options->print_count || slow || self->weights;
     struct profiler_options profiler_options = {
         .slow = slow, .stack_only = !counts, .weights = self->weights};
     self->public.profiler = profiler_create(self->public.machine, &profiler_options);
@@ -68,9 +78,9 @@ struct session *session_create(const struct options *options, const struct launc
 {
     struct whole_session *self = NEW(struct whole_session);
     self->options = options;
+    self->interactive = launch->interactive;
     self->public.replaying = options->replay;
-    if (load(self, launch, error) && output_check_options(options, error) &&
-        attach(self, launch, error))
+    if (load(self, launch, error) && check_outputs(self, error) && attach(self, error))
         return &self->public;
     session_destroy(&self->public);
     return NULL;
@@ -130,11 +140,8 @@ struct stop session_run(struct session *session, const struct events *limits)
 bool session_start_trace(struct session *session, const char *path, struct error *error)
 {
     struct whole_session *self = whole(session);
-    if (!output_check_extra(self->options, path, NULL, error) ||
-        !window_start(self->window, path, error))
-        return false;
-    self->has_results = true;
-    return true;
+    return output_check_extra(self->options, path, NULL, error) &&
+           window_start(self->window, path, error);
 }
 
 bool session_stop_trace(struct session *session, struct error *error)
@@ -160,7 +167,15 @@ bool session_save_profile(struct session *session, const char *path, struct erro
 
 static bool finish_trace(struct session *session, struct error *error)
 {
-    return window_finish(whole(session)->window, error);
+    struct whole_session *self = whole(session);
+    if (!window_finish(self->window, error))
+        return false;
+    if (window_check_opened(self->window, error))
+        return true;
+    /* In the shell, to give up a run early is no failure. */
+    if (self->interactive)
+        message_print("%s", error->message);
+    return self->interactive;
 }
 
 static bool finish_profile(struct session *session, struct error *error)

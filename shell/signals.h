@@ -8,7 +8,8 @@
 /* A closed pipe or a limit on file size then fails the write, instead of killing qsim. */
 void signals_ignore_failed_writes(void);
 
-/* From here on Ctrl-C, SIGTERM and SIGHUP only stop the guest, so that files can be completed. */
+/* From here on Ctrl-C, SIGTERM and SIGHUP only stop the guest, so that files can be completed.
+ * One that is ignored, or has a handler, is left as it is. */
 void signals_defer_termination(void);
 /* The latest of those three to arrive since signals_defer_termination, or 0. */
 int signals_deferred(void);

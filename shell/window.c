@@ -206,9 +206,11 @@ bool window_stop(struct window *window, struct error *error)
     return close_window(window, error);
 }
 
-static bool explain_no_trace(const struct window *window, struct error *error)
+bool window_check_opened(const struct window *window, struct error *error)
 {
     const struct options *options = window->options;
+    if (!window->pending)
+        return true;
     if (options->trace_function && !window->function_seen)
         return refuse_function(window, error);
     uint64_t now = machine_now(window->machine);
@@ -227,9 +229,7 @@ bool window_finish(struct window *window, struct error *error)
 {
     if (window->recorder && !close_window(window, error))
         return false;
-    if (window->failed) {
+    if (window->failed)
         *error = window->failure;
-        return false;
-    }
-    return !window->pending || explain_no_trace(window, error);
+    return !window->failed;
 }

@@ -22,5 +22,7 @@ bool window_after_run(struct window *window, const struct stop *stop);
 bool window_start(struct window *window, const char *path, struct error *error);
 /* Fails if none is open. */
 bool window_stop(struct window *window, struct error *error);
-/* At the end of the session. Reports a window that never opened, and any failure during a run. */
+/* At the end of the session. Also reports a failure that happened during a run. */
 bool window_finish(struct window *window, struct error *error);
+/* Fails, saying why, if the run never came to the window of the options. */
+bool window_check_opened(const struct window *window, struct error *error);

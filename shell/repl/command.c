@@ -6,6 +6,7 @@
 #include "shell/number.h"
 #include "shell/repl/show.h"
 #include "shell/repl/words.h"
+#include "shell/signals.h"
 
 static const struct command_group groups[] = {
     {"Running", run_commands},       {"Stopping", stop_commands},  {"Looking", look_commands},
@@ -133,7 +134,7 @@ const struct command *command_execute(struct repl *repl, const char *line, const
     }
     free(copy);
     /* With the reader gone, further commands are of no use. */
-    repl->quitting |= fflush(stdout) != 0 || ferror(stdout);
+    repl->quitting |= fflush(stdout) != 0 || ferror(stdout) || signals_deferred();
     return command;
 }
 

@@ -11,6 +11,7 @@
 #include "shell/repl/editor.h"
 #include "shell/repl/launch.h"
 #include "shell/repl/words.h"
+#include "shell/signals.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -133,6 +134,8 @@ int repl_main(const struct options *options)
     if (!launch_start(&repl, (char[]){""}))
         return message_fail(&repl.error, options->replay);
     terminal_init(&repl.terminal);
+    if (options->batch)
+        signals_defer_termination();
 
     ARRAY_EACH (script, options->scripts)
         if (!repl.quitting)
@@ -148,6 +151,8 @@ int repl_main(const struct options *options)
     int status = repl.quit_status;
     if (!status && scripted && !interactive && (repl.failed || ferror(stdout)))
         status = STATUS_CHECK_FAILED;
+    if (signals_deferred())
+        status = STATUS_SIGNAL_BASE + signals_deferred();
     if (!launch_end(&repl))
         status = message_fail(&repl.error, options->replay);
     ARRAY_CLEAR(repl.history);
