@@ -105,15 +105,17 @@ static int compare_rows(const void *left, const void *right)
 /* Leaves out the rows that change no answer. */
 static void keep_row(struct image *image, struct line_row row)
 {
-    struct line_row *last = image->rows.count ? &image->rows.items[image->rows.count - 1] : NULL;
-    bool same_address = last && last->address == row.address;
-    bool same_line = last && last->file == row.file && last->line == row.line;
+    struct line_row nothing = {.address = IMAGE_END};
+    struct line_row *last =
+        image->rows.count ? &image->rows.items[image->rows.count - 1] : &nothing;
+    bool same_address = last->address == row.address;
+    bool same_line = last->file == row.file && last->line == row.line;
     if (same_address && same_line)
         last->is_statement |= row.is_statement;
     else if (same_address && !last->is_statement)
         *last = row;
     else if (!same_line || row.is_statement)
-        image->rows.items[image->rows.count++] = row;
+        ARRAY_PUSH(image->rows, row);
 }
 
 void image_need_lines(struct image *image)
@@ -131,8 +133,6 @@ void image_need_lines(struct image *image)
     map_clear(&gathering.file_of_hash);
 
     ARRAY_SORT(gathering.rows, compare_rows);
-    image->rows.capacity = gathering.rows.count;
-    image->rows.items = alloc_zeroed(image->rows.capacity, sizeof *image->rows.items);
     ARRAY_EACH (row, gathering.rows)
         keep_row(image, row->row);
     ARRAY_CLEAR(gathering.rows);
