@@ -46,8 +46,9 @@ struct edge {
     void *site;             /* if not NULL, each crossing is logged as a `struct crossing` */
     struct records records; /* values are those after the block */
 
-    uint64_t count; /* crossings since the plan, unless `in_tree` */
-    double weight;  /* the planner's estimate of how often it is crossed */
+    uint64_t count;  /* crossings since the plan, unless `in_tree` */
+    double weight;   /* the planner's estimate of how often it is crossed */
+    int32_t advance; /* what a crossing adds to the instruction clock */
 };
 
 struct block {
@@ -57,6 +58,7 @@ struct block {
     unsigned length;
     struct insn *insns;        /* a transfer's delay slot is the last; a system call ends a block */
     const struct insn *branch; /* the transfer among them, or NULL */
+    struct block *resume;      /* where its call returns to, if that is in the region */
     bool entry;
     unsigned edge_count;  /* 0 if the block ends in a fault */
     struct edge edges[2]; /* of two, the first is not taken and the second is */
@@ -71,7 +73,8 @@ struct block {
     int32_t potential[EVENT_KINDS];
     uint64_t signature; /* of all that an engine's translation depends on */
     bool has_breakpoint;
-    struct lifted *lifted; /* micro-ops, made on first use */
+    enum fault_kind slot_fault; /* if the slot cannot be fetched, or may not be a slot */
+    struct lifted *lifted;      /* micro-ops, made on first use */
 };
 
 struct region {
@@ -114,4 +117,10 @@ static inline unsigned edge_length(const struct edge *edge)
 static inline bool edge_is_call(const struct edge *edge)
 {
     return edge->taken && edge->from->branch->flow == FLOW_CALL;
+}
+
+/* The instruction that a block's edges are said to start at: its transfer, or else its last. */
+static inline unsigned block_exit_index(const struct block *block)
+{
+    return block->branch ? (unsigned)(block->branch - block->insns) : block->length - 1;
 }

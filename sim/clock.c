@@ -1,0 +1,132 @@
+#include "sim/clock.h"
+
+#include "sim/tree.h"
+
+static struct events events_before(const struct block *block, unsigned index)
+{
+    struct events events = {0};
+    for (unsigned i = 0; i < index; i++)
+        events_add_insn(&events, &block->insns[i], 1);
+    return events;
+}
+
+struct events edge_events(const struct edge *edge)
+{
+    struct events events = events_before(edge->from, edge_length(edge));
+    events.of[EVENT_CALLS] += edge_is_conditional_call(edge);
+    return events;
+}
+
+struct events block_most_events(const struct block *block)
+{
+    return block->edge_count ? edge_events(&block->edges[block->edge_count - 1])
+                             : events_before(block, block->length);
+}
+
+static int32_t potential_of(const struct block *block, enum event_kind kind)
+{
+    return block ? block->potential[kind] : 0;
+}
+
+static int32_t increment_of(const struct edge *edge, uint64_t events, enum event_kind kind)
+{
+    return edge->from->potential[kind] + (int32_t)events - potential_of(edge->to, kind);
+}
+
+static void set_potential(struct tree_node node)
+{
+    struct events events = node.up ? edge_events(node.up) : (struct events){0};
+    for (int kind = 0; kind < EVENT_KINDS; kind++) {
+        int32_t *potential = &node.block->potential[kind];
+        if (!node.up)
+            *potential = 0;
+        else if (node.up->to == node.block)
+            *potential = node.up->from->potential[kind] + (int32_t)events.of[kind];
+        else
+            *potential = potential_of(node.up->to, kind) - (int32_t)events.of[kind];
+    }
+}
+
+void clock_plan(struct clock *clock, struct region *region)
+{
+    struct tree_node *order = tree_order(region);
+    for (size_t i = 0; i < region->blocks.count; i++)
+        set_potential(order[i]);
+    free(order);
+
+    ARRAY_EACH (each, region->blocks) {
+        struct block *block = *each;
+        int32_t potential = block->potential[EVENT_INSTRUCTIONS];
+        clock->lead = MAX(clock->lead, potential + (int32_t)block->length);
+        clock->lag = MAX(clock->lag, -potential);
+        for (unsigned i = 0; i < block->edge_count; i++) {
+            struct edge *edge = &block->edges[i];
+            edge->advance = increment_of(edge, edge_length(edge), EVENT_INSTRUCTIONS);
+            assert(!edge->in_tree || edge->advance == 0);
+        }
+    }
+}
+
+static void add_chords(struct events *total, const struct region *region)
+{
+    ARRAY_EACH (block, region->blocks) {
+        for (unsigned i = 0; i < (*block)->edge_count; i++) {
+            const struct edge *edge = &(*block)->edges[i];
+            if (edge->in_tree || !edge->count)
+                continue;
+            struct events events = edge_events(edge);
+            for (int kind = 0; kind < EVENT_KINDS; kind++)
+                total->of[kind] +=
+                    edge->count * (uint64_t)increment_of(edge, events.of[kind], kind);
+        }
+    }
+}
+
+void clock_bank(struct clock *clock, const struct region *region)
+{
+    add_chords(&clock->banked, region);
+}
+
+/* Adds `sign` times what the count at a point exceeds the chords' sum by. Returns the instructions.
+ */
+static uint64_t add_offset(struct events *total, struct cursor at, int sign)
+{
+    if (!at.block)
+        return 0;
+    struct events offset = events_before(at.block, at.index);
+    for (int kind = 0; kind < EVENT_KINDS; kind++) {
+        offset.of[kind] = (offset.of[kind] + (uint64_t)at.block->potential[kind]) * (uint64_t)sign;
+        total->of[kind] += offset.of[kind];
+    }
+    return offset.of[EVENT_INSTRUCTIONS];
+}
+
+void clock_enter(struct clock *clock, struct cursor at)
+{
+    clock->origin += add_offset(&clock->banked, at, -1);
+}
+
+void clock_leave(struct clock *clock, struct cursor at)
+{
+    clock->origin += add_offset(&clock->banked, at, 1);
+}
+
+bool clock_refuel(struct clock *clock, uint64_t limit, int32_t most)
+{
+    /* The chords' sum may be negative early in a run, which the wrap-around takes care of. */
+    uint64_t added = clock->origin - (uint64_t)clock->fuel;
+    uint64_t furthest = added + (uint64_t)clock->lead;
+    clock->fuel = furthest < limit ? (int32_t)MIN(limit - furthest - 1, (uint64_t)most) : -1;
+    clock->origin = added + (uint64_t)clock->fuel;
+    return clock->fuel >= 0;
+}
+
+struct events clock_events(const struct clock *clock, const struct code *code, struct cursor at)
+{
+    struct events events = clock->banked;
+    ARRAY_EACH (region, code->regions)
+        add_chords(&events, *region);
+    add_offset(&events, at, 1);
+    assert(events.of[EVENT_INSTRUCTIONS] == clock_now(clock, at));
+    return events;
+}

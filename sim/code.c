@@ -1,0 +1,378 @@
+#include "sim/code.h"
+
+/* A region is planned again whenever it gains an entry, so its size bounds that cost. */
+enum { REGION_MAX_BLOCKS = 400 };
+
+struct code_page {
+    size_t insn_count;      /* delay slots too */
+    struct block *owners[]; /* by word; a delay slot has none, unless it is also jumped to */
+};
+
+struct code *code_create(const struct isa *isa, struct memory *memory,
+                         const struct placements *placements, struct code_listener *listener)
+{
+    struct code *code = NEW(struct code);
+    *code =
+        (struct code){.isa = isa, .memory = memory, .placements = placements, .listener = listener};
+    return code;
+}
+
+void code_destroy(struct code *code)
+{
+    while (code->regions.count)
+        code_drop(code, code->regions.items[code->regions.count - 1]);
+    ARRAY_CLEAR(code->regions);
+    map_clear(&code->pages);
+    map_clear(&code->entries);
+    free(code);
+}
+
+enum fault_kind code_check_fetch(const struct code *code, guest_addr address)
+{
+    unsigned flags = memory_flags_at(code->memory, address);
+    if (address % INSN_BYTES)
+        return FAULT_MISALIGNED;
+    if (flags & MEMORY_EXEC)
+        return FAULT_NONE;
+    return flags & MEMORY_MAPPED ? FAULT_PROTECTED : FAULT_UNMAPPED;
+}
+
+/* Who owns which word. */
+
+static struct code_page *page_of(const struct code *code, guest_addr address)
+{
+    return map_get(&code->pages, address >> code->memory->page_bits, 0);
+}
+
+static struct block **owner_in(const struct code *code, struct code_page *page, guest_addr address)
+{
+    return &page->owners[(address & (memory_page_size(code->memory) - 1)) / INSN_BYTES];
+}
+
+struct block *code_block_holding(const struct code *code, guest_addr address)
+{
+    struct code_page *page = page_of(code, address);
+    return page && address % INSN_BYTES == 0 ? *owner_in(code, page, address) : NULL;
+}
+
+static bool is_slot(const struct block *block, unsigned index)
+{
+    return block->branch && &block->insns[index] > block->branch;
+}
+
+struct block *code_block_with_slot(const struct code *code, guest_addr address)
+{
+    struct block *block = code_block_holding(code, address - INSN_BYTES);
+    return block && block_end(block) == address + INSN_BYTES && is_slot(block, block->length - 1)
+               ? block
+               : NULL;
+}
+
+struct block *code_entry_at(const struct code *code, guest_addr address)
+{
+    struct block *block = code_block_holding(code, address);
+    return block && block->entry && block->start == address ? block : NULL;
+}
+
+static struct code_page *claim_page(struct code *code, guest_addr address)
+{
+    struct code_page *page = page_of(code, address);
+    if (page)
+        return page;
+    struct memory *memory = code->memory;
+    guest_addr number = address >> memory->page_bits;
+    page = alloc_zeroed(1, sizeof *page + memory_page_size(memory) / INSN_BYTES * sizeof(void *));
+    map_put(&code->pages, number, 0, page);
+    if (address < memory->size) {
+        memory->pages[number] |= MEMORY_CODE;
+        code->listener->page_marked(code->listener, number << memory->page_bits);
+    }
+    return page;
+}
+
+static void claim_words(struct code *code, struct block *block)
+{
+    for (unsigned i = 0; i < block->length; i++) {
+        struct code_page *page = claim_page(code, block_address(block, i));
+        page->insn_count++;
+        if (!is_slot(block, i))
+            *owner_in(code, page, block_address(block, i)) = block;
+    }
+}
+
+static void release_words(struct code *code, struct block *block)
+{
+    for (unsigned i = 0; i < block->length; i++) {
+        guest_addr address = block_address(block, i), number = address >> code->memory->page_bits;
+        struct code_page *page = page_of(code, address);
+        if (!is_slot(block, i))
+            *owner_in(code, page, address) = NULL;
+        if (--page->insn_count)
+            continue;
+        free(page);
+        map_put(&code->pages, number, 0, NULL);
+        if (address < code->memory->size)
+            code->memory->pages[number] &= ~MEMORY_CODE;
+    }
+}
+
+/* Blocks. */
+
+static void add_edge(struct block *block, struct edge edge)
+{
+    edge.from = block;
+    block->edges[block->edge_count++] = edge;
+}
+
+/* Derives `branch` and the edges from the instructions. The edges lead nowhere until linked. */
+static void shape_block(struct block *block)
+{
+    const struct insn *last = &block->insns[block->length - 1];
+    block->branch = NULL;
+    if (block->length > 1 && insn_transfers(last - 1))
+        block->branch = last - 1;
+    else if (insn_transfers(last))
+        block->branch = last;
+
+    const struct insn *branch = block->branch;
+    block->edge_count = 0;
+    if (branch ? branch->flags & INSN_CONDITIONAL : last->flow != FLOW_FAULT)
+        add_edge(block, (struct edge){.target = block_end(block),
+                                      .annuls = branch && branch->flags & INSN_ANNULS});
+    if (branch)
+        add_edge(block, (struct edge){.target = branch->target,
+                                      .taken = true,
+                                      .indirect = branch->flags & INSN_INDIRECT});
+}
+
+static struct block *add_block(struct code *code, struct region *region, guest_addr start,
+                               const struct insn *insns, unsigned length)
+{
+    struct block *block = NEW(struct block);
+    block->start = start;
+    block->region = region;
+    block->index = (unsigned)region->blocks.count;
+    block->length = length;
+    block->insns = alloc_copy(insns, length * sizeof *insns);
+    block->entry = map_get_number(&code->entries, start, 0);
+    shape_block(block);
+    claim_words(code, block);
+    ARRAY_PUSH(region->blocks, block);
+    return block;
+}
+
+static void clear_block(struct code *code, struct block *block)
+{
+    code->listener->dropping(code->listener, block);
+    free(block->lifted);
+    block->lifted = NULL;
+    ARRAY_CLEAR(block->records);
+    for (unsigned i = 0; i < block->edge_count; i++)
+        ARRAY_CLEAR(block->edges[i].records);
+}
+
+/* Returns the block that starts at `address`, which lies in `block`. */
+static struct block *split_block(struct code *code, struct block *block, guest_addr address)
+{
+    unsigned kept = (unsigned)((address - block->start) / INSN_BYTES);
+    if (kept == 0)
+        return block;
+    clear_block(code, block);
+    struct block *rest =
+        add_block(code, block->region, address, block->insns + kept, block->length - kept);
+    rest->slot_fault = block->slot_fault;
+    rest->resume = block->resume;
+    for (unsigned i = 0; i < block->edge_count; i++)
+        rest->edges[i].to = block->edges[i].to;
+    for (unsigned i = kept; i < block->length; i++)
+        page_of(code, block_address(block, i))->insn_count--;
+
+    block->length = kept;
+    block->slot_fault = FAULT_NONE;
+    block->resume = NULL;
+    shape_block(block);
+    block->edges[0].to = rest;
+    return rest;
+}
+
+static void require_entry(struct code *code, guest_addr address)
+{
+    map_put_number(&code->entries, address, 0, true);
+    struct block *block = code_block_holding(code, address);
+    if (!block || (block->entry && block->start == address))
+        return;
+    if (block->region->planned)
+        code->listener->changing(code->listener, block->region);
+    split_block(code, block, address)->entry = true;
+}
+
+/* Finding a region. */
+
+struct search {
+    struct region *region;
+    guest_addr start, end; /* of the procedure, as far as it is placed */
+    ARRAY(guest_addr) pending;
+};
+
+static void decode_at(const struct code *code, guest_addr address, struct insn *insn)
+{
+    uint64_t word = 0;
+    if (!code_check_fetch(code, address))
+        memory_load(code->memory, address, INSN_BYTES, &word);
+    code->isa->decode(code->isa, (uint32_t)word, address, insn);
+}
+
+/* The architecture leaves a transfer in a delay slot unpredictable, and Linux cannot return to a
+ * system call in one. Both are treated as illegal. */
+static enum fault_kind decode_slot(const struct code *code, guest_addr address, struct insn *slot)
+{
+    enum fault_kind fault = code_check_fetch(code, address);
+    decode_at(code, address, slot);
+    if (!fault && slot->flow != FLOW_NEXT && slot->flow != FLOW_FAULT)
+        fault = FAULT_ILLEGAL;
+    if (fault)
+        slot->flow = FLOW_FAULT;
+    return fault;
+}
+
+static bool is_unexplored(const struct code *code, const struct search *search, guest_addr address)
+{
+    return address >= search->start && address < search->end && !code_check_fetch(code, address) &&
+           !code_block_holding(code, address);
+}
+
+static struct block *decode_block(struct code *code, struct search *search, guest_addr start)
+{
+    struct insn insns[BLOCK_MAX_INSNS];
+    unsigned length = 0;
+    guest_addr next = start;
+    do {
+        decode_at(code, next, &insns[length++]);
+        next += INSN_BYTES;
+    } while (insns[length - 1].flow == FLOW_NEXT && length < BLOCK_MAX_INSNS - 1 &&
+             is_unexplored(code, search, next) && !map_get_number(&code->entries, next, 0));
+
+    enum fault_kind slot_fault = FAULT_NONE;
+    if (insn_transfers(&insns[length - 1]) && insns[length - 1].flags & INSN_DELAYED)
+        slot_fault = decode_slot(code, next, &insns[length++]);
+    struct block *block = add_block(code, search->region, start, insns, length);
+    block->slot_fault = slot_fault;
+    return block;
+}
+
+/* Breadth first, so that a region that reaches its limit keeps what lies near its entry. */
+static void explore(struct code *code, struct search *search)
+{
+    for (size_t next = 0; next < search->pending.count; next++) {
+        guest_addr address = search->pending.items[next];
+        struct block *known = code_block_holding(code, address);
+        if (known && known->region == search->region)
+            split_block(code, known, address);
+        if (!is_unexplored(code, search, address) ||
+            search->region->blocks.count >= REGION_MAX_BLOCKS)
+            continue;
+        struct block *block = decode_block(code, search, address);
+        for (unsigned i = 0; i < block->edge_count; i++) {
+            const struct edge *edge = &block->edges[i];
+            if (edge_is_call(edge))
+                ARRAY_PUSH(search->pending, block_end(block));
+            else if (!edge->indirect)
+                ARRAY_PUSH(search->pending, edge->target);
+        }
+    }
+}
+
+static struct block *block_in_region(const struct code *code, const struct region *region,
+                                     guest_addr start)
+{
+    struct block *block = code_block_holding(code, start);
+    return block && block->region == region && block->start == start ? block : NULL;
+}
+
+static void link_region(struct code *code, struct search *search)
+{
+    struct region *region = search->region;
+    search->pending.count = 0;
+    ARRAY_EACH (each, region->blocks) {
+        struct block *block = *each;
+        for (unsigned i = 0; i < block->edge_count; i++) {
+            struct edge *edge = &block->edges[i];
+            edge->to = NULL;
+            if (edge_is_call(edge)) {
+                block->resume = block_in_region(code, region, block_end(block));
+                ARRAY_PUSH(search->pending, block_end(block));
+            } else if (!edge->indirect) {
+                edge->to = block_in_region(code, region, edge->target);
+            }
+            if (!edge->indirect && !edge->to)
+                ARRAY_PUSH(search->pending, edge->target);
+        }
+    }
+    ARRAY_EACH (target, search->pending)
+        require_entry(code, *target);
+}
+
+static void find_region(struct code *code, guest_addr entry)
+{
+    struct placement placement = placements_find(code->placements, entry);
+    guest_addr own = entry - placement.bias;
+    struct region *region = NEW(struct region);
+    region->procedure = image_procedure_at(placement.image, own);
+    region->bias = placement.bias;
+    region->index = code->regions.count;
+    ARRAY_PUSH(code->regions, region);
+
+    struct search search = {
+        .region = region,
+        .start = entry - MIN(entry - placement.start, own - region->procedure->start),
+        .end = entry + MAX(1, MIN(placement.end - entry, region->procedure->end - own)),
+    };
+    ARRAY_PUSH(search.pending, entry);
+    explore(code, &search);
+    link_region(code, &search);
+    ARRAY_CLEAR(search.pending);
+}
+
+struct block *code_reach(struct code *code, guest_addr address)
+{
+    require_entry(code, address);
+    if (!code_block_holding(code, address))
+        find_region(code, address);
+    return code_block_holding(code, address);
+}
+
+/* Dropping. */
+
+struct region *code_next_region(const struct code *code, guest_addr *start, guest_addr end)
+{
+    guest_addr page_size = memory_page_size(code->memory);
+    for (*start -= *start % INSN_BYTES; *start < end; *start += INSN_BYTES) {
+        if (!(memory_flags_at(code->memory, *start) & MEMORY_CODE)) {
+            *start |= page_size - INSN_BYTES;
+            continue;
+        }
+        struct block *block = code_block_holding(code, *start);
+        if (!block)
+            block = code_block_with_slot(code, *start);
+        if (block)
+            return block->region;
+    }
+    return NULL;
+}
+
+void code_drop(struct code *code, struct region *region)
+{
+    if (region->planned)
+        code->listener->changing(code->listener, region);
+    ARRAY_EACH (block, region->blocks) {
+        clear_block(code, *block);
+        release_words(code, *block);
+        free((*block)->insns);
+        free(*block);
+    }
+    ARRAY_CLEAR(region->blocks);
+    struct region *moved = code->regions.items[--code->regions.count];
+    code->regions.items[region->index] = moved;
+    moved->index = region->index;
+    free(region);
+}

@@ -1,0 +1,205 @@
+/* Runs a machine: the engine goes at full speed while no limit is near, and the rest is stepped. */
+#include "sim/engine/interp.h"
+#include "sim/machine_private.h"
+
+enum { BUDGET_MOST = 1 << 30 };
+
+void machine_interrupt(struct machine *machine)
+{
+    machine->interrupted = true;
+}
+
+bool machine_is_interrupted(const struct machine *machine)
+{
+    return machine->interrupted;
+}
+
+/* One instruction. */
+
+static const struct insn *next_insn(const struct machine *machine)
+{
+    struct cursor at = machine->core.at;
+    return at.block ? &at.block->insns[at.index] : NULL;
+}
+
+/* Returns whether the call completed. */
+static bool call_kernel(struct machine *machine, struct stop *stop)
+{
+    assert(machine->kernel);
+    machine->in_syscall = true;
+    NOTIFY(machine, syscall_started);
+    machine->kernel->syscall(machine->kernel, machine, stop);
+    NOTIFY(machine, syscall_ended, stop);
+    machine->in_syscall = false;
+    if (stop_is_final(stop))
+        machine->final_stop = *stop;
+    else if (stop->reason != STOP_NONE)
+        return false;
+    machine->core.cpu.link = CPU_NO_LINK; /* as the return from any exception does */
+    return true;
+}
+
+static void spend_budget(struct core *core, const struct insn *insn, const struct edge *crossed)
+{
+    struct events events = {0};
+    events_add_insn(&events, insn, 1);
+    events.of[EVENT_CALLS] += crossed && edge_is_conditional_call(crossed);
+    for (int kind = 0; kind < EVENT_KINDS; kind++)
+        if (core->budgeted >> kind & 1)
+            core->budget[kind] -= (int32_t)events.of[kind];
+}
+
+static bool step(struct machine *machine, struct completion *completion, struct stop *stop)
+{
+    struct core *core = &machine->core;
+    const struct insn *insn = next_insn(machine);
+    uint32_t *next_word = core->next_word;
+    struct effect effect;
+    if (insn)
+        interp_execute(core, &effect);
+    else
+        effect = (struct effect){.fault = code_check_fetch(core->code, core->cpu.pc)};
+    if (!insn || effect.fault) {
+        machine_describe_fault(machine, &effect, stop);
+        return false;
+    }
+    if (insn->flow == FLOW_SYSCALL && !call_kernel(machine, stop)) {
+        core->next_word = next_word;
+        return false;
+    }
+    if (insn->flags & INSN_STORES && effect.access == ACCESS_NONE) {
+        NOTIFY(machine, store_failed, core->at);
+        core->clock.banked.of[EVENT_STORES]--;
+    }
+    *completion = (struct completion){core->cpu.pc, *insn, effect.access, effect.address};
+    const struct edge *crossed = interp_complete(core, &effect);
+    if (core->budgeted)
+        spend_budget(core, insn, crossed);
+    return true;
+}
+
+/* Lets the kernel act if its time has come, and then finds the next instruction. */
+static void prepare(struct machine *machine, struct stop *stop)
+{
+    struct kernel *kernel = machine->kernel;
+    while (kernel && kernel->alarm <= machine_now(machine) && stop->reason == STOP_NONE)
+        kernel->wake(kernel, machine, stop);
+    if (stop->reason == STOP_NONE)
+        machine_find_block(machine);
+}
+
+static void finish(struct machine *machine, const struct stop *stop)
+{
+    machine_drain(machine);
+    if (stop->reason == STOP_INTERRUPTED)
+        machine->interrupted = false;
+}
+
+bool machine_step(struct machine *machine, struct completion *completion, struct stop *stop)
+{
+    if (machine->final_stop.reason != STOP_NONE) {
+        *stop = machine->final_stop;
+        return false;
+    }
+    stop->reason = STOP_NONE;
+    stop->detail[0] = '\0';
+    prepare(machine, stop);
+    bool completed = stop->reason == STOP_NONE && step(machine, completion, stop);
+    finish(machine, stop);
+    return completed;
+}
+
+/* Limits on other kinds of event than instructions. */
+
+static void choose_budgets(struct machine *machine, const struct events *limits)
+{
+    struct core *core = &machine->core;
+    unsigned budgeted = 0;
+    for (int kind = 0; kind < EVENT_KINDS; kind++) {
+        core->budget[kind] = 0;
+        if (kind != EVENT_INSTRUCTIONS && limits->of[kind] != EVENT_NEVER)
+            budgeted |= 1U << kind;
+    }
+    if (budgeted == core->budgeted)
+        return;
+    core->budgeted = budgeted;
+    ARRAY_EACH (region, core->code->regions)
+        ARRAY_EACH (block, (*region)->blocks)
+            machine_refresh_block(machine, *block);
+}
+
+static bool is_a_budget_spent(const struct core *core)
+{
+    for (int kind = 0; core->budgeted >> kind; kind++)
+        if (core->budgeted >> kind & 1 && core->budget[kind] <= 0)
+            return true;
+    return false;
+}
+
+/* A budget errs on the low side, so a spent one only calls for an exact count. */
+static bool is_at_limit(struct machine *machine, const struct events *limits)
+{
+    struct core *core = &machine->core;
+    if (is_a_budget_spent(core)) {
+        struct events events = machine_events(machine);
+        for (int kind = 0; kind < EVENT_KINDS; kind++) {
+            uint64_t left = limits->of[kind] - MIN(limits->of[kind], events.of[kind]);
+            core->budget[kind] = (int32_t)MIN(left, BUDGET_MOST);
+        }
+    }
+    return is_a_budget_spent(core) || machine_now(machine) >= limits->of[EVENT_INSTRUCTIONS];
+}
+
+/* The run. */
+
+static enum stop_reason reason_to_stop(struct machine *machine, const struct events *limits,
+                                       bool moved)
+{
+    const struct insn *insn = next_insn(machine);
+    if (moved && map_get_number(&machine->breakpoints, machine->core.cpu.pc, 0))
+        return STOP_BREAKPOINT;
+    if (moved && machine->catch_syscalls && insn && insn->flow == FLOW_SYSCALL)
+        return STOP_SYSCALL;
+    if (is_at_limit(machine, limits))
+        return STOP_LIMIT;
+    return machine->interrupted ? STOP_INTERRUPTED : STOP_NONE;
+}
+
+static bool engine_can_run(struct machine *machine, const struct events *limits)
+{
+    struct core *core = &machine->core;
+    if (!core->at.block || core->at.index || core->at.block->has_breakpoint)
+        return false;
+    uint64_t alarm = machine->kernel ? machine->kernel->alarm : EVENT_NEVER;
+    return clock_refuel(&core->clock, MIN(limits->of[EVENT_INSTRUCTIONS], alarm), MACHINE_SLICE);
+}
+
+struct stop machine_run(struct machine *machine, const struct events *limits)
+{
+    struct core *core = &machine->core;
+    struct stop stop = machine->final_stop;
+    uint64_t start = machine_now(machine);
+    bool must_step = false;
+    choose_budgets(machine, limits);
+
+    /* The logs are empty at the top of the loop, as new fuel changes the meaning of crossings. */
+    while (stop.reason == STOP_NONE) {
+        prepare(machine, &stop);
+        if (stop.reason == STOP_NONE)
+            stop.reason = reason_to_stop(machine, limits, machine_now(machine) != start);
+        if (stop.reason != STOP_NONE)
+            break;
+        if (!must_step && engine_can_run(machine, limits)) {
+            must_step = machine->engine->run(machine->engine) == ENGINE_NEEDS_STEP;
+            machine_drain(machine);
+            continue;
+        }
+        struct completion completion;
+        step(machine, &completion, &stop);
+        must_step = false;
+        if (core->next_word != machine->words || core->next_crossing != machine->crossings)
+            machine_drain(machine);
+    }
+    finish(machine, &stop);
+    return stop;
+}
