@@ -72,6 +72,15 @@ static void tally_insns(struct tally *tally, const struct block *block, unsigned
         tally_add_insn(tally, block_place(block, i), block->insns[i].word, count);
 }
 
+/* A region may outlast its placement by a moment, and its direct edges then lead into its image. */
+static struct place target_of(const struct profiler *profiler, const struct edge *edge)
+{
+    const struct region *region = edge->from->region;
+    if (machine_place_of(profiler->machine, edge->from->start).image == region->procedure->image)
+        return machine_place_of(profiler->machine, edge->target);
+    return (struct place){region->procedure->image, edge->target - region->bias};
+}
+
 static void tally_block(struct profiler *profiler, const struct block *block)
 {
     uint64_t crossings = 0, annulled = 0;
@@ -81,8 +90,7 @@ static void tally_block(struct profiler *profiler, const struct block *block)
         annulled += edge->annuls ? edge->count : 0;
         if (block->branch && !edge->indirect && edge->count)
             tally_add_edge(profiler->tally, block_place(block, block_exit_index(block)),
-                           machine_place_of(profiler->machine, edge->target), edge->taken,
-                           edge->count);
+                           target_of(profiler, edge), edge->taken, edge->count);
     }
     uint64_t runs = block->counted ? block->count : crossings;
     tally_insns(profiler->tally, block, 0, block->length - 1, runs);

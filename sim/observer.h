@@ -16,7 +16,7 @@ struct placement {
 struct crossing {
     void *site;
     uint64_t target, sp; /* to be masked by the ISA's address_mask */
-    int64_t fuel;        /* the instruction count is the log's `origin` less this */
+    int32_t fuel;        /* the instruction count is the log's `origin` less this */
 };
 
 /* What the probes wrote since the logs were last drained. */

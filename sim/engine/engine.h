@@ -1,0 +1,46 @@
+/* An engine only runs planned blocks and fires their probes. It leaves everything else, from system
+ * calls and faults to the last few instructions before a limit, for the machine to step. */
+#pragma once
+
+#include "sim/clock.h"
+
+/* The part of a machine that engines work on. */
+struct core {
+    const struct isa *isa;
+    struct cpu cpu;
+    struct memory *memory;
+    struct code *code;
+    struct cursor at;
+    struct clock clock;
+
+    /* Where the logs go on. The machine leaves room for as long as the fuel lasts. */
+    uint32_t *next_word;
+    struct crossing *next_crossing;
+
+    /* For each kind in `budgeted`, at least this many events remain before its limit. A block takes
+     * off block_most_events as it starts, and is left to the machine if nothing would remain. */
+    unsigned budgeted; /* a bit for each kind but instructions */
+    int32_t budget[EVENT_KINDS];
+
+    bool code_is_stale; /* something has written to decoded code */
+};
+
+enum engine_exit {
+    ENGINE_PAUSED,    /* out of fuel, or at code that is no entry yet */
+    ENGINE_NEEDS_STEP /* the next instruction is the machine's to run */
+};
+
+struct engine {
+    const char *name;
+    /* Starts at the beginning of a block. Returns with the core exact. */
+    enum engine_exit (*run)(struct engine *self);
+    /* The block is going, or its `signature` has changed. May be NULL. */
+    void (*forget_block)(struct engine *self, const struct block *block);
+    /* The flags of these pages have changed. May be NULL. */
+    void (*forget_pages)(struct engine *self, guest_addr start, uint64_t size);
+    void (*destroy)(struct engine *self);
+};
+
+/* The core's memory is still empty. NULL if this engine cannot work here. */
+struct engine *unicorn_create(struct core *core, struct error *error);
+struct engine *interp_create(struct core *core, struct error *error);

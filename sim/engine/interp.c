@@ -1,0 +1,163 @@
+/* The plain micro-op loop. It is the reference for what every probe does. */
+#include "sim/engine/interp.h"
+
+struct lifted {
+    uint16_t first[BLOCK_MAX_INSNS + 1]; /* each instruction's first micro-op */
+    unsigned plain; /* how many instructions at the start need nothing from the machine */
+    struct uop uops[];
+};
+
+struct interp {
+    struct engine engine;
+    struct core *core;
+};
+
+static bool needs_machine(const struct uop *uop)
+{
+    return uop->code == UOP_SYSCALL || uop->code == UOP_STORE_CONDITIONAL;
+}
+
+static struct lifted *lift_block(const struct isa *isa, const struct block *block)
+{
+    struct lifted *lifted =
+        alloc_resize(NULL, 1, sizeof *lifted + sizeof(struct uop) * UOP_MAX * block->length);
+    unsigned count = 0;
+    lifted->plain = block->length;
+    for (unsigned i = 0; i < block->length; i++) {
+        lifted->first[i] = (uint16_t)count;
+        if (block->slot_fault && i == block->length - 1)
+            lifted->uops[count++] = (struct uop){UOP_TRAP, 0,        UOP_NONE,         UOP_NONE,
+                                                 UOP_NONE, UOP_NONE, block->slot_fault};
+        else
+            count +=
+                isa->lift(isa, &block->insns[i], block_address(block, i), &lifted->uops[count]);
+        for (unsigned k = lifted->first[i]; k < count; k++)
+            if (needs_machine(&lifted->uops[k]))
+                lifted->plain = MIN(lifted->plain, i);
+    }
+    lifted->first[block->length] = (uint16_t)count;
+    return alloc_resize(lifted, 1, sizeof *lifted + count * sizeof(struct uop));
+}
+
+static const struct lifted *lifted_of(const struct core *core, struct block *block)
+{
+    if (!block->lifted)
+        block->lifted = lift_block(core->isa, block);
+    return block->lifted;
+}
+
+static void log_record(struct core *core, const struct record *record)
+{
+    *core->next_word++ = record->tag;
+    if (record->source == RECORD_TAG_ONLY)
+        return;
+    uint64_t value =
+        record->source == RECORD_TARGET ? core->cpu.pc : core->cpu.regs[record->source];
+    for (unsigned bits = 0; bits < 8 * core->isa->word_bytes; bits += 32)
+        *core->next_word++ = (uint32_t)(value >> bits);
+}
+
+void interp_execute(struct core *core, struct effect *effect)
+{
+    struct block *block = core->at.block;
+    unsigned index = core->at.index;
+    uint32_t *next_word = core->next_word;
+    ARRAY_EACH (record, block->records)
+        if (record->at == index)
+            log_record(core, record);
+
+    const struct lifted *lifted = lifted_of(core, block);
+    cpu_execute(&core->cpu, core->isa, core->memory, &lifted->uops[lifted->first[index]],
+                lifted->first[index + 1] - lifted->first[index], effect);
+    if (effect->fault)
+        core->next_word = next_word;
+}
+
+static void cross(struct core *core, struct edge *edge)
+{
+    struct cpu *cpu = &core->cpu;
+    cpu->pc = edge->indirect ? cpu->target : edge->target;
+    cpu->in_slot = cpu->taken = false;
+    cpu->target = 0;
+    core->at = (struct cursor){edge->to, 0};
+
+    edge->from->count += edge->from->counted;
+    edge->count += !edge->in_tree;
+    core->clock.fuel -= edge->advance;
+    ARRAY_EACH (record, edge->records)
+        log_record(core, record);
+    if (edge->site)
+        *core->next_crossing++ =
+            (struct crossing){edge->site, cpu->pc, cpu->regs[core->isa->sp], core->clock.fuel};
+}
+
+const struct edge *interp_complete(struct core *core, const struct effect *effect)
+{
+    struct block *block = core->at.block;
+    struct cpu *cpu = &core->cpu;
+    const struct insn *insn = &block->insns[core->at.index++];
+    cpu->pc += INSN_BYTES;
+    if (insn == block->branch) {
+        cpu->in_slot = true;
+        cpu->taken = effect->taken;
+        cpu->target =
+            insn->flags & INSN_INDIRECT ? effect->target & core->isa->address_mask : insn->target;
+    } else if (core->at.index < block->length) {
+        return NULL;
+    }
+    struct edge *edge = &block->edges[block->edge_count == 2 && cpu->taken];
+    if (core->at.index < edge_length(edge))
+        return NULL;
+    cross(core, edge);
+    return edge;
+}
+
+static bool take_budget(struct core *core, const struct block *block)
+{
+    struct events most = block_most_events(block);
+    for (int kind = 0; kind < EVENT_KINDS; kind++)
+        if (core->budgeted >> kind & 1 && core->budget[kind] <= (int32_t)most.of[kind])
+            return false;
+    for (int kind = 0; kind < EVENT_KINDS; kind++)
+        if (core->budgeted >> kind & 1)
+            core->budget[kind] -= (int32_t)most.of[kind];
+    return true;
+}
+
+static enum engine_exit run(struct engine *engine)
+{
+    struct core *core = CONTAINER_OF(engine, struct interp, engine)->core;
+    while (core->at.block && core->clock.fuel >= 0) {
+        struct block *block = core->at.block;
+        if (block->has_breakpoint || (core->budgeted && !take_budget(core, block)))
+            return ENGINE_NEEDS_STEP;
+        unsigned plain = lifted_of(core, block)->plain;
+        for (const struct edge *crossed = NULL; !crossed;) {
+            if (core->at.index == plain)
+                return ENGINE_NEEDS_STEP;
+            struct effect effect;
+            interp_execute(core, &effect);
+            if (effect.fault)
+                return ENGINE_NEEDS_STEP;
+            crossed = interp_complete(core, &effect);
+            if (core->code_is_stale)
+                return ENGINE_PAUSED;
+        }
+        if (!core->at.block)
+            core->at.block = code_entry_at(core->code, core->cpu.pc);
+    }
+    return ENGINE_PAUSED;
+}
+
+static void destroy(struct engine *engine)
+{
+    free(CONTAINER_OF(engine, struct interp, engine));
+}
+
+struct engine *interp_create(struct core *core, struct error *error)
+{
+    (void)error;
+    struct interp *interp = NEW(struct interp);
+    *interp = (struct interp){{.name = "interp", .run = run, .destroy = destroy}, core};
+    return &interp->engine;
+}

@@ -1,0 +1,11 @@
+/* One instruction at a time: the interpreter engine's step, which is also the machine's. */
+#pragma once
+
+#include "sim/engine/engine.h"
+
+/* Logs the records of the instruction at the cursor and executes it, but for a system call's work.
+ * After a fault, nothing has changed. */
+void interp_execute(struct core *core, struct effect *effect);
+
+/* Completes it: moves the pc and the cursor on. Returns the edge that this crossed, or NULL. */
+const struct edge *interp_complete(struct core *core, const struct effect *effect);

@@ -1,0 +1,55 @@
+/* Fills Unicorn's TLB from the guest's page flags. A guest address is its own physical address. */
+#include "sim/engine/unicorn/unicorn.h"
+
+enum { TLB_FIRST_SIZE = 256, TLB_FULL_SIZE = 1 << 16 };
+
+bool unicorn_fill_tlb(struct unicorn *unicorn, struct qemu_cpu *cpu, uint32_t address, int access,
+                      int mode, uintptr_t host_pc)
+{
+    const struct memory *memory = unicorn->core->memory;
+    unsigned flags = memory_flags_at(memory, address);
+    unicorn->cpu = cpu;
+
+    /* Stores to code are stepped, so the very next instruction sees them. */
+    bool writable = (flags & (MEMORY_WRITE | MEMORY_CODE)) == MEMORY_WRITE;
+    if (access == QEMU_FETCH && !(flags & MEMORY_EXEC))
+        unicorn_leave_between_regions(unicorn, address);
+    if (!(flags & MEMORY_READ) || (access == QEMU_STORE && !writable))
+        unicorn_leave_at_fault(unicorn, host_pc);
+
+    uint32_t size = (uint32_t)memory_page_size(memory), page = address & -size;
+    int permissions = QEMU_PAGE_READ | (writable ? QEMU_PAGE_WRITE : 0) |
+                      (flags & MEMORY_EXEC ? QEMU_PAGE_EXEC : 0);
+    unicorn->shim->tlb_set_page(cpu, page, page, permissions, mode, size);
+    /* Unicorn never marks a page dirty by itself, and a store to a clean one takes its slow path.
+     */
+    if (writable)
+        unicorn->shim->tlb_set_dirty(cpu, page);
+    unicorn->filled[address >> memory->page_bits] = true;
+    return true;
+}
+
+/* Page by page, because a whole flush may also shrink the TLB. */
+void unicorn_forget_pages(struct engine *engine, guest_addr start, uint64_t size)
+{
+    struct unicorn *unicorn = CONTAINER_OF(engine, struct unicorn, engine);
+    unsigned bits = unicorn->core->memory->page_bits;
+    for (guest_addr page = start >> bits; page < (start + size) >> bits; page++) {
+        if (unicorn->filled[page])
+            unicorn->shim->tlb_flush_page(unicorn->cpu, (uint32_t)(page << bits));
+        unicorn->filled[page] = false;
+    }
+}
+
+/* The TLB is direct-mapped and starts so small that hot pages collide. It doubles when it is
+ * flushed while mostly full, and there is no other way to ask. */
+void unicorn_enlarge_tlb(struct unicorn *unicorn)
+{
+    uint32_t page_size = (uint32_t)memory_page_size(unicorn->core->memory);
+    for (uint32_t size = TLB_FIRST_SIZE; size < TLB_FULL_SIZE; size *= 2) {
+        for (uint32_t i = 0; i < size / 4 * 3; i++)
+            unicorn->shim->tlb_set_page(unicorn->cpu, i * page_size, 0, QEMU_PAGE_READ, 0,
+                                        page_size);
+        unicorn->shim->tlb_flush(unicorn->cpu);
+    }
+}

@@ -1,0 +1,92 @@
+/* What the files of the Unicorn engine share. Unicorn translates and runs the instructions. qsim
+ * decides where its blocks end, writes the probes into them, and is its page table. */
+#pragma once
+
+#include "sim/engine/engine.h"
+#include "sim/engine/unicorn/shim.h"
+
+/* The variables that Unicorn's generated code keeps in its CPU state. Those from VAR_FUEL on belong
+ * to extensions that never run here, and serve the probes. */
+enum unicorn_var {
+    VAR_GPR = 0,
+    VAR_FPR = 32,
+    VAR_HI = 64,
+    VAR_LO,
+    VAR_FCSR,
+    VAR_PC,
+    VAR_FLAGS,
+    VAR_TAKEN,
+    VAR_TARGET,
+    VAR_LINK,
+    VAR_FUEL,
+    VAR_NEXT_WORD,
+    VAR_NEXT_CROSSING,
+    VAR_BUDGET,
+    VAR_COUNT = VAR_BUDGET + EVENT_KINDS
+};
+
+/* Why generated code calls the engine's hook. Any other value is the index of an instruction for
+ * the machine to step; the hook's data is then the block. */
+enum unicorn_call {
+    CALL_OUT_OF_FUEL = BLOCK_MAX_INSNS, /* the data is the edge just crossed */
+    CALL_UNKNOWN_TARGET,
+};
+
+enum { UNICORN_NO_LINK = -1, TARGET_TABLE_SIZE = 1 << 16 };
+
+/* Generated code looks indirect targets up here, by their word number. It holds only entries. */
+struct target_slot {
+    uint32_t pc;
+    const void *host_code;
+};
+
+struct unicorn {
+    struct engine engine;
+    struct core *core;
+    const struct shim *shim;
+    uc_engine *uc;
+    uc_hook hook;
+    bool hook_is_known; /* to the translator */
+
+    struct qemu_cpu *cpu; /* NULL until the first TLB fill */
+    struct qemu_env *env;
+    struct tcg *tcg;
+    struct {
+        tcg_var var;
+        intptr_t offset; /* in `env` */
+    } vars[VAR_COUNT];
+    uint32_t flags; /* VAR_FLAGS outside a delay slot */
+
+    struct translation *translation; /* the one under way */
+    struct map host_code;            /* a translated block's address -> its code */
+    struct target_slot *targets;
+
+    uint8_t *filled; /* by page: whether the TLB may hold it */
+    uint64_t runs;
+    bool has_left;
+    enum engine_exit exit;
+};
+
+/* engine.c */
+uintptr_t unicorn_note_global(struct unicorn *unicorn, struct tcg *tcg, intptr_t offset,
+                              const char *name, uintptr_t description);
+void unicorn_on_call(uc_engine *uc, uint64_t call, uint32_t unused, void *data);
+void unicorn_forget_translations(struct unicorn *unicorn);
+/* These two unwind Unicorn's stack, and do not return. */
+void unicorn_leave_at_fault(struct unicorn *unicorn, uintptr_t host_pc);
+void unicorn_leave_between_regions(struct unicorn *unicorn, guest_addr pc);
+
+/* tlb.c */
+bool unicorn_fill_tlb(struct unicorn *unicorn, struct qemu_cpu *cpu, uint32_t address, int access,
+                      int mode, uintptr_t host_pc);
+void unicorn_forget_pages(struct engine *engine, guest_addr start, uint64_t size);
+void unicorn_enlarge_tlb(struct unicorn *unicorn);
+
+/* translate.c */
+void unicorn_translate(struct unicorn *unicorn, const struct qemu_translator *translator,
+                       struct qemu_decoder *decoder, struct qemu_block *qemu_block);
+uint32_t unicorn_word_to_translate(const struct unicorn *unicorn);
+void unicorn_translate_exit(struct unicorn *unicorn);
+
+/* selftest.c */
+bool unicorn_passes_selftest(struct unicorn *unicorn);
