@@ -62,6 +62,11 @@ static int field_rt(uint32_t word)
     return (int)(word >> 16 & 31);
 }
 
+static bool uses_link(enum treatment treatment)
+{
+    return treatment == AS_LINKED_LOAD || treatment == AS_CONDITIONAL_STORE;
+}
+
 static enum treatment treatment_of(const struct block *block, unsigned index)
 {
     const struct insn *insn = &block->insns[index];
@@ -75,10 +80,8 @@ static enum treatment treatment_of(const struct block *block, unsigned index)
     if (treatment == NEVER_TAKEN_IF_SAME)
         return field_rs(insn->word) == field_rt(insn->word) ? BY_MACHINE : AS_IT_IS;
     /* Nothing can be added after a slot, as Unicorn goes straight on to end the block. */
-    if (treatment == AS_CONDITIONAL_STORE && block->branch && insn > block->branch)
-        return BY_MACHINE;
-    if ((treatment == AS_LINKED_LOAD || treatment == AS_CONDITIONAL_STORE) &&
-        field_rs(insn->word) == MIPS_ZERO)
+    bool in_slot = block->branch && insn > block->branch;
+    if (uses_link(treatment) && (in_slot || field_rs(insn->word) == MIPS_ZERO))
         return BY_MACHINE;
     return treatment;
 }
@@ -197,13 +200,13 @@ static bool translate_insn(struct unicorn *unicorn, const struct qemu_translator
     }
 
     translation->word = word;
-    if (treatment == AS_LINKED_LOAD || treatment == AS_CONDITIONAL_STORE) {
+    if (uses_link(treatment)) {
         check_link(unicorn, index, treatment);
         translation->word ^= LINKED_TO_PLAIN;
     }
     probes_emit_records(unicorn, block, index);
-    if (treatment == AS_LINKED_LOAD)
-        compute_address(unicorn, var_of(unicorn, VAR_LINK), word);
+    if (treatment == AS_LINKED_LOAD) /* the target is free outside a slot */
+        compute_address(unicorn, var_of(unicorn, VAR_TARGET), word);
     if (treatment == AS_THREAD_POINTER) {
         if (field_rt(word) != MIPS_ZERO)
             read_thread_pointer(unicorn, field_rt(word));
@@ -214,6 +217,8 @@ static bool translate_insn(struct unicorn *unicorn, const struct qemu_translator
     decoder->state = DECODER_NEXT;
     translator->translate_insn(decoder, unicorn->cpu);
 
+    if (treatment == AS_LINKED_LOAD)
+        tcg_move(unicorn, var_of(unicorn, VAR_LINK), var_of(unicorn, VAR_TARGET));
     if (treatment == AS_CONDITIONAL_STORE) {
         tcg_set(unicorn, var_of(unicorn, VAR_LINK), (uint32_t)UNICORN_NO_LINK);
         if (field_rt(word) != MIPS_ZERO)
