@@ -168,6 +168,12 @@ void unicorn_leave_at_fault(struct unicorn *unicorn, uintptr_t host_pc)
     leave_for_step(unicorn, block, index);
 }
 
+/* unicorn_leave_at_fault has done the work, but an exception that no hook hears is an error. */
+static void on_exception(uc_engine *uc, uint32_t number, void *data)
+{
+    (void)uc, (void)number, (void)data;
+}
+
 static struct target_slot *slot_for(const struct unicorn *unicorn, guest_addr pc)
 {
     return &unicorn->targets[pc / INSN_BYTES % TARGET_TABLE_SIZE];
@@ -276,6 +282,9 @@ static bool start_unicorn(struct unicorn *unicorn, struct error *error)
     if (!status)
         status =
             uc_hook_add(uc, &unicorn->hook, UC_HOOK_BLOCK, (void *)unicorn_on_call, NULL, 1, 1);
+    uc_hook exception_hook;
+    if (!status)
+        status = uc_hook_add(uc, &exception_hook, UC_HOOK_INTR, (void *)on_exception, NULL, 1, 0);
     if (status)
         return error_set(error, "Unicorn cannot start: %s", uc_strerror(status));
 
