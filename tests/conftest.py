@@ -47,6 +47,7 @@ def guest(tmp_path_factory):
         program = tmp_path_factory.mktemp(arch) / path.stem
         if path.suffix in (".s", ".S"):
             flags = ("-nostdlib", "-static", "-fno-pic", "-mno-abicalls", *flags)
+            flags += ("-Wa,-mno-fix-loongson3-llsc",)  # or mipsel gets a sync before ll
         compiler = f"{arch}-linux-gnu-gcc"
         subprocess.run([compiler, "-O2", "-g", "-o", program, path, *flags], check=True)
         return program
