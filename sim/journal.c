@@ -39,7 +39,7 @@ _Static_assert(STOP_FAULT == 5 && STOP_KILLED == 8 && FAULT_FLOAT == 9 && MEMORY
 
 /* Writing. */
 
-static void put_stop(struct buffer *buffer, const struct stop *stop)
+void journal_put_stop(struct buffer *buffer, const struct stop *stop)
 {
     buffer_put_number(buffer, stop->reason);
     if (stop->reason == STOP_NONE)
@@ -65,7 +65,7 @@ static void put_entry(struct journal_writer *writer, const struct entry *entry)
     if (layout->has_data)
         buffer_put(buffer, entry->data, entry->size);
     if (layout->has_stop)
-        put_stop(buffer, entry->stop);
+        journal_put_stop(buffer, entry->stop);
     if (buffer->size >= CHUNK_FULL)
         journal_flush(writer);
 }
@@ -98,7 +98,7 @@ void journal_writer_clear(struct journal_writer *writer)
 
 /* Reading. */
 
-static void take_stop(struct reader *bytes, struct stop *stop)
+void journal_take_stop(struct reader *bytes, struct stop *stop)
 {
     *stop = (struct stop){.reason = reader_below(bytes, STOP_END_OF_TRACE + 1)};
     if (stop->reason == STOP_NONE)
@@ -128,7 +128,7 @@ static bool take_entry(struct journal_reader *reader, struct entry *entry)
     if (layout->has_data)
         entry->data = reader_take(bytes, MIN(entry->size, CHUNK_LIMIT + 1));
     if (layout->has_stop) {
-        take_stop(bytes, &reader->stop);
+        journal_take_stop(bytes, &reader->stop);
         entry->stop = &reader->stop;
     }
     return entry->kind != ENTRY_NONE && !bytes->failed;

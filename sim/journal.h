@@ -49,6 +49,10 @@ static inline bool entry_is_change(const struct entry *entry)
 struct entry entry_of_memory_change(const struct memory_change *change);
 struct entry entry_of_placement(const struct machine *machine, const struct placement *placement);
 
+/* A stop as files hold it, in a journal or elsewhere. */
+void journal_put_stop(struct buffer *buffer, const struct stop *stop);
+void journal_take_stop(struct reader *bytes, struct stop *stop);
+
 /* Set the first three, and zero the rest. */
 struct journal_writer {
     struct container_writer *container;

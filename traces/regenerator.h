@@ -16,6 +16,24 @@ struct span {
     const struct insn *insns;
     unsigned image;  /* its number in the trace */
     guest_addr bias; /* an address in the run, less the image's own */
+    size_t number;   /* small, and different for the different spans of a batch */
+
+    /* Its last instruction may complete a crossing of an edge of the block graph. */
+    bool crosses, taken, indirect;
+    bool leaves;               /* its region */
+    guest_addr target;         /* unless `indirect` */
+    const struct insn *branch; /* the transfer that decided it, or NULL; may be before `start` */
+};
+
+/* Where control comes into a region. */
+struct landing {
+    guest_addr pc, sp;
+};
+
+/* Where an image lies. */
+struct traced_placement {
+    guest_addr start, end, bias;
+    unsigned image;
 };
 
 /* A piece of the stream. Each span in turn takes its `references` from `addresses`. */
@@ -26,7 +44,29 @@ struct batch {
     size_t span_count;
     const guest_addr *addresses;
     size_t address_count;
+    size_t failed_stores; /* how many of them are ADDRESS_NONE */
+
+    const struct landing *landings; /* one for each span that `leaves` */
+    const struct landing *arrival;  /* if control came by no edge: at the start of its block */
+    const struct traced_placement *placements;
+    size_t placement_count;
+    bool placements_changed;
 };
+
+/* An instruction of a span. If it takes an address, `addresses` moves past that. */
+static inline struct completion span_completion(const struct span *span, unsigned index,
+                                                const guest_addr **addresses)
+{
+    struct completion completion = {.pc = span->start + (guest_addr)index * INSN_BYTES,
+                                    .insn = span->insns[index]};
+    guest_addr address =
+        completion.insn.flags & (INSN_LOADS | INSN_STORES) ? *(*addresses)++ : ADDRESS_NONE;
+    if (address != ADDRESS_NONE) {
+        completion.access = completion.insn.flags & INSN_STORES ? ACCESS_STORE : ACCESS_LOAD;
+        completion.address = address;
+    }
+    return completion;
+}
 
 struct regenerator;
 

@@ -36,6 +36,9 @@ void trace_destroy(struct trace *trace);
 /* A fresh copy of an image, which the caller owns. It has code only if the trace has inputs. NULL
  * if there is none of that number, or it is damaged. */
 struct image *trace_create_image(const struct trace *trace, size_t number, struct error *error);
+/* All of them by number, and then NULL. */
+struct image **trace_create_images(const struct trace *trace, struct error *error);
+void trace_destroy_images(struct image **images);
 
 /* Fails, saying how to record a trace that has it, if the trace lacks this one stream. */
 bool trace_require(const struct trace *trace, enum trace_content stream, struct error *error);

@@ -1,0 +1,201 @@
+/* Rebuilds a record log from the predictor's mistakes. It mirrors encoder.c. Malformed bytes give
+ * a wrong log or a failure, and reach nothing outside the predictor's tables. */
+#include <zstd.h>
+
+#include "traces/codec/codec.h"
+#include "traces/codec/predictor.h"
+
+/* More than the streams ever take together. */
+enum { BYTES_PER_WORD = 10, BYTES_PER_STREAM = 16 };
+
+struct decoder {
+    struct predictor *predictor;
+    uint32_t runs[RUN_STREAMS]; /* hits before the next miss */
+    struct reader streams[STREAM_COUNT];
+    struct buffer unpacked[STREAM_COUNT];
+    bool failed;
+};
+
+static inline bool is_hit(struct decoder *decoder, unsigned stream)
+{
+    if (decoder->runs[stream]--)
+        return true;
+    decoder->runs[stream] = (uint32_t)reader_number(&decoder->streams[stream]);
+    return false;
+}
+
+static unsigned take_byte(struct decoder *decoder, unsigned stream)
+{
+    const uint8_t *byte = reader_take(&decoder->streams[stream], 1);
+    return byte ? *byte : 0;
+}
+
+static struct node *take_symbol(struct decoder *decoder, bool is_target)
+{
+    uint64_t *last = &decoder->predictor->last_new_symbol[is_target];
+    *last += (uint64_t)reader_signed(&decoder->streams[STREAM_SYMBOLS]);
+    return predictor_node(decoder->predictor, *last, is_target);
+}
+
+static struct node *take_next(struct decoder *decoder, struct prediction prediction, bool is_target)
+{
+    struct predictor *predictor = decoder->predictor;
+    struct node *next = NULL;
+    unsigned rank = 0, wanted = 0;
+    ARRAY_EACH (successor, predictor_history(predictor->current)->successors) {
+        if (*successor == prediction.outcome)
+            continue;
+        if (!rank++)
+            wanted = take_byte(decoder, STREAM_SUCCESSORS);
+        if (rank >= wanted) {
+            next = wanted ? &predictor->nodes[*successor] : NULL;
+            break;
+        }
+    }
+    if (!next)
+        next = take_symbol(decoder, is_target);
+    predictor_correct_next(predictor, &prediction, next);
+    return next;
+}
+
+static inline __attribute__((always_inline)) struct node *
+decode_next(struct decoder *decoder, struct predictor *predictor, bool is_target)
+{
+    struct prediction prediction = predict(predictor, &predictor->current->next);
+    struct node *next = &predictor->nodes[prediction.outcome & (NODE_LIMIT - 1)];
+    if (is_hit(decoder, STREAM_NEXT_RUNS + prediction.stream))
+        predictor_confirm(&prediction);
+    else
+        next = take_next(decoder, prediction, is_target);
+    predictor_move(predictor, next);
+    return next;
+}
+
+static uint64_t decode_return(struct decoder *decoder)
+{
+    struct predictor *predictor = decoder->predictor;
+    struct node *call = predictor_pop_call(predictor);
+    if (!call->returns_to || !is_hit(decoder, STREAM_RETURN_RUNS))
+        call->returns_to = take_symbol(decoder, true)->number;
+    predictor->current = &predictor->nodes[call->returns_to];
+    return predictor->current->symbol;
+}
+
+static uint64_t take_value(struct decoder *decoder, struct node *node, struct prediction prediction)
+{
+    struct predictor *predictor = decoder->predictor;
+    unsigned how = take_byte(decoder, STREAM_HOW + node_lane(node));
+    uint64_t rule = 0, value = 0;
+    if (how < CANDIDATES) {
+        uint64_t rules[CANDIDATES];
+        predictor_candidates(node, rules);
+        rule = rules[how];
+        value = predictor_apply(predictor, node, rule);
+    } else if (how == HOW_PARTNER) {
+        uint64_t offset = (uint64_t)reader_signed(&decoder->streams[STREAM_PARTNERS]);
+        rule = rule_of((node->number + offset) % NODE_LIMIT, 0);
+        value = predictor_apply(predictor, node, rule);
+    } else if (how < HOW_LIMIT) {
+        uint32_t bases[DIFFERENCE_BASES];
+        predictor_bases(node, bases);
+        uint32_t base = bases[(how - HOW_DIFFERENCE) / ALIGNMENTS];
+        struct reader *stream = &decoder->streams[STREAM_DIFFERENCES + node_lane(node)];
+        uint64_t difference = (uint64_t)reader_signed(stream)
+                              << (how - HOW_DIFFERENCE) % ALIGNMENTS;
+        rule = rule_of(base, difference);
+        value = (predictor->nodes[base].value + difference) & predictor->value_mask;
+    } else {
+        decoder->failed = true;
+    }
+    predictor_correct_rule(predictor, node, &prediction, rule, value, how >= HOW_DIFFERENCE);
+    return value;
+}
+
+static inline uint64_t decode_value(struct decoder *decoder, struct predictor *predictor,
+                                    struct node *node)
+{
+    struct prediction prediction = predict(predictor, &node->rule);
+    uint64_t value;
+    if (is_hit(decoder, STREAM_RULE_RUNS + prediction.stream)) {
+        value = predictor_apply(predictor, node, prediction.outcome);
+        predictor_confirm(&prediction);
+    } else {
+        value = take_value(decoder, node, prediction);
+    }
+    predictor_take_value(predictor, node, value);
+    return value;
+}
+
+static bool decode_records(struct decoder *decoder, unsigned value_words, uint32_t *words,
+                           size_t count)
+{
+    struct predictor *predictor = decoder->predictor;
+    for (const uint32_t *end = words + count; words < end;) {
+        if (predictor_is_full(predictor))
+            predictor_reset(predictor);
+        struct node *node = decode_next(decoder, predictor, false);
+        uint32_t tag = *words++ = (uint32_t)node->symbol;
+        enum tag_kind kind = tag_kind(tag);
+        if (kind == TAG_CALL || kind == TAG_CALL_TARGET)
+            predictor_push_call(predictor, node);
+        if (!tag_has_value(tag))
+            continue;
+        if (end - words < value_words || node->number < FIRST_NODE)
+            return false;
+        uint64_t value = kind == TAG_REGISTER ? decode_value(decoder, predictor, node)
+                         : kind == TAG_RETURN_TARGET
+                             ? decode_return(decoder)
+                             : decode_next(decoder, predictor, true)->symbol;
+        *words++ = (uint32_t)value;
+        if (value_words > 1)
+            *words++ = (uint32_t)(value >> 32);
+    }
+    return true;
+}
+
+static bool open_streams(struct decoder *decoder, struct reader *in, size_t word_count)
+{
+    size_t room = word_count * BYTES_PER_WORD + STREAM_COUNT * BYTES_PER_STREAM;
+    for (unsigned i = 0; i < STREAM_COUNT; i++) {
+        size_t size = reader_below(in, room + 1);
+        size_t stored = reader_below(in, size + 1);
+        const uint8_t *bytes = reader_take(in, stored);
+        if (in->failed)
+            return false;
+        room -= size;
+        if (stored < size) {
+            uint8_t *unpacked = buffer_extend(&decoder->unpacked[i], size);
+            if (ZSTD_decompress(unpacked, size, bytes, stored) != size)
+                return false;
+            bytes = unpacked;
+        }
+        decoder->streams[i] = (struct reader){.next = bytes, .end = bytes + size};
+        if (i < RUN_STREAMS)
+            decoder->runs[i] = (uint32_t)reader_number(&decoder->streams[i]);
+    }
+    return true;
+}
+
+struct record_counts decode_counts(struct reader *in)
+{
+    struct record_counts counts;
+    counts.witnesses = reader_number(in);
+    counts.targets = reader_number(in);
+    counts.values = reader_number(in);
+    return counts;
+}
+
+bool decode_log(struct reader *in, unsigned value_words, uint32_t *words, size_t count)
+{
+    struct decoder decoder = {.predictor = predictor_create(value_words)};
+    bool ok = open_streams(&decoder, in, count) &&
+              decode_records(&decoder, value_words, words, count) && !decoder.failed;
+    for (unsigned i = 0; i < STREAM_COUNT; i++) {
+        const struct reader *stream = &decoder.streams[i];
+        ok &= !stream->failed && stream->next == stream->end;
+        ok &= i >= RUN_STREAMS || !decoder.runs[i];
+        buffer_clear(&decoder.unpacked[i]);
+    }
+    predictor_destroy(decoder.predictor);
+    return ok;
+}

@@ -1,0 +1,23 @@
+/* Compresses and writes the address stream on a thread of its own, while the guest runs on. */
+#pragma once
+
+#include "traces/format.h"
+
+struct packer;
+
+/* The rest of a stretch, besides its record log. */
+struct stretch_notes {
+    uint64_t first;        /* the instruction count where it starts */
+    struct buffer changes; /* its CODE chunk */
+    struct buffer head;    /* what comes before the log in its ADDR chunk */
+};
+
+struct packer *packer_create(struct container_writer *writer, unsigned value_words,
+                             struct error *error);
+/* Waits until all that was handed over is written. */
+void packer_destroy(struct packer *packer);
+
+/* Both wait while the thread is too far behind. This one copies whole records. */
+void packer_put_log(struct packer *packer, const uint32_t *words, size_t count);
+/* Takes the buffers over. */
+void packer_end_stretch(struct packer *packer, struct stretch_notes notes);

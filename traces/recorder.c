@@ -1,0 +1,123 @@
+/* Writes what a trace's two streams share: its head, its images and its end. */
+#include "traces/recorder.h"
+
+#include "sim/inputs.h"
+#include "traces/codec/codec.h"
+#include "traces/format.h"
+#include "traces/record/addresses.h"
+
+enum { IMAGE_LEVEL = 3 };
+
+struct recorder {
+    struct observer observer;
+    struct machine *machine; /* NULL once detached */
+    struct container_writer *writer;
+    enum trace_content content;
+    size_t images_written;
+    struct address_log *addresses;
+    struct input_log *inputs;
+};
+
+static void write_chunk(struct recorder *recorder, uint32_t type, uint64_t key,
+                        struct buffer *payload, int level)
+{
+    container_write(recorder->writer, type, key, payload, level);
+    buffer_clear(payload);
+}
+
+static void write_new_images(struct recorder *recorder)
+{
+    size_t count;
+    struct image *const *images = machine_images(recorder->machine, &count);
+    for (; recorder->images_written < count; recorder->images_written++) {
+        struct buffer payload = {0};
+        image_encode(images[recorder->images_written], recorder->content & TRACE_INPUTS, &payload);
+        write_chunk(recorder, CHUNK_TRACE_IMAGE, recorder->images_written, &payload, IMAGE_LEVEL);
+    }
+}
+
+/* This observer comes before those of the streams, so an image is written before they name it. */
+static void image_placed(struct observer *observer, const struct placement *placement)
+{
+    (void)placement;
+    write_new_images(CONTAINER_OF(observer, struct recorder, observer));
+}
+
+static void put_events(struct buffer *payload, const struct machine *machine)
+{
+    struct events events = machine_events(machine);
+    buffer_put_number(payload, EVENT_KINDS);
+    for (int kind = 0; kind < EVENT_KINDS; kind++)
+        buffer_put_number(payload, events.of[kind]);
+}
+
+static void write_head(struct recorder *recorder, const char *command)
+{
+    struct buffer payload = {0};
+    buffer_put_string(&payload, machine_isa(recorder->machine)->name);
+    buffer_put_string(&payload, command);
+    buffer_put_number(&payload, recorder->content);
+    buffer_put_number(&payload, PREDICTOR_VERSION);
+    put_events(&payload, recorder->machine);
+    write_chunk(recorder, CHUNK_TRACE_HEAD, 0, &payload, 0);
+}
+
+struct recorder *recorder_create(struct machine *machine, const char *path,
+                                 enum trace_content content, const char *command,
+                                 struct error *error)
+{
+    struct container_writer *writer = container_writer_create(path, CONTAINER_TRACE, error);
+    if (!writer)
+        return NULL;
+    struct recorder *recorder = NEW(struct recorder);
+    *recorder = (struct recorder){.observer.image_placed = image_placed,
+                                  .machine = machine,
+                                  .writer = writer,
+                                  .content = content};
+    write_head(recorder, command);
+    write_new_images(recorder);
+    machine_attach(machine, &recorder->observer);
+    if (content & TRACE_ADDRESSES) {
+        recorder->addresses = address_log_create(machine, writer, error);
+        if (!recorder->addresses) {
+            recorder_destroy(recorder);
+            return NULL;
+        }
+    }
+    if (content & TRACE_INPUTS)
+        recorder->inputs = input_log_create(machine, writer);
+    return recorder;
+}
+
+static void detach(struct recorder *recorder)
+{
+    if (recorder->inputs)
+        input_log_destroy(recorder->inputs);
+    if (recorder->addresses)
+        address_log_destroy(recorder->addresses);
+    machine_detach(recorder->machine, &recorder->observer);
+    recorder->machine = NULL;
+}
+
+bool recorder_finish(struct recorder *recorder, const struct stop *stop, struct error *error)
+{
+    write_new_images(recorder);
+    if (recorder->inputs)
+        input_log_finish(recorder->inputs, stop);
+    struct buffer payload = {0};
+    put_events(&payload, recorder->machine);
+    journal_put_stop(&payload, stop);
+    detach(recorder);
+    write_chunk(recorder, CHUNK_TRACE_END, 0, &payload, 0);
+    return container_writer_finish(recorder->writer, error);
+}
+
+void recorder_destroy(struct recorder *recorder)
+{
+    if (!recorder)
+        return;
+    if (recorder->machine)
+        detach(recorder);
+    container_writer_destroy(recorder->writer);
+    free(recorder);
+}

@@ -1,0 +1,50 @@
+#include "traces/regenerate/stretch.h"
+
+#include <string.h>
+
+#include "sim/journal.h"
+
+bool stretch_read_head(struct stretch *stretch, const struct trace *trace, struct error *error)
+{
+    if (!container_read(trace->container, stretch->chunk, &stretch->payload, error))
+        return false;
+    struct reader in = reader_of(&stretch->payload);
+    uint64_t thread = reader_number(&in);
+    uint64_t processor = reader_number(&in);
+    uint64_t address_space = reader_number(&in);
+    if (thread || processor || address_space)
+        return error_set(error, "%s needs a later release of qsim, as it has several threads",
+                         trace->container->path);
+    stretch->first = stretch->chunk->key;
+    stretch->end = stretch->first + reader_below(&in, STRETCH_MAX_INSNS + 1);
+    stretch->word_count = reader_below(&in, STRETCH_MAX_WORDS + 1);
+    size_t mark_bytes = reader_count(&in);
+    stretch->marks = (struct reader){.next = in.next, .end = in.next + mark_bytes};
+    reader_take(&in, mark_bytes);
+    stretch->counts = decode_counts(&in);
+    stretch->packed_log = in;
+    return (!in.failed && stretch->first >= trace->first.of[EVENT_INSTRUCTIONS] &&
+            stretch->first < JOURNAL_EVENT_LIMIT) ||
+           container_malformed(trace->container, stretch->chunk, error);
+}
+
+bool stretch_read(struct stretch *stretch, const struct trace *trace, struct error *error)
+{
+    if (!stretch_read_head(stretch, trace, error))
+        return false;
+    if (stretch->word_capacity < stretch->word_count + LOG_SLACK) {
+        stretch->word_capacity = stretch->word_count + LOG_SLACK;
+        stretch->words = alloc_resize(stretch->words, stretch->word_capacity, sizeof(uint32_t));
+    }
+    memset(stretch->words + stretch->word_count, 0, LOG_SLACK * sizeof(uint32_t));
+    return decode_log(&stretch->packed_log, log_value_words(trace->isa), stretch->words,
+                      stretch->word_count) ||
+           container_malformed(trace->container, stretch->chunk, error);
+}
+
+void stretch_clear(struct stretch *stretch)
+{
+    buffer_clear(&stretch->payload);
+    free(stretch->words);
+    *stretch = (struct stretch){0};
+}

@@ -1,0 +1,26 @@
+/* One stretch of the address stream, read from its ADDR chunk. It depends on no other stretch, so
+ * any thread may read it. */
+#pragma once
+
+#include "traces/codec/codec.h"
+#include "traces/format.h"
+#include "traces/trace.h"
+
+/* After the log come this many more words, so that a block may be run before its end is checked. */
+enum { LOG_SLACK = 4 * BLOCK_MAX_RECORDS };
+
+/* Set `chunk`, and zero the rest. Its buffers serve again for another chunk. */
+struct stretch {
+    const struct chunk *chunk;
+    uint64_t first, end; /* instruction counts */
+    struct reader marks, packed_log;
+    struct record_counts counts;
+    uint32_t *words;
+    size_t word_count, word_capacity;
+    struct buffer payload;
+};
+
+/* All but the words. */
+bool stretch_read_head(struct stretch *stretch, const struct trace *trace, struct error *error);
+bool stretch_read(struct stretch *stretch, const struct trace *trace, struct error *error);
+void stretch_clear(struct stretch *stretch);
