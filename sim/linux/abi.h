@@ -168,6 +168,8 @@ struct abi {
     bool (*explain_syscall)(uint64_t number, struct stop *stop);
     /* The likely mistake behind a bad address, or NULL. */
     const char *(*explain_address)(struct machine *machine, guest_addr address);
+    /* The mistake that a program's first instructions show, or NULL. */
+    const char *(*explain_entry)(struct machine *machine, guest_addr entry);
     const char *entry_symbol;
     const char *exit_advice; /* how a program without a libc ends */
 };

@@ -35,12 +35,6 @@ static bool open_main(struct program *program, const char *path, struct error *e
 static bool choose_sysroot(struct process *process, const char *chosen, const struct elf_file *main,
                            struct error *error)
 {
-    struct stat status;
-    if (chosen && (stat(chosen, &status) != 0 || !S_ISDIR(status.st_mode)))
-        return error_set(error,
-                         "the sysroot %s is not a folder; give -L the folder that holds the "
-                         "guest's loader and libraries in lib/",
-                         chosen);
     char debian[PATH_MAX];
     snprintf(debian, sizeof debian, "/usr/%s", main->abi->triplets[main->big_endian]);
     return paths_start(process, main->fd, chosen ? chosen : debian, error);

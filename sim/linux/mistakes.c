@@ -63,6 +63,11 @@ bool mistakes_check_program(struct process *process, const struct elf_file *file
                          file->path, entry, entry);
     }
     find_end_of_code(process, file, bias, code_end);
+
+    /* A dynamic loader leaves its own values in the registers, so using one may never fault. */
+    const char *mistake = file->abi->explain_entry(process->machine, file->header.e_entry + bias);
+    if (mistake && elf_file_segment(file, PT_INTERP))
+        process_warn(process, "%s: %s", file->path, mistake);
     return true;
 }
 
@@ -85,6 +90,15 @@ static bool is_stack_overflow(const struct process *process, guest_addr address,
             (sp > process->heap_end + RED_ZONE_BYTES && !memory_flags_at(process->memory, sp)));
 }
 
+/* A static C library sets the thread pointer, and a dynamic one is an image after the loader. */
+static bool lacks_libc(const struct process *process)
+{
+    size_t count = 0;
+    struct image *const *images = machine_images(process->machine, &count);
+    return images[count - 1] == process->loader ||
+           !machine_cpu(process->machine)->regs[process->isa->thread_pointer];
+}
+
 void mistakes_explain_fault(struct process *process, struct stop *stop)
 {
     const struct abi *abi = process->abi;
@@ -94,7 +108,7 @@ void mistakes_explain_fault(struct process *process, struct stop *stop)
     const char *mistake =
         is_bad_address ? abi->explain_address(process->machine, stop->address) : NULL;
 
-    if (!process->loader && cpu->pc >= process->code_end && cpu->pc <= process->page_end) {
+    if (lacks_libc(process) && cpu->pc >= process->code_end && cpu->pc <= process->page_end) {
         stop->detail[0] = '\0'; /* what the bytes there happen to decode as is beside the point */
         add_detail(stop, "the program ran off the end of its code with no exit call; %s",
                    abi->exit_advice);

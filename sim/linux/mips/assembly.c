@@ -3,8 +3,9 @@
 
 #include "sim/linux/mips/o32.h"
 
-/* A load's or store's base register, and how far its offset reaches either way. */
-enum { BASE_SHIFT = 21, BASE_MASK = 31, OFFSET_REACH = 1 << 15 };
+/* The fields of an instruction. Only with opcode 0 is there a destination beside the target. */
+enum { OPCODE_SHIFT = 26, BASE_SHIFT = 21, TARGET_SHIFT = 16, DESTINATION_SHIFT = 11 };
+enum { REGISTER_MASK = 31, OFFSET_REACH = 1 << 15, ENTRY_BYTES = 256 };
 
 #define USE_WRITE "write ($v0 = 4004, $a0 = 1, $a1 = address, $a2 = length)"
 #define USE_READ "read ($v0 = 4003, $a0 = 0, $a1 = address, $a2 = length)"
@@ -44,26 +45,54 @@ bool mips_explain_syscall(uint64_t number, struct stop *stop)
     return true;
 }
 
-static bool is_access_through_gp(struct machine *machine)
+static const char gp_is_unset[] =
+    "$gp is not set, and the code takes an address from it; build with -static -fno-pic "
+    "-mno-abicalls -G0, or begin with `lui $gp, %hi(_gp)` and `addiu $gp, $gp, %lo(_gp)`";
+
+static bool decode_at(struct machine *machine, guest_addr pc, struct insn *insn)
 {
     const struct isa *isa = machine_isa(machine);
-    guest_addr pc = machine_cpu(machine)->pc;
     uint64_t word = 0;
     if (memory_load(machine_memory(machine), pc, INSN_BYTES, &word))
         return false;
-    struct insn insn;
-    isa->decode(isa, (uint32_t)word, pc, &insn);
-    return insn.flags & (INSN_LOADS | INSN_STORES) && (word >> BASE_SHIFT & BASE_MASK) == isa->gp;
+    isa->decode(isa, (uint32_t)word, pc, insn);
+    return true;
+}
+
+static bool has_gp_in(const struct isa *isa, const struct insn *insn, unsigned shift)
+{
+    return (insn->word >> shift & REGISTER_MASK) == isa->gp;
+}
+
+static bool is_access_through_gp(const struct isa *isa, const struct insn *insn)
+{
+    return insn->flags & (INSN_LOADS | INSN_STORES) && has_gp_in(isa, insn, BASE_SHIFT);
 }
 
 const char *mips_explain_address(struct machine *machine, guest_addr address)
 {
+    const struct isa *isa = machine_isa(machine);
+    const struct cpu *cpu = machine_cpu(machine);
+    struct insn insn;
+    if (decode_at(machine, cpu->pc, &insn) && is_access_through_gp(isa, &insn))
+        return gp_is_unset;
     /* The linker puts $gp above the data that it reaches, so from a $gp of 0 those addresses wrap
      * round to the top. */
+    return !cpu->regs[isa->gp] && address > isa->address_mask - OFFSET_REACH ? gp_is_unset : NULL;
+}
+
+/* Reads on until control leaves the straight line, or an instruction may set $gp. */
+const char *mips_explain_entry(struct machine *machine, guest_addr entry)
+{
     const struct isa *isa = machine_isa(machine);
-    bool is_below_zero = address > isa->address_mask - OFFSET_REACH;
-    if (!is_access_through_gp(machine) && !(is_below_zero && !machine_cpu(machine)->regs[isa->gp]))
-        return NULL;
-    return "$gp is not set, and this address is relative to it; begin with `lui $gp, %hi(_gp)` "
-           "and `addiu $gp, $gp, %lo(_gp)`, or build with -fno-pic -mno-abicalls -G0";
+    struct insn insn;
+    for (guest_addr pc = entry; pc < entry + ENTRY_BYTES && decode_at(machine, pc, &insn);
+         pc += INSN_BYTES) {
+        if (is_access_through_gp(isa, &insn))
+            return gp_is_unset;
+        if (insn_transfers(&insn) || has_gp_in(isa, &insn, TARGET_SHIFT) ||
+            (insn.word >> OPCODE_SHIFT == 0 && has_gp_in(isa, &insn, DESTINATION_SHIFT)))
+            break;
+    }
+    return NULL;
 }

@@ -386,6 +386,7 @@ const struct abi o32_abi = {
     .choose_isa = mips_choose_isa,
     .explain_syscall = mips_explain_syscall,
     .explain_address = mips_explain_address,
+    .explain_entry = mips_explain_entry,
     .entry_symbol = "__start",
     .exit_advice = "end it with `li $a0, 0`, `li $v0, 4001` and `syscall`",
 };

@@ -20,3 +20,4 @@ syscall_handler mips_prctl;
 /* assembly.c */
 bool mips_explain_syscall(uint64_t number, struct stop *stop);
 const char *mips_explain_address(struct machine *machine, guest_addr address);
+const char *mips_explain_entry(struct machine *machine, guest_addr entry);

@@ -1,0 +1,105 @@
+/* The heap, and mappings of all kinds. */
+#include "check.h"
+
+#include <sys/cachectl.h>
+#include <sys/mman.h>
+
+enum { PAGE = 4096, RW = PROT_READ | PROT_WRITE, ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS };
+
+static void heap(void)
+{
+    char *start = sbrk(3 * PAGE);
+    start[3 * PAGE - 1] = 1;
+    CHECK(sbrk(-3 * PAGE) == start + 3 * PAGE && sbrk(3 * PAGE) == start && !start[3 * PAGE - 1]);
+}
+
+static void anonymous(void)
+{
+    char *first = mmap(NULL, 4 * PAGE, RW, ANONYMOUS, -1, 0), *second = first + PAGE;
+    memset(first, 7, 4 * PAGE);
+    CHECK(mmap(second, PAGE, RW, ANONYMOUS | MAP_FIXED, -1, 0) == second && !*second &&
+          *first == 7);
+    CHECK(madvise(second + PAGE, PAGE, MADV_DONTNEED) == 0 && !second[PAGE] && second[2 * PAGE]);
+    FAILS(mmap(NULL, 0, RW, ANONYMOUS, -1, 0), EINVAL);
+    FAILS(mmap(NULL, PAGE, RW, MAP_PRIVATE, 99, 0), EBADF);
+    FAILS(munmap(first + 1, PAGE), EINVAL);
+    CHECK(mprotect(second, PAGE, PROT_READ) == 0);
+    FAILS(read(open("/dev/zero", O_RDONLY), second, 1), EFAULT);
+
+    FAILS(mremap(first, PAGE, 2 * PAGE, 0), ENOMEM);
+    char *moved = mremap(first, PAGE, 9 * PAGE, MREMAP_MAYMOVE);
+    CHECK(moved != first && moved[PAGE - 1] == 7 && !moved[9 * PAGE - 1]);
+    FAILS(access(first, F_OK), EFAULT);
+    CHECK(mremap(moved, 9 * PAGE, PAGE, 0) == moved && mremap(moved, PAGE, 2 * PAGE, 0) == moved);
+    CHECK(*moved == 7 && !moved[PAGE]);
+}
+
+static void many(void)
+{
+    static int *pages[5000];
+    for (int i = 0; i < 5000; i++) {
+        pages[i] = mmap(NULL, PAGE, RW, ANONYMOUS, -1, 0);
+        *pages[i] = i;
+        if (i % 2)
+            CHECK(mprotect(pages[i], PAGE, PROT_READ) == 0);
+    }
+    for (int i = 0; i < 5000; i++)
+        CHECK(*pages[i] == i && munmap(pages[i], PAGE) == 0);
+}
+
+static void of_files(void)
+{
+    int fd = create("m", "abcdef");
+    char *copy = mmap(NULL, PAGE, RW, MAP_PRIVATE, fd, 0), byte = 0;
+    copy[0] = 'X';
+    CHECK(strcmp(copy, "Xbcdef") == 0 && munmap(copy, PAGE) == 0 && holds("m", "abcdef"));
+    FAILS(mmap(NULL, PAGE, RW, MAP_SHARED, open("m", O_RDONLY), 0), EACCES);
+
+    char *shared = mmap(NULL, PAGE, RW, MAP_SHARED, fd, 0);
+    shared[1] = 'B';
+    CHECK(holds("m", "aBcdef") && pwrite(fd, "C", 1, 2) == 1 && shared[2] == 'C');
+    CHECK(ftruncate(fd, 3 * PAGE) == 0 && pwrite(fd, "far", 3, 2 * PAGE) == 3);
+    shared[3] = 'D';
+    shared = mremap(shared, PAGE, 3 * PAGE, MREMAP_MAYMOVE);
+    CHECK(shared[3] == 'D' && strcmp(shared + 2 * PAGE, "far") == 0);
+    shared[PAGE] = 'm';
+    CHECK(munmap(shared + PAGE, PAGE) == 0 && pread(fd, &byte, 1, PAGE) == 1 && byte == 'm');
+    shared[2 * PAGE] = 'c';
+    CHECK(strcmp(mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, fd, 2 * PAGE), "car") == 0);
+
+    close(create("log", "old"));
+    fd = open("log", O_RDWR | O_APPEND);
+    shared = mmap(NULL, PAGE, RW, MAP_SHARED, fd, 0);
+    shared[0] = 'O';
+    CHECK(write(fd, "new", 3) == 3 && strcmp(shared, "Oldnew") == 0 && holds("log", "Oldnew"));
+}
+
+static void code(void)
+{
+    const unsigned jr_ra = 0x03e00008, li_v0 = 0x24020000;
+    unsigned *words = mmap(NULL, PAGE, RW | PROT_EXEC, ANONYMOUS, -1, 0);
+    for (int value = 1; value <= 2; value++) {
+        words[0] = jr_ra;
+        words[1] = li_v0 | value;
+        CHECK(cacheflush(words, 8, BCACHE) == 0 && ((int (*)(void))words)() == value);
+    }
+}
+
+static void exhaustion(void)
+{
+    int blocks = 0;
+    for (char *volatile block; blocks < 100 && (block = malloc(64 << 20)); blocks++)
+        *block = 1;
+    CHECK(blocks > 8 && blocks < 64 && errno == ENOMEM);
+}
+
+int main(void)
+{
+    heap();
+    anonymous();
+    many();
+    of_files();
+    code();
+    exhaustion();
+    return finish();
+}
