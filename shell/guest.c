@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "sim/container.h"
 #include "sim/linux/linux.h"
 
 typedef ARRAY(const char *) word_list;
@@ -64,6 +65,18 @@ static int open_stdin(const char *path, struct error *error)
     return fd;
 }
 
+/* Replaces the loader's error if the supposed program is a file of qsim's own. */
+static void explain_own_file(const char *path, struct error *error)
+{
+    struct container *container = container_create(path, &(struct error){0});
+    if (!container)
+        return;
+    bool is_trace = container->kind == CONTAINER_TRACE;
+    error_set_kind(error, ERROR_CANNOT_RUN, "%s is a %s, not a program; try 'qsim %s %s'", path,
+                   is_trace ? "trace" : "profile", is_trace ? "replay" : "report", path);
+    container_destroy(container);
+}
+
 struct machine *guest_create_machine(const struct options *options, const struct launch *launch,
                                      const struct machine_options *machine_options,
                                      struct error *error)
@@ -86,6 +99,8 @@ struct machine *guest_create_machine(const struct options *options, const struct
         .stdio = {in, launch->stdio[STDOUT_FILENO], launch->stdio[STDERR_FILENO]},
     };
     struct machine *machine = linux_create_machine(&linux_options, machine_options, error);
+    if (!machine && error->kind == ERROR_CANNOT_RUN)
+        explain_own_file(options->file, error);
     free(argv);
     free(envp);
     if (opens)

@@ -62,7 +62,10 @@ static bool write_profile_info(const struct container *container, FILE *out, str
     struct profile *profile = profile_create_from_container(container, error);
     if (!profile)
         return false;
+    fprintf(out, "%-*sprofile\n", REPORT_LABEL_WIDTH, "kind");
     report_summary(profile, out);
+    fprintf(out, "%-*s%s bytes\n", REPORT_LABEL_WIDTH, "size",
+            text_count(container->file_size).text);
     profile_destroy(profile);
     return true;
 }

@@ -132,6 +132,11 @@ static bool check_is_program(const char *word, struct error *error)
 static bool check_operand(const struct subcommand *command, const struct options *options,
                           struct error *error)
 {
+    if (!options->file && (options->profile || options->trace))
+        return error_set(error,
+                         "no %s is named, as '%s' is the file that %s writes; the form is: %s",
+                         command->operand, options->profile ? options->profile : options->trace,
+                         options->profile ? "--profile" : "--trace", command->usage);
     if (!options->file)
         return !command->operand ||
                error_set(error, "no %s is named; the form is: %s; see '%s'", command->operand,

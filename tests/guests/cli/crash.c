@@ -1,0 +1,26 @@
+/* Stores through a null pointer, below as many recursive calls as its argument says. */
+#include <stdlib.h>
+
+int *volatile nowhere;
+volatile int returns;
+
+__attribute__((noinline)) void store(void)
+{
+    nowhere[4] = 1;
+    returns++;
+}
+
+__attribute__((noinline)) void descend(int depth)
+{
+    if (depth)
+        descend(depth - 1);
+    else
+        store();
+    returns++;
+}
+
+int main(int argc, char **argv)
+{
+    descend(argc > 1 ? atoi(argv[1]) : 0);
+    return returns;
+}
