@@ -3,50 +3,18 @@
  * stays open until the frame that it was made in returns. */
 #include "profiler/calls.h"
 
-#include "sim/base/alloc.h"
-#include "sim/base/map.h"
+#include "profiler/call_graph.h"
 
 enum {
     MAX_FRAMES = 1 << 21, /* more than fit any stack: calls past it never return */
     MAX_SEARCH = 64,      /* frames with one stack pointer that a return may skip */
-};
-
-struct cost {
-    uint64_t calls, inclusive, open, since;
-};
-
-struct callee {
-    const struct procedure *procedure;
-    struct cost cost;
-};
-
-struct arc {
-    struct callee *caller, *callee; /* no caller if control just arrived */
-    struct cost cost;
-    size_t tail_end; /* one past its latest place among the open tail calls, or 0 */
-};
-
-/* One target of one site. */
-struct destination {
-    struct call_site *site;
-    guest_addr target;
-    unsigned generation; /* of the places, when `place` was found */
-    bool is_start;       /* of a procedure */
-    struct place place;
-    struct arc *arc;
-    uint64_t count;
-    struct destination *returned; /* for a call: how it last came back */
-};
-
-struct call_site {
-    struct transfer transfer;
-    struct destination *latest;
-    struct call_site *other; /* at the same pc */
+    LOOKAHEAD = 4,        /* crossings between the stages of prefetching */
 };
 
 struct open_call {
-    struct destination *destination;
-    guest_addr return_address, sp;
+    struct call_site *site;
+    struct arc *arc; /* NULL if no cost is charged */
+    guest_addr target, return_address, sp;
     size_t tail_start;
 };
 
@@ -56,13 +24,7 @@ struct open_tail {
 };
 
 struct calls {
-    calls_locate locate;
-    void *context;
-    unsigned generation;
-    struct map callees, arcs;       /* own their values */
-    struct map sites, destinations; /* the latest of each */
-    ARRAY(struct call_site *) all_sites;
-    ARRAY(struct destination *) all_destinations;
+    struct call_graph graph;
     ARRAY(struct open_call) stack;
     ARRAY(struct open_tail) tails;
 };
@@ -70,8 +32,7 @@ struct calls {
 struct calls *calls_create(calls_locate locate, void *context)
 {
     struct calls *calls = NEW(struct calls);
-    calls->locate = locate;
-    calls->context = context;
+    calls->graph = (struct call_graph){.locate = locate, .context = context};
     return calls;
 }
 
@@ -79,121 +40,48 @@ void calls_destroy(struct calls *calls)
 {
     if (!calls)
         return;
-    ARRAY_EACH (site, calls->all_sites)
-        free(*site);
-    ARRAY_EACH (destination, calls->all_destinations)
-        free(*destination);
-    map_clear_and_free(&calls->callees);
-    map_clear_and_free(&calls->arcs);
-    map_clear(&calls->sites);
-    map_clear(&calls->destinations);
-    ARRAY_CLEAR(calls->all_sites);
-    ARRAY_CLEAR(calls->all_destinations);
+    call_graph_clear(&calls->graph);
     ARRAY_CLEAR(calls->stack);
     ARRAY_CLEAR(calls->tails);
     free(calls);
 }
 
-/* Finding things by their keys. */
-
-static struct callee *callee_at(struct calls *calls, struct place place)
-{
-    const struct procedure *procedure = image_procedure_at(place.image, place.address);
-    struct callee *callee = map_get(&calls->callees, (uintptr_t)procedure, 0);
-    if (!callee) {
-        callee = NEW(struct callee);
-        callee->procedure = procedure;
-        map_put(&calls->callees, (uintptr_t)procedure, 0, callee);
-    }
-    return callee;
-}
-
-static struct arc *arc_between(struct calls *calls, struct callee *caller, struct callee *callee)
-{
-    struct arc *arc = map_get(&calls->arcs, (uintptr_t)caller, (uintptr_t)callee);
-    if (!arc) {
-        arc = NEW(struct arc);
-        *arc = (struct arc){.caller = caller, .callee = callee};
-        map_put(&calls->arcs, (uintptr_t)caller, (uintptr_t)callee, arc);
-    }
-    return arc;
-}
-
-static bool is_same_place(struct place a, struct place b)
-{
-    return a.image == b.image && a.address == b.address;
-}
-
 struct call_site *calls_site(struct calls *calls, const struct transfer *transfer)
 {
-    struct call_site *first = map_get(&calls->sites, transfer->pc, 0);
-    for (struct call_site *site = first; site; site = site->other) {
-        const struct transfer *known = &site->transfer;
-        if (known->flow == transfer->flow && known->indirect == transfer->indirect &&
-            known->next == transfer->next && is_same_place(known->from, transfer->from))
-            return site;
-    }
-    struct call_site *site = NEW(struct call_site);
-    *site = (struct call_site){.transfer = *transfer, .other = first};
-    map_put(&calls->sites, transfer->pc, 0, site);
-    ARRAY_PUSH(calls->all_sites, site);
-    return site;
-}
-
-static struct destination *look_up_destination(struct calls *calls, struct call_site *site,
-                                               guest_addr target)
-{
-    struct destination *known = map_get(&calls->destinations, (uintptr_t)site, target);
-    if (known && known->generation == calls->generation)
-        return known;
-    struct place place = calls->locate(calls->context, target);
-    if (!known || !is_same_place(known->place, place)) {
-        struct callee *callee = callee_at(calls, place);
-        known = NEW(struct destination);
-        *known = (struct destination){
-            .site = site,
-            .target = target,
-            .is_start = place.address == callee->procedure->start,
-            .place = place,
-            .arc = arc_between(calls, callee_at(calls, site->transfer.from), callee),
-        };
-        map_put(&calls->destinations, (uintptr_t)site, target, known);
-        ARRAY_PUSH(calls->all_destinations, known);
-    }
-    known->generation = calls->generation;
-    return known;
-}
-
-/* `guess` remembers the answer, which is usually the next one too. */
-static inline struct destination *destination_of(struct calls *calls, struct call_site *site,
-                                                 guest_addr target, struct destination **guess)
-{
-    const struct destination *last = *guess;
-    if (!last || last->target != target || last->site != site ||
-        last->generation != calls->generation)
-        *guess = look_up_destination(calls, site, target);
-    return *guess;
+    return call_graph_site(&calls->graph, transfer);
 }
 
 void calls_forget_places(struct calls *calls)
 {
-    calls->generation++;
+    calls->graph.generation++;
 }
 
-/* The stack. */
-
-static inline void open_arc(struct arc *arc, uint64_t now)
+void calls_add_to_tally(const struct calls *calls, struct tally *tally, uint64_t now)
 {
-    if (!arc->cost.open++)
-        arc->cost.since = now;
-    if (!arc->callee->cost.open++)
-        arc->callee->cost.since = now;
+    call_graph_add_to_tally(&calls->graph, tally, now);
+}
+
+void calls_reset(struct calls *calls, uint64_t now)
+{
+    call_graph_reset(&calls->graph, now);
+}
+
+/* Pushing and popping. */
+
+static inline void open_cost(struct cost *cost, uint64_t now)
+{
+    cost->inclusive -= cost->open++ ? 0 : now;
 }
 
 static inline void close_cost(struct cost *cost, uint64_t now)
 {
-    if (!--cost->open)
-        cost->inclusive += now - cost->since;
+    cost->inclusive += --cost->open ? 0 : now;
+}
+
+static inline void open_arc(struct arc *arc, uint64_t now)
+{
+    open_cost(&arc->cost, now);
+    open_cost(&arc->callee->cost, now);
 }
 
 static inline void close_arc(struct arc *arc, uint64_t now)
@@ -219,19 +107,29 @@ static void push_tail(struct calls *calls, struct arc *arc, uint64_t now)
     open_arc(arc, now);
 }
 
-static inline void push_call(struct calls *calls, struct destination *destination, guest_addr sp,
-                             uint64_t now)
+static inline void count_call(struct arc *arc)
 {
-    struct arc *arc = destination->arc;
     arc->cost.calls++;
     arc->callee->cost.calls++;
+}
+
+static inline void push_frame(struct calls *calls, struct call_site *site, struct arc *arc,
+                              guest_addr target, guest_addr sp)
+{
+    ARRAY_PUSH(calls->stack,
+               (struct open_call){site, arc, target, site->transfer.next, sp, calls->tails.count});
+}
+
+static inline void push_call(struct calls *calls, const struct destination *destination,
+                             guest_addr sp, uint64_t now)
+{
+    count_call(destination->arc);
     if (calls->stack.count == MAX_FRAMES) {
-        push_tail(calls, arc, now);
+        push_tail(calls, destination->arc, now);
         return;
     }
-    ARRAY_PUSH(calls->stack, (struct open_call){destination, destination->site->transfer.next, sp,
-                                                calls->tails.count});
-    open_arc(arc, now);
+    push_frame(calls, destination->site, destination->arc, destination->target, sp);
+    open_arc(destination->arc, now);
 }
 
 static inline void pop_call(struct calls *calls, uint64_t now)
@@ -242,7 +140,20 @@ static inline void pop_call(struct calls *calls, uint64_t now)
         tail->arc->tail_end = tail->earlier_end;
         close_arc(tail->arc, now);
     }
-    close_arc(call->destination->arc, now);
+    if (call->arc)
+        close_arc(call->arc, now);
+}
+
+/* The rarer ways of coming and going. */
+
+static struct callee *callee_at(struct calls *calls, guest_addr pc)
+{
+    return call_graph_callee(&calls->graph, calls->graph.locate(calls->graph.context, pc));
+}
+
+static struct callee *caller_of(struct calls *calls, const struct open_call *call)
+{
+    return call_graph_callee(&calls->graph, call->site->transfer.from);
 }
 
 /* Control has come to `pc` in `callee` by no plain call or return, as with longjmp. Calls made from
@@ -257,7 +168,7 @@ static void unwind(struct calls *calls, const struct callee *callee, guest_addr 
         const struct open_call *call = &calls->stack.items[calls->stack.count - i];
         if (call->sp != sp)
             break;
-        if (call->return_address == pc || (!over && call->destination->arc->caller == callee))
+        if (call->return_address == pc || (!over && caller_of(calls, call) == callee))
             over = i;
         if (call->return_address == pc)
             break;
@@ -270,16 +181,16 @@ static void unwind(struct calls *calls, const struct callee *callee, guest_addr 
 static void keep_open(struct calls *calls, struct callee *callee, uint64_t now)
 {
     if (!callee->cost.open)
-        push_tail(calls, arc_between(calls, NULL, callee), now);
+        push_tail(calls, call_graph_arc(&calls->graph, NULL, callee), now);
 }
 
 /* A lazy-binding stub calls the loader without a frame of its own, and the loader jumps on to the
  * function, which returns to the stub's caller. Neither of the two is waiting for it. */
-static bool is_lazy_binding(const struct calls *calls, guest_addr sp)
+static bool is_lazy_binding(struct calls *calls, guest_addr sp)
 {
     const struct open_call *top = top_call(calls);
     return calls->stack.count >= 2 && top->sp == sp && top[-1].sp == sp &&
-           top->destination->place.image != top->destination->site->transfer.from.image;
+           callee_at(calls, top->target)->procedure->image != top->site->transfer.from.image;
 }
 
 static void jump(struct calls *calls, const struct destination *destination, guest_addr sp,
@@ -288,12 +199,11 @@ static void jump(struct calls *calls, const struct destination *destination, gue
     struct arc *arc = destination->arc;
     if (destination->site->transfer.indirect && is_lazy_binding(calls, sp)) {
         pop_call(calls, now);
-        struct call_site *site = top_call(calls)->destination->site;
+        struct call_site *site = top_call(calls)->site;
         pop_call(calls, now);
-        push_call(calls, look_up_destination(calls, site, destination->target), sp, now);
+        push_call(calls, call_graph_destination(&calls->graph, site, destination->target), sp, now);
     } else if (destination->is_start) {
-        arc->cost.calls++;
-        arc->callee->cost.calls++;
+        count_call(arc);
         push_tail(calls, arc, now);
     } else {
         unwind(calls, arc->callee, destination->target, sp, now);
@@ -302,14 +212,25 @@ static void jump(struct calls *calls, const struct destination *destination, gue
     }
 }
 
-void calls_cross(struct calls *calls, struct call_site *site, guest_addr target, guest_addr sp,
-                 uint64_t now)
+/* `guess` remembers the answer, which is usually the next one too. */
+static inline struct destination *destination_of(struct call_graph *graph, struct call_site *site,
+                                                 guest_addr target, struct destination **guess)
+{
+    const struct destination *last = *guess;
+    if (!last || last->target != target || last->site != site ||
+        last->generation != graph->generation)
+        *guess = call_graph_destination(graph, site, target);
+    return *guess;
+}
+
+__attribute__((always_inline)) static inline void
+cross(struct calls *calls, struct call_site *site, guest_addr target, guest_addr sp, uint64_t now)
 {
     const struct open_call *top = top_call(calls);
     enum insn_flow flow = site->transfer.flow;
     bool is_plain_return = flow != FLOW_CALL && top && top->return_address == target;
     struct destination *destination = destination_of(
-        calls, site, target, is_plain_return ? &top->destination->returned : &site->latest);
+        &calls->graph, site, target, is_plain_return ? &top->site->returned : &site->latest);
     struct arc *arc = destination->arc;
     destination->count++;
 
@@ -326,19 +247,63 @@ void calls_cross(struct calls *calls, struct call_site *site, guest_addr target,
     }
 }
 
+void calls_cross(struct calls *calls, struct call_site *site, guest_addr target, guest_addr sp,
+                 uint64_t now)
+{
+    cross(calls, site, target, sp, now);
+}
+
+/* The guest has pushed the graph out of the caches since the last log, and each crossing follows a
+ * chain of pointers. */
+static inline void prefetch(const struct crossing *crossing)
+{
+    __builtin_prefetch(crossing[3 * LOOKAHEAD].site);
+    __builtin_prefetch(((const struct call_site *)crossing[2 * LOOKAHEAD].site)->latest);
+    const struct destination *destination =
+        ((const struct call_site *)crossing[LOOKAHEAD].site)->latest;
+    if (destination)
+        __builtin_prefetch(destination->arc);
+}
+
+void calls_cross_log(struct calls *calls, const struct logs *logs, guest_addr mask)
+{
+    const struct crossing *end = logs->crossings + logs->crossing_count;
+    for (const struct crossing *crossing = logs->crossings; crossing < end; crossing++) {
+        if (end - crossing > 3 * LOOKAHEAD)
+            prefetch(crossing);
+        cross(calls, crossing->site, crossing->target & mask, crossing->sp & mask,
+              logs->origin - (uint64_t)crossing->fuel);
+    }
+}
+
+void calls_follow_log(struct calls *calls, const struct logs *logs, guest_addr mask)
+{
+    for (size_t i = 0; i < logs->crossing_count; i++) {
+        struct call_site *site = logs->crossings[i].site;
+        guest_addr target = logs->crossings[i].target & mask, sp = logs->crossings[i].sp & mask;
+        const struct open_call *top = top_call(calls);
+        if (site->transfer.flow == FLOW_CALL && calls->stack.count < MAX_FRAMES)
+            push_frame(calls, site, NULL, target, sp);
+        else if (site->transfer.flow == FLOW_RETURN && top && top->return_address == target)
+            pop_call(calls, 0);
+        else
+            calls_cross(calls, site, target, sp, 0);
+    }
+}
+
 /* The running procedure is the callee of the latest open arc, unless a tail call was repeated. */
-static bool is_in_top_frame(const struct calls *calls, const struct callee *callee)
+static bool is_in_top_frame(struct calls *calls, const struct callee *callee)
 {
     const struct open_call *top = top_call(calls);
     for (size_t i = top ? top->tail_start : 0; i < calls->tails.count; i++)
         if (calls->tails.items[i].arc->callee == callee)
             return true;
-    return top && top->destination->arc->callee == callee;
+    return top && callee_at(calls, top->target) == callee;
 }
 
 void calls_arrive(struct calls *calls, guest_addr pc, guest_addr sp, uint64_t now)
 {
-    struct callee *callee = callee_at(calls, calls->locate(calls->context, pc));
+    struct callee *callee = callee_at(calls, pc);
     if (is_in_top_frame(calls, callee))
         return;
     unwind(calls, callee, pc, sp, now);
@@ -353,49 +318,5 @@ size_t calls_depth(const struct calls *calls)
 struct frame calls_frame(const struct calls *calls, size_t index)
 {
     const struct open_call *call = &calls->stack.items[calls->stack.count - 1 - index];
-    return (struct frame){call->destination->site->transfer.pc, call->return_address, call->sp};
-}
-
-/* Results. */
-
-static uint64_t inclusive_at(const struct cost *cost, uint64_t now)
-{
-    return cost->inclusive + (cost->open ? now - cost->since : 0);
-}
-
-void calls_add_to_tally(const struct calls *calls, struct tally *tally, uint64_t now)
-{
-    for (size_t i = 0; i < calls->callees.capacity; i++) {
-        const struct callee *callee = calls->callees.slots[i].pointer;
-        if (callee && (callee->cost.calls || inclusive_at(&callee->cost, now)))
-            tally_add_procedure(tally, callee->procedure, callee->cost.calls,
-                                inclusive_at(&callee->cost, now));
-    }
-    for (size_t i = 0; i < calls->arcs.capacity; i++) {
-        const struct arc *arc = calls->arcs.slots[i].pointer;
-        if (arc && arc->caller && (arc->cost.calls || inclusive_at(&arc->cost, now)))
-            tally_add_arc(tally, arc->caller->procedure, arc->callee->procedure, arc->cost.calls,
-                          inclusive_at(&arc->cost, now));
-    }
-    ARRAY_EACH (each, calls->all_destinations) {
-        const struct transfer *transfer = &(*each)->site->transfer;
-        if (transfer->indirect && (*each)->count)
-            tally_add_edge(tally, transfer->from, (*each)->place, true, (*each)->count);
-    }
-}
-
-void calls_reset(struct calls *calls, uint64_t now)
-{
-    for (size_t i = 0; i < calls->callees.capacity; i++) {
-        struct callee *callee = calls->callees.slots[i].pointer;
-        if (callee)
-            callee->cost = (struct cost){.open = callee->cost.open, .since = now};
-    }
-    for (size_t i = 0; i < calls->arcs.capacity; i++) {
-        struct arc *arc = calls->arcs.slots[i].pointer;
-        if (arc)
-            arc->cost = (struct cost){.open = arc->cost.open, .since = now};
-    }
-    ARRAY_EACH (destination, calls->all_destinations)
-        (*destination)->count = 0;
+    return (struct frame){call->site->transfer.pc, call->return_address, call->sp};
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "profiler/tally.h"
+#include "sim/observer.h"
 
 struct calls;
 struct call_site;
@@ -27,6 +28,10 @@ struct call_site *calls_site(struct calls *calls, const struct transfer *transfe
 /* `sp` and the instruction count `now` are those on reaching `target`. */
 void calls_cross(struct calls *calls, struct call_site *site, guest_addr target, guest_addr sp,
                  uint64_t now);
+/* The same for all of a log's crossings, whose addresses need the ISA's `mask`. */
+void calls_cross_log(struct calls *calls, const struct logs *logs, guest_addr mask);
+/* Faster, as it keeps only the stack right: the costs mean nothing afterwards. */
+void calls_follow_log(struct calls *calls, const struct logs *logs, guest_addr mask);
 /* Control is at `pc`, maybe without any transfer: at the start, or after a change by the user. */
 void calls_arrive(struct calls *calls, guest_addr pc, guest_addr sp, uint64_t now);
 /* Images have moved, so what `locate` said before no longer holds. */

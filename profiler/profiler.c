@@ -9,7 +9,7 @@ struct profiler {
     struct machine *machine;
     struct profiler_options options;
     struct calls *calls;
-    struct tally *tally;   /* what ended plans have counted */
+    struct tally *tally;   /* what ended plans, and the calls until their reset, have counted */
     struct map surplus;    /* block -> its unfinished activations; see solve.h */
     struct events earlier; /* the counts at the last reset */
 };
@@ -24,15 +24,17 @@ static struct place locate(void *context, guest_addr address)
     return machine_place_of(context, address);
 }
 
-static bool may_change_procedure(const struct profiler *profiler, const struct edge *edge)
+static bool needs_logging(const struct profiler *profiler, const struct edge *edge)
 {
     const struct insn *branch = edge->from->branch;
     if (edge->to)
         return false;
     if (edge->taken && branch->flow != FLOW_JUMP)
         return true;
-    if (edge->indirect) /* a jump table matters only for the counts of its edges */
-        return branch->flags & INSN_TAIL_CALL || !profiler->options.stack_only;
+    if (profiler->options.stack_only) /* lazy binding ends in an indirect tail call */
+        return edge->indirect && branch->flags & INSN_TAIL_CALL;
+    if (edge->indirect)
+        return true;
     struct place to = machine_place_of(profiler->machine, edge->target);
     return image_procedure_at(to.image, to.address) != edge->from->region->procedure;
 }
@@ -60,7 +62,7 @@ static void plan(struct observer *observer, struct region *region)
         struct block *block = *each;
         block->counted = profiler->options.slow;
         for (unsigned i = 0; i < block->edge_count; i++)
-            if (may_change_procedure(profiler, &block->edges[i]))
+            if (needs_logging(profiler, &block->edges[i]))
                 block->edges[i].site = site_of(profiler, &block->edges[i]);
     }
 }
@@ -141,11 +143,10 @@ static void drain(struct observer *observer, const struct logs *logs, struct cur
     (void)at;
     struct profiler *profiler = profiler_of(observer);
     guest_addr mask = machine_isa(profiler->machine)->address_mask;
-    for (size_t i = 0; i < logs->crossing_count; i++) {
-        const struct crossing *crossing = &logs->crossings[i];
-        calls_cross(profiler->calls, crossing->site, crossing->target & mask, crossing->sp & mask,
-                    logs->origin - (uint64_t)crossing->fuel);
-    }
+    if (profiler->options.stack_only)
+        calls_follow_log(profiler->calls, logs, mask);
+    else
+        calls_cross_log(profiler->calls, logs, mask);
 }
 
 static void image_placed(struct observer *observer, const struct placement *placement)
@@ -201,12 +202,10 @@ struct profile *profiler_take(struct profiler *profiler, const char *command)
     for (int kind = 0; kind < EVENT_KINDS; kind++)
         events.of[kind] -= profiler->earlier.of[kind];
 
-    struct tally *tally = tally_create();
-    tally_add(tally, profiler->tally);
-    calls_add_to_tally(profiler->calls, tally, machine_now(profiler->machine));
-    struct profile *profile = profile_create_from_tally(tally, &events, command);
-    tally_destroy(tally);
-    return profile;
+    uint64_t now = machine_now(profiler->machine);
+    calls_add_to_tally(profiler->calls, profiler->tally, now);
+    calls_reset(profiler->calls, now);
+    return profile_create_from_tally(profiler->tally, &events, command);
 }
 
 void profiler_reset(struct profiler *profiler)

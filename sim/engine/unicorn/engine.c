@@ -120,7 +120,8 @@ static void take_back(struct unicorn *unicorn)
 
 /* The ways out of generated code. */
 
-static void leave(struct unicorn *unicorn, struct cursor at, guest_addr pc, enum engine_exit exit)
+_Noreturn static void leave(struct unicorn *unicorn, struct cursor at, guest_addr pc,
+                            enum engine_exit exit)
 {
     unicorn->core->at = at;
     unicorn->core->cpu.pc = pc;
@@ -128,6 +129,7 @@ static void leave(struct unicorn *unicorn, struct cursor at, guest_addr pc, enum
     unicorn->has_left = true;
     uc_emu_stop(unicorn->uc);
     unicorn->shim->cpu_loop_exit(unicorn->cpu);
+    abort();
 }
 
 void unicorn_leave_between_regions(struct unicorn *unicorn, guest_addr pc)
@@ -135,7 +137,7 @@ void unicorn_leave_between_regions(struct unicorn *unicorn, guest_addr pc)
     leave(unicorn, (struct cursor){0}, pc, ENGINE_PAUSED);
 }
 
-static void leave_for_step(struct unicorn *unicorn, struct block *block, unsigned index)
+_Noreturn static void leave_for_step(struct unicorn *unicorn, struct block *block, unsigned index)
 {
     struct cpu *cpu = &unicorn->core->cpu;
     const struct insn *branch = block->branch;

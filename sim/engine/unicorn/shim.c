@@ -122,6 +122,12 @@ TAKE_OVER(bool, mips_cpu_tlb_fill,
           (cpu, address, size, access, mode, probe, host_pc),
           unicorn_fill_tlb(engine, cpu, (uint32_t)address, access, mode, host_pc))
 
+/* `swl` and `swr` store a byte at a time, each by the slow path. */
+TAKE_OVER(void, cpu_stb_mmuidx_ra,
+          (struct qemu_env * env, uint32_t address, uint32_t byte, int mode, uintptr_t host_pc),
+          (env, address, byte, mode, host_pc),
+          unicorn_store_byte(engine, address, (uint8_t)byte, host_pc))
+
 /* Every exception that the guest raises comes this way. */
 TAKE_OVER(void, cpu_loop_exit_restore, (struct qemu_cpu * cpu, uintptr_t host_pc), (cpu, host_pc),
           unicorn_leave_at_fault(engine, host_pc))

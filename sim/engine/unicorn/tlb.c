@@ -3,6 +3,20 @@
 
 enum { TLB_FIRST_SIZE = 256, TLB_FULL_SIZE = 1 << 16 };
 
+/* Stores to code are stepped, so the very next instruction sees them. */
+static bool is_writable(unsigned flags)
+{
+    return (flags & (MEMORY_WRITE | MEMORY_CODE)) == MEMORY_WRITE;
+}
+
+void unicorn_store_byte(struct unicorn *unicorn, uint32_t address, uint8_t byte, uintptr_t host_pc)
+{
+    struct memory *memory = unicorn->core->memory;
+    if (!is_writable(memory_flags_at(memory, address)))
+        unicorn_leave_at_fault(unicorn, host_pc);
+    memory->base[address] = byte;
+}
+
 bool unicorn_fill_tlb(struct unicorn *unicorn, struct qemu_cpu *cpu, uint32_t address, int access,
                       int mode, uintptr_t host_pc)
 {
@@ -10,8 +24,7 @@ bool unicorn_fill_tlb(struct unicorn *unicorn, struct qemu_cpu *cpu, uint32_t ad
     unsigned flags = memory_flags_at(memory, address);
     unicorn->cpu = cpu;
 
-    /* Stores to code are stepped, so the very next instruction sees them. */
-    bool writable = (flags & (MEMORY_WRITE | MEMORY_CODE)) == MEMORY_WRITE;
+    bool writable = is_writable(flags);
     if (access == QEMU_FETCH && !(flags & MEMORY_EXEC))
         unicorn_leave_between_regions(unicorn, address);
     if (!(flags & MEMORY_READ) || (access == QEMU_STORE && !writable))

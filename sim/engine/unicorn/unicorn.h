@@ -72,13 +72,14 @@ uintptr_t unicorn_note_global(struct unicorn *unicorn, struct tcg *tcg, intptr_t
                               const char *name, uintptr_t description);
 void unicorn_on_call(uc_engine *uc, uint64_t call, uint32_t unused, void *data);
 void unicorn_forget_translations(struct unicorn *unicorn);
-/* These two unwind Unicorn's stack, and do not return. */
-void unicorn_leave_at_fault(struct unicorn *unicorn, uintptr_t host_pc);
-void unicorn_leave_between_regions(struct unicorn *unicorn, guest_addr pc);
+/* These two unwind Unicorn's stack. */
+_Noreturn void unicorn_leave_at_fault(struct unicorn *unicorn, uintptr_t host_pc);
+_Noreturn void unicorn_leave_between_regions(struct unicorn *unicorn, guest_addr pc);
 
 /* tlb.c */
 bool unicorn_fill_tlb(struct unicorn *unicorn, struct qemu_cpu *cpu, uint32_t address, int access,
                       int mode, uintptr_t host_pc);
+void unicorn_store_byte(struct unicorn *unicorn, uint32_t address, uint8_t byte, uintptr_t host_pc);
 void unicorn_forget_pages(struct engine *engine, guest_addr start, uint64_t size);
 void unicorn_enlarge_tlb(struct unicorn *unicorn);
 
