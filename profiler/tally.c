@@ -70,27 +70,3 @@ void tally_add_arc(struct tally *tally, const struct procedure *caller,
     add(&tally->arcs[COST_CALLS], from, to, calls);
     add(&tally->arcs[COST_INCLUSIVE], from, to, inclusive);
 }
-
-/* `numbers` turns the place numbers of `from` into those of `to`. A key starts with one. */
-static void add_map(struct map *to, const struct map *from, const uint64_t *numbers,
-                    bool two_places)
-{
-    MAP_EACH (slot, *from)
-        add(to, numbers[slot->key[0]], two_places ? numbers[slot->key[1]] : slot->key[1],
-            slot->number);
-}
-
-void tally_add(struct tally *tally, const struct tally *from)
-{
-    uint64_t *numbers = alloc_zeroed(from->places.count, sizeof *numbers);
-    for (size_t i = 0; i < from->places.count; i++)
-        numbers[i] = number_of(tally, from->places.items[i]);
-    add_map(&tally->insns, &from->insns, numbers, false);
-    add_map(&tally->edges[false], &from->edges[false], numbers, true);
-    add_map(&tally->edges[true], &from->edges[true], numbers, true);
-    for (enum cost cost = 0; cost < COSTS; cost++) {
-        add_map(&tally->procedures[cost], &from->procedures[cost], numbers, false);
-        add_map(&tally->arcs[cost], &from->arcs[cost], numbers, true);
-    }
-    free(numbers);
-}

@@ -20,8 +20,6 @@ void tally_add_procedure(struct tally *tally, const struct procedure *procedure,
                          uint64_t inclusive);
 void tally_add_arc(struct tally *tally, const struct procedure *caller,
                    const struct procedure *callee, uint64_t calls, uint64_t inclusive);
-/* Adds all of `from`. */
-void tally_add(struct tally *tally, const struct tally *from);
 
 /* The profile needs neither the tally nor its images afterwards. `command` is what was run. */
 struct profile *profile_create_from_tally(const struct tally *tally, const struct events *events,

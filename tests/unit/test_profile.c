@@ -69,15 +69,14 @@ static void tallies_add_up_past_32_bits(void **state)
     const uint64_t big = 3ULL << 32;
     struct image *a = image_called("a"), *b = image_called("b");
     const struct procedure *in_a = image_procedure_at(a, 0), *in_b = image_procedure_at(b, 0);
-    struct tally *sum = tally_create(), *part = tally_create();
+    struct tally *sum = tally_create();
     tally_add_insn(sum, at(b, 1), ORI, 1);
-    tally_add_insn(part, at(a, 0), ORI, big);
-    tally_add_edge(part, at(a, 0), at(b, 1), true, big);
-    tally_add_procedure(part, in_b, 1, big);
-    tally_add_arc(part, in_a, in_b, 0, big);
-    tally_add(sum, part);
-    tally_add(sum, part);
-    tally_destroy(part);
+    for (int twice = 0; twice < 2; twice++) {
+        tally_add_insn(sum, at(a, 0), ORI, big);
+        tally_add_edge(sum, at(a, 0), at(b, 1), true, big);
+        tally_add_procedure(sum, in_b, 1, big);
+        tally_add_arc(sum, in_a, in_b, 0, big);
+    }
     struct profile *profile = finish(sum);
 
     assert_int_equal(profile->procedures.items[0].self, 2 * big);
