@@ -3,11 +3,12 @@
 
 #include <stddef.h>
 
+#include "isa/float_form.h"
 #include "isa/uop.h"
 
 typedef uint64_t guest_addr;
 
-enum { INSN_BYTES = 4, INSN_TEXT_MAX = 64 };
+enum { INSN_BYTES = 4, INSN_TEXT_MAX = 64, ISA_BUSIEST = 10 };
 
 enum fault_kind {
     FAULT_NONE,
@@ -87,6 +88,8 @@ struct isa {
     uint8_t zero, sp, ra, gp, result, thread_pointer, float_status, first_float;
     unsigned register_count;
     const struct isa_register *registers; /* the 32 integer registers come first */
+    uint8_t busiest[ISA_BUSIEST];         /* the integer registers that compiled code uses most */
+    uint64_t float_cause; /* the bits of the status that each operation sets afresh */
 
     /* Any word decodes; one that cannot run gets FLOW_FAULT. */
     void (*decode)(const struct isa *isa, uint32_t word, guest_addr pc, struct insn *insn);
@@ -99,6 +102,9 @@ struct isa {
     /* Does a UOP_FLOAT. Returns false if it traps. */
     bool (*compute_float)(const struct uop *uop, uint64_t a, uint64_t b, uint64_t c,
                           uint64_t *status, uint64_t *result);
+    /* Returns false for one that is no arithmetic, such as a write to the status register. */
+    bool (*describe_float)(const struct uop *uop, struct float_form *form);
+    struct float_mode (*float_mode)(uint64_t status);
     /* The extension ("DSP", "MSA" ...) that a word which cannot run belongs to, or NULL. */
     const char *(*extension_of_word)(uint32_t word);
     /* The extension that a jump to this misaligned address asks for, or NULL. */

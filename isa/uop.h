@@ -39,7 +39,13 @@ enum uop_code {
     UOP_LT,
     UOP_LTU,
     UOP_CLZ,
-    UOP_SELECT, /* dst = c ? a : b */
+    UOP_CTZ,
+    UOP_POPCOUNT,
+    UOP_MULH, /* the high half of the product; these two are for 8 bytes only */
+    UOP_MULHU,
+    UOP_BYTE_MASK, /* byte i of dst is all ones if bit i of a is set */
+    UOP_BYTES_GE,  /* bit i of dst is set if byte i of a is at least that of b, unsigned */
+    UOP_SELECT,    /* dst = c ? a : b */
     UOP_LAST_PURE = UOP_SELECT,
 
     /* Memory: `size` bytes at a + imm. An instruction has at most one of these. */

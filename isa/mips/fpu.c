@@ -225,3 +225,58 @@ bool mips_compute_float(const struct uop *uop, uint64_t a, uint64_t b, uint64_t 
     *result = value;
     return true;
 }
+
+bool mips_describe_float(const struct uop *uop, struct float_form *form)
+{
+    static const uint8_t operations[] = {
+        [FLOAT_ADD] = FORM_ADD,
+        [FLOAT_SUB] = FORM_SUBTRACT,
+        [FLOAT_MUL] = FORM_MULTIPLY,
+        [FLOAT_DIV] = FORM_DIVIDE,
+        [FLOAT_SQRT] = FORM_SQUARE_ROOT,
+        [FLOAT_RECIP] = FORM_OTHER,
+        [FLOAT_RSQRT] = FORM_OTHER,
+        [FLOAT_MADD] = FORM_MULTIPLY_ADD,
+        [FLOAT_MSUB] = FORM_MULTIPLY_SUBTRACT,
+        [FLOAT_NMADD] = FORM_MULTIPLY_ADD,
+        [FLOAT_NMSUB] = FORM_MULTIPLY_SUBTRACT,
+        [FLOAT_ROUND] = FORM_CONVERT,
+        [FLOAT_TRUNC] = FORM_CONVERT,
+        [FLOAT_CEIL] = FORM_CONVERT,
+        [FLOAT_FLOOR] = FORM_CONVERT,
+        [FLOAT_CONVERT] = FORM_CONVERT,
+        [FLOAT_COMPARE] = FORM_COMPARE,
+    };
+    static const uint8_t types[] = {[FORMAT_S] = TYPE_SINGLE,
+                                    [FORMAT_D] = TYPE_DOUBLE,
+                                    [FORMAT_W] = TYPE_INT32,
+                                    [FORMAT_L] = TYPE_INT64};
+    union mips_float_request request = {.imm = uop->imm};
+    unsigned operation = request.operation;
+    if (operation == FLOAT_WRITE_CONTROL)
+        return false;
+    bool has_rounding = operation >= FLOAT_ROUND && operation <= FLOAT_FLOOR;
+    *form = (struct float_form){
+        .operation = operations[operation],
+        .from = types[request.from],
+        .to = types[request.to],
+        .rounding = has_rounding ? operation - FLOAT_ROUND : FORM_DYNAMIC_ROUNDING,
+        .negated = operation == FLOAT_NMADD || operation == FLOAT_NMSUB,
+        .notes_inexact = true,
+        .if_less = request.condition & IF_LESS,
+        .if_equal = request.condition & IF_EQUAL,
+        .truth = 1,
+        .status_bit = (uint64_t)1 << mips_condition_bit(request.number),
+    };
+    return true;
+}
+
+/* Flushing to zero concerns only subnormal results, which are never ordinary. */
+struct float_mode mips_float_mode(uint64_t status)
+{
+    return (struct float_mode){
+        .rounding = status & ROUNDING_BITS,
+        .inexact_is_quiet =
+            status >> FCSR_FLAGS_SHIFT & ~(status >> FCSR_ENABLES_SHIFT) & IEEE_INEXACT,
+    };
+}

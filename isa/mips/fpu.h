@@ -1,7 +1,7 @@
 /* The MIPS floating-point unit: its control registers, and what a UOP_FLOAT does. */
 #pragma once
 
-#include "isa/uop.h"
+#include "isa/isa.h"
 
 enum mips_format { FORMAT_NONE, FORMAT_S, FORMAT_D, FORMAT_W, FORMAT_L };
 
@@ -45,6 +45,7 @@ enum { FCR_FIR = 0, FCR_FCCR = 25, FCR_FEXR = 26, FCR_FENR = 28, FCR_FCSR = 31 }
 #define FIR_VALUE 0x00739300U
 
 #define FCSR_WRITABLE 0xff83ffffU
+#define FCSR_CAUSE 0x0003f000U
 #define FCSR_IN_FEXR 0x0003f07cU
 #define FCSR_IN_FENR 0x00000f83U /* and the flush bit, which moves */
 
@@ -70,3 +71,5 @@ static inline bool mips_format_is_wide(enum mips_format format)
 
 bool mips_compute_float(const struct uop *uop, uint64_t a, uint64_t b, uint64_t c, uint64_t *status,
                         uint64_t *result);
+bool mips_describe_float(const struct uop *uop, struct float_form *form);
+struct float_mode mips_float_mode(uint64_t status);

@@ -62,6 +62,9 @@ static uint64_t fit_register(const struct isa *isa, unsigned number, uint64_t va
         .lift = mips_lift, .print = mips_print, .compute_float = mips_compute_float,            \
         .extension_of_word = mips_extension_of_word,                                            \
         .extension_of_target = mips_extension_of_target, .double_value = double_value,          \
+        .describe_float = mips_describe_float, .float_mode = mips_float_mode,                   \
+        .float_cause = FCSR_CAUSE, .busiest = {MIPS_V0, MIPS_V1, MIPS_A0, MIPS_A1, MIPS_A2,     \
+                                               MIPS_A3, MIPS_SP, MIPS_S0, MIPS_S1, MIPS_T0},    \
         .fit_register = fit_register,                                                           \
     }
 
