@@ -118,7 +118,11 @@ static void add_arcs(struct table *table, const struct profile *profile, ranking
         const struct profile_arc *arc = arcs->items[i].item;
         add_cost(table, profile, arc->inclusive);
         table_count(table, arc->calls);
-        table_text(table, "    %s %s", word, (callers ? arc->caller : arc->callee)->name);
+        const struct profile_procedure *other = callers ? arc->caller : arc->callee;
+        if (arc->caller->image == arc->callee->image)
+            table_text(table, "    %s %s", word, other->name);
+        else
+            table_text(table, "    %s %s (%s)", word, other->name, other->image->name);
     }
     if (shown < arcs->count) {
         table_blanks(table, table->column_count - 1);
