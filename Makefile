@@ -101,7 +101,7 @@ cross-compiler:
 
 $(UNIT_TESTS:=.o): | cmocka
 $(UNIT_TESTS): %: %.o $(BUILD)/libqsim.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -rdynamic -o $@ $^ $(LIBS) -lcmocka
+	$(LINK) -lcmocka
 
 $(TOOLS): %: %.o $(BUILD)/libqsim.a
 	$(LINK)

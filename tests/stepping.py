@@ -78,9 +78,13 @@ class Counts:
         self.instructions = Counter(map(place_of, done))
         self.own = Counter(map(procedure_of, done))
         self.pairs = Counter(zip(map(place_of, done), map(place_of, done[1:])))
-        self.last_pair = [
-            (place_of(done[-1]), place_of(s)) for s in steps[len(done) :][:1]
-        ]
+        last = done[-1]
+        if len(done) < len(steps):
+            self.last_pair = [(place_of(last), place_of(steps[len(done)]))]
+        elif flow(last.word) != "syscall":  # the next instruction faulted
+            self.last_pair = [(place_of(last), (last.image, last.address + 4))]
+        else:
+            self.last_pair = []
 
         flows = Counter(flow(step.word) for step in done)
         accesses = Counter(step.access for step in done)

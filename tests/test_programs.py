@@ -7,13 +7,13 @@ import sys
 
 import pytest
 from conftest import BUILD, ROOT
-from exact import report
+from exact import profile, report
 
 sys.path.insert(0, str(ROOT))
 from tests.bench.workloads import WORKLOADS  # noqa: E402
 
 SUDOKU = BUILD / "examples/sudoku"
-SHORT = {"sqlite3": 20, "lua": 0, "xz": 3000, "bzip2": 5000, "physics": 1}
+SHORT = {"sqlite3": 20, "lua": 1, "xz": 3000, "bzip2": 5000, "physics": 1}
 
 
 def assert_every_way_agrees(qsim, tmp_path, *run):
@@ -62,6 +62,14 @@ def test_the_sudoku_example_solves_its_puzzle(qsim):
     assert last.startswith("solved")
 
 
+def test_calls_into_a_shared_library_are_counted_past_lazy_binding(qsim):
+    guesses = int(qsim("run", SUDOKU).stdout.split()[-2])
+    counts = profile(qsim, SUDOKU)
+    calls = {(arc["caller"], arc["callee"]): arc["calls"] for arc in counts["arcs"]}
+    assert calls["main", "printf"] == 81 + 1
+    assert calls["main", "solve"] == 1 and calls["solve", "solve"] == guesses
+
+
 def test_the_assembly_example_finds_the_longest_chain(qsim, engine):
     def steps(n):
         return 0 if n == 1 else 1 + steps(3 * n + 1 if n % 2 else n // 2)
@@ -92,6 +100,20 @@ def test_the_installed_qsim_works_outside_the_checkout(tmp_path):
         text=True,
     )
     assert "solved" in output and "candidates" in output
+
+
+def test_qsim_replaces_no_library_function_by_accident():
+    """All its symbols are exported, for the sake of those that Unicorn is meant to find."""
+
+    def symbols(*args):
+        table = subprocess.check_output(["nm", "--defined-only", *args], text=True)
+        return set(re.findall(r"^\w+ [TW] (\w+)", table, re.MULTILINE))
+
+    libraries = re.findall(r"=> (\S+)", subprocess.getoutput(f"ldd '{BUILD}/qsim'"))
+    replaced = symbols(BUILD / "libqsim.a") & symbols("--dynamic", *libraries)
+    assert replaced and all(
+        re.search(r"_mips(el)?$", name) for name in replaced
+    ), replaced
 
 
 def test_the_benchmark_fills_every_row(debian, tmp_path):
