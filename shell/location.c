@@ -14,7 +14,8 @@ static int address_digits(const struct session *session)
     return 2 * (int)machine_isa(session->machine)->word_bytes;
 }
 
-void session_print_location(struct session *session, guest_addr address, FILE *out)
+void session_print_location_at(struct session *session, guest_addr address,
+                               const struct source_line *line, FILE *out)
 {
     fprintf(out, "0x%0*" PRIx64 " in ", address_digits(session), address);
     struct place place = machine_place_of(session->machine, address);
@@ -22,15 +23,21 @@ void session_print_location(struct session *session, guest_addr address, FILE *o
     text_print(out, in_no_file ? "??" : image_procedure_at(place.image, place.address)->name);
     fputs(" ()", out);
 
-    struct source_line line;
-    if (image_line_at(place.image, place.address, &line)) {
+    if (line) {
         fputs(" at ", out);
-        text_print(out, text_base_name(line.file));
-        fprintf(out, ":%u", line.line);
+        text_print(out, text_base_name(line->file));
+        fprintf(out, ":%u", line->line);
     } else if (!in_no_file) {
         fputs(" from ", out);
         text_print(out, image_name(place.image));
     }
+}
+
+void session_print_location(struct session *session, guest_addr address, FILE *out)
+{
+    struct source_line line;
+    bool has_line = symbols_line_at(session->machine, address, &line);
+    session_print_location_at(session, address, has_line ? &line : NULL, out);
 }
 
 void session_print_backtrace(struct session *session, size_t limit, FILE *out)

@@ -44,6 +44,9 @@ bool session_save_profile(struct session *session, const char *path, struct erro
 
 /* "0x00400720 in main () at prog.c:12", or "... from libc.so.6"; no newline. */
 void session_print_location(struct session *session, guest_addr address, FILE *out);
+/* The same with a line of the caller's choice, or none if that is NULL. */
+void session_print_location_at(struct session *session, guest_addr address,
+                               const struct source_line *line, FILE *out);
 /* At most `limit` frames, then how many more there are. */
 void session_print_backtrace(struct session *session, size_t limit, FILE *out);
 /* For STOP_FAULT, STOP_KILLED and STOP_REFUSED: signal, cause, address, event count, source line

@@ -62,8 +62,9 @@ bool symbol_name_matches(const char *symbol, const char *wanted);
 
 /* Inlined code has its own line. False if the address has none. */
 bool image_line_at(struct image *image, guest_addr address, struct source_line *line);
-/* Whether the line table starts a statement at this address. */
-bool image_starts_statement(struct image *image, guest_addr address);
+/* The last statement that the line table starts at this address; false if it starts none. In
+ * optimised code the instruction there may belong to another line. */
+bool image_statement_at(struct image *image, guest_addr address, struct source_line *line);
 /* Where a breakpoint on a line goes: its first statement in each procedure that has one. A line
  * without code moves on to the next with some, and `line->file`, which may be any tail of a path,
  * is completed. Returns the number of addresses, which the caller frees. */

@@ -1,5 +1,7 @@
 #include "shell/repl/code.h"
 
+#include "shell/symbols.h"
+
 bool code_fetch(struct machine *machine, guest_addr address, struct insn *insn)
 {
     const struct isa *isa = machine_isa(machine);
@@ -26,14 +28,22 @@ struct procedure code_procedure_at(const struct machine *machine, guest_addr add
     return procedure;
 }
 
-bool code_starts_statement(const struct machine *machine, guest_addr address)
+bool code_statement_at(const struct machine *machine, guest_addr address, struct source_line *line)
 {
     struct place place = machine_place_of(machine, address);
-    return image_starts_statement(place.image, place.address);
+    return image_statement_at(place.image, place.address, line);
 }
 
-bool code_is_in_file(struct machine *machine, guest_addr address)
+struct source_line code_stop_line(const struct machine *machine, guest_addr address)
 {
-    return memory_allows(machine_memory(machine), address, 1, MEMORY_EXEC) &&
-           machine_place_of(machine, address).image != machine_images(machine, &(size_t){0})[0];
+    struct source_line line;
+    bool known =
+        code_statement_at(machine, address, &line) || symbols_line_at(machine, address, &line);
+    return known ? line : (struct source_line){0};
+}
+
+bool code_is_in_file(const struct machine *machine, guest_addr address)
+{
+    struct place place = machine_place_of(machine, address);
+    return image_word_at(place.image, place.address - place.address % INSN_BYTES, &(uint32_t){0});
 }

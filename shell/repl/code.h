@@ -7,6 +7,9 @@
 bool code_fetch(struct machine *machine, guest_addr address, struct insn *insn);
 /* The procedure that holds `address`, cut to what its image has placed there. */
 struct procedure code_procedure_at(const struct machine *machine, guest_addr address);
-bool code_starts_statement(const struct machine *machine, guest_addr address);
-/* Whether the address is in executable memory that an image was loaded into. */
-bool code_is_in_file(struct machine *machine, guest_addr address);
+bool code_statement_at(const struct machine *machine, guest_addr address, struct source_line *line);
+/* The line that a stop here is at: the statement that starts here, or else the instruction's own.
+ * Its `file` is NULL if there is neither. */
+struct source_line code_stop_line(const struct machine *machine, guest_addr address);
+/* Whether the address is in a procedure of a loaded file. */
+bool code_is_in_file(const struct machine *machine, guest_addr address);

@@ -73,7 +73,8 @@ static bool report_breakpoints(struct repl *repl)
 {
     struct breakpoints *breakpoints = &repl->breakpoints;
     struct arrival arrival = breakpoints_arrival(breakpoints);
-    bool stopped = false, by_count = false;
+    bool stopped = false, at_instruction = false;
+    struct source_line line = {0};
     for (size_t i = 0; i < breakpoints->all.count; i++) {
         struct breakpoint *breakpoint = &breakpoints->all.items[i];
         if (!stops_user(repl, breakpoint, &arrival))
@@ -81,15 +82,19 @@ static bool report_breakpoints(struct repl *repl)
         if (!stopped)
             begin_report(repl);
         stopped = true;
-        by_count |= breakpoint->kind != BREAKPOINT_CODE;
+        at_instruction |=
+            breakpoint->kind != BREAKPOINT_CODE || breakpoint->location.kind == LOCATION_ADDRESS;
+        line = location_line(&breakpoint->location, repl_machine(repl), arrival.pc);
         announce(repl, breakpoint, &arrival);
         if (breakpoint->temporary) {
             breakpoints_delete(breakpoints, breakpoint);
             i--;
         }
     }
-    if (stopped)
-        show_position(repl, "at", by_count);
+    if (at_instruction)
+        show_stop_at_instruction(repl, "at");
+    else if (stopped)
+        show_stop_at_line(repl, "at", line);
     return stopped;
 }
 
@@ -120,7 +125,7 @@ static void report_end(struct repl *repl, const struct stop *stop)
     if (stop->reason == STOP_EXITED) {
         printf("The program exited with status %d at event %" PRIu64 ".\n", stop->status, now);
     } else if (stop->reason == STOP_END_OF_TRACE) {
-        show_position(repl, "The trace ends at", true);
+        show_stop_at_instruction(repl, "The trace ends at");
     } else {
         session_print_crash(repl->session, stop, stdout);
         show_forget_file(repl);
@@ -131,7 +136,7 @@ static void report_end(struct repl *repl, const struct stop *stop)
 static void report_halt(struct repl *repl, const char *why)
 {
     begin_report(repl);
-    show_position(repl, why, true);
+    show_stop_at_instruction(repl, why);
 }
 
 static void tell_of_stdin(struct repl *repl)

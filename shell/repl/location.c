@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "shell/number.h"
+#include "shell/repl/code.h"
 #include "shell/repl/names.h"
 #include "shell/repl/scope.h"
 #include "shell/repl/show.h"
@@ -162,6 +163,17 @@ bool location_explain(const struct location *location, const struct machine *mac
                          location->line);
     error_set(error, "no source file '%s' (lines need -g)", name);
     return true;
+}
+
+struct source_line location_line(const struct location *location, const struct machine *machine,
+                                 guest_addr address)
+{
+    struct source_line line = {location->name, location->line};
+    struct image *image = machine_place_of(machine, address).image;
+    guest_addr *addresses = NULL;
+    bool chosen = location->kind == LOCATION_LINE && image_find_line(image, &line, &addresses);
+    free(addresses);
+    return chosen ? line : code_stop_line(machine, address);
 }
 
 size_t location_resolve(struct repl *repl, char *text, guest_addr **addresses)

@@ -22,6 +22,10 @@ size_t location_find(const struct location *location, const struct machine *mach
 /* Says why nothing was found. Returns whether a library that is loaded later could mend that. */
 bool location_explain(const struct location *location, const struct machine *machine,
                       struct error *error);
+/* The line to show for one of its addresses. Several may start there, and a user who named one of
+ * them expects that one. Its `file` is NULL if there is none. */
+struct source_line location_line(const struct location *location, const struct machine *machine,
+                                 guest_addr address);
 /* Parses and finds. Returns 0 on failure. */
 size_t location_resolve(struct repl *repl, char *text, guest_addr **addresses);
 /* As it could be typed again. */

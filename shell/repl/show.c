@@ -115,20 +115,36 @@ const char *show_current_file(struct repl *repl)
     return repl->listing.file;
 }
 
-void show_position(struct repl *repl, const char *at, bool with_instruction)
+void show_location(struct repl *repl, guest_addr address, struct source_line line)
 {
-    struct machine *machine = repl_machine(repl);
-    guest_addr pc = repl_pc(repl);
+    session_print_location_at(repl->session, address, line.file ? &line : NULL, stdout);
+}
+
+static void show_stop(struct repl *repl, const char *at, struct source_line line,
+                      bool with_instruction)
+{
+    const struct machine *machine = repl_machine(repl);
     terminal_reclaim(&repl->terminal);
     printf("%s event %" PRIu64 ": ", at, machine_now(machine));
-    session_print_location(repl->session, pc, stdout);
+    show_location(repl, repl_pc(repl), line);
     puts(machine_cpu(machine)->in_slot ? ", in a delay slot" : "");
-    struct source_line line;
-    bool has_source = symbols_line_at(machine, pc, &line) &&
-                      show_select_line(repl, line.file, line.line) &&
+    bool has_source = line.file && show_select_line(repl, line.file, line.line) &&
                       show_source_line(repl, line.line);
     if (with_instruction || !has_source)
-        show_instruction(repl, pc);
+        show_instruction(repl, repl_pc(repl));
+}
+
+void show_stop_at_line(struct repl *repl, const char *at, struct source_line line)
+{
+    show_stop(repl, at, line, false);
+}
+
+void show_stop_at_instruction(struct repl *repl, const char *at)
+{
+    struct source_line line;
+    if (!symbols_line_at(repl_machine(repl), repl_pc(repl), &line))
+        line.file = NULL;
+    show_stop(repl, at, line, true);
 }
 
 void show_caret(const char *line, size_t column)

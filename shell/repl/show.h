@@ -24,9 +24,12 @@ bool show_source_line(struct repl *repl, unsigned number);
 const char *show_current_file(struct repl *repl);
 void show_forget_file(struct repl *repl);
 
-/* "`at` event N: LOCATION", then the source line. The instruction follows if that is asked for or
- * there is no source. */
-void show_position(struct repl *repl, const char *at, bool with_instruction);
+/* As session_print_location, with this line unless its `file` is NULL. */
+void show_location(struct repl *repl, guest_addr address, struct source_line line);
+/* "`at` event N: LOCATION", then the source line, or the instruction if there is none. */
+void show_stop_at_line(struct repl *repl, const char *at, struct source_line line);
+/* The same with both the instruction and its own line. */
+void show_stop_at_instruction(struct repl *repl, const char *at);
 
 /* On stderr, after an error: the line, and a caret under the mistake. */
 void show_caret(const char *line, size_t column);

@@ -158,9 +158,9 @@ bool stepping_over_instruction(struct repl *repl)
     return (calls ? step_whole(repl) : stepping_instructions(repl, 1)) && return_to(repl, depth);
 }
 
-static bool line_at_pc(const struct repl *repl, struct source_line *line)
+static bool has_line(const struct repl *repl)
 {
-    return symbols_line_at(repl_machine(repl), repl_pc(repl), line);
+    return symbols_line_at(repl_machine(repl), repl_pc(repl), &(struct source_line){0});
 }
 
 /* Whether the pc is the entry of a function with lines, which will return to `return_address`. */
@@ -168,8 +168,7 @@ static bool is_at_callee(const struct repl *repl, guest_addr return_address)
 {
     const struct isa *isa = repl_isa(repl);
     const struct cpu *cpu = machine_cpu(repl_machine(repl));
-    return (cpu->regs[isa->ra] & isa->address_mask) == return_address &&
-           line_at_pc(repl, &(struct source_line){0}) &&
+    return (cpu->regs[isa->ra] & isa->address_mask) == return_address && has_line(repl) &&
            code_procedure_at(repl_machine(repl), cpu->pc).start == cpu->pc;
 }
 
@@ -178,7 +177,7 @@ enum progress { PROGRESS_GOES_ON, PROGRESS_ARRIVED, PROGRESS_STOPPED };
 /* Control has just entered the call that made the stack `depth` deep. */
 static enum progress pass_call(struct repl *repl, size_t depth, bool into)
 {
-    if (into && line_at_pc(repl, &(struct source_line){0}))
+    if (into && has_line(repl))
         return PROGRESS_ARRIVED;
     guest_addr return_address = frame_at(repl, depth).return_address;
     for (int i = 0; into && i < STUB_INSNS_MAX && stepping_depth(repl) >= depth; i++) {
@@ -198,7 +197,7 @@ static bool was_tail_call(const struct repl *repl, guest_addr from)
     struct procedure after = code_procedure_at(repl_machine(repl), pc);
     if (before.start == after.start || symbol_name_matches(after.name, before.name))
         return false;
-    if (!line_at_pc(repl, &(struct source_line){0}))
+    if (!has_line(repl))
         return true;
     /* Hand-written code jumps and runs on from one plain label to the next. */
     struct placed_symbol function;
@@ -222,26 +221,27 @@ static enum progress step_in_frame(struct repl *repl, bool into_calls)
 
 bool stepping_line(struct repl *repl, bool into_calls)
 {
-    struct source_line current = {"", 0}, line;
-    if (!line_at_pc(repl, &current) && stepping_depth(repl)) {
+    const struct machine *machine = repl_machine(repl);
+    struct source_line line;
+    if (!has_line(repl)) {
         if (!stepping_finish(repl))
             return false;
-        if (!line_at_pc(repl, &current) || code_starts_statement(repl_machine(repl), repl_pc(repl)))
+        if (!has_line(repl) || code_statement_at(machine, repl_pc(repl), &line))
             return true;
     }
-    for (;;) {
+    for (struct source_line current = code_stop_line(machine, repl_pc(repl));;) {
         size_t depth = stepping_depth(repl);
         enum progress progress = step_in_frame(repl, into_calls);
         if (progress != PROGRESS_GOES_ON)
             return progress == PROGRESS_ARRIVED;
-        if (!line_at_pc(repl, &line))
+        if (!has_line(repl))
             return true;
         bool returned = stepping_depth(repl) < depth;
-        bool is_new = returned || line.line != current.line || strcmp(line.file, current.file) != 0;
-        if (is_new && code_starts_statement(repl_machine(repl), repl_pc(repl)))
+        if (code_statement_at(machine, repl_pc(repl), &line) &&
+            (returned || line.line != current.line || strcmp(line.file, current.file) != 0))
             return true;
         /* A return lands in the middle of the caller's line, and that is finished first. */
         if (returned)
-            current = line;
+            current = code_stop_line(machine, repl_pc(repl));
     }
 }

@@ -12,7 +12,8 @@ size_t stepping_depth(const struct repl *repl);
 bool stepping_instructions(struct repl *repl, uint64_t count);
 /* One instruction, or all of a call. */
 bool stepping_over_instruction(struct repl *repl);
-/* To the start of another line, or out into code that has no lines. */
+/* To the start of another line, or out into code that has no lines. Such code
+ * must have a caller, to which it runs. */
 bool stepping_line(struct repl *repl, bool into_calls);
 /* Until the current function returns. There must be a caller. */
 bool stepping_finish(struct repl *repl);

@@ -154,11 +154,15 @@ bool image_line_at(struct image *image, guest_addr address, struct source_line *
     return true;
 }
 
-bool image_starts_statement(struct image *image, guest_addr address)
+bool image_statement_at(struct image *image, guest_addr address, struct source_line *line)
 {
-    for (size_t i = rows_up_to(image, address); i-- && image->rows.items[i].address == address;)
-        if (image->rows.items[i].is_statement)
+    for (size_t i = rows_up_to(image, address); i-- && image->rows.items[i].address == address;) {
+        const struct line_row *row = &image->rows.items[i];
+        if (row->is_statement && row->line) {
+            *line = (struct source_line){image->files.items[row->file], row->line};
             return true;
+        }
+    }
     return false;
 }
 

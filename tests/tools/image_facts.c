@@ -34,7 +34,7 @@ static void print_address(struct image *image, guest_addr address)
     struct source_line line;
     if (image_line_at(image, address, &line))
         printf("line\t%" PRIu64 "\t%s\t%u\t%d\n", address, line.file, line.line,
-               image_starts_statement(image, address));
+               image_statement_at(image, address, &(struct source_line){0}));
 }
 
 static void print_procedures(struct image *image)

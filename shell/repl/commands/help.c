@@ -1,7 +1,7 @@
 /* The commands about the shell itself. */
 #include "shell/repl/command.h"
 
-enum { SUMMARY_COLUMN = 32 };
+enum { SUMMARY_COLUMN = 30 };
 
 /* Returns how much it printed. */
 static int print_usage(const struct command *parent, const struct command *command)

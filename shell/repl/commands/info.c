@@ -21,7 +21,7 @@ static void print_register(struct repl *repl, int number)
         struct value wide = scope_double(repl, (unsigned)number);
         bool paired = scope_doubles_are_pairs(isa);
         format_value(repl, paired ? value : wide, 'z');
-        fputs("  single ", stdout);
+        fputs(" single ", stdout);
         format_value(repl, value, 0);
         if (!paired || (number - isa->first_float) % 2 == 0) {
             fputs("  double ", stdout);
@@ -29,7 +29,6 @@ static void print_register(struct repl *repl, int number)
         }
     } else {
         format_value(repl, value, 'z');
-        putchar(' ');
         if (!value.type.pointers) {
             putchar(' ');
             format_value(repl, value, 0);
@@ -127,7 +126,8 @@ static bool run_breakpoints(struct repl *repl, char *args)
             if (!breakpoints_site_is_live(&repl->breakpoints, site))
                 continue;
             printf("%*s  ", (int)strlen(heading), "");
-            session_print_location(repl->session, site->address, stdout);
+            show_location(repl, site->address,
+                          location_line(&breakpoint->location, repl_machine(repl), site->address));
             putchar('\n');
         }
     }

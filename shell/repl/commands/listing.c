@@ -71,8 +71,9 @@ static bool find_line(struct repl *repl, const struct location *location, struct
     line->line = location->line;
     if (location->kind == LOCATION_LINE)
         return true;
+    *line = code_stop_line(machine, first);
     if (count)
-        return symbols_line_at(machine, first, line) ||
+        return line->file ||
                REPL_FAIL(repl, NULL, "that code has no source lines; `disassemble` shows it");
     location_explain(location, machine, &repl->error);
     return false;

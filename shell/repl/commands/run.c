@@ -1,5 +1,6 @@
 /* The commands that start the guest and move it on. */
 
+#include "shell/repl/code.h"
 #include "shell/repl/command.h"
 #include "shell/repl/drive.h"
 #include "shell/repl/format.h"
@@ -10,6 +11,11 @@
 #include "shell/symbols.h"
 
 #define RUN_USAGE "[ARG...] [< IN] [> OUT]"
+
+static void show_line(struct repl *repl, const char *at)
+{
+    show_stop_at_line(repl, at, code_stop_line(repl_machine(repl), repl_pc(repl)));
+}
 
 static void run_freely(struct repl *repl)
 {
@@ -30,7 +36,7 @@ static bool run_starti(struct repl *repl, char *args)
 {
     if (!launch_start(repl, args))
         return false;
-    show_position(repl, "Stopped at", true);
+    show_stop_at_instruction(repl, "Stopped at");
     return true;
 }
 
@@ -39,7 +45,7 @@ static bool run_start(struct repl *repl, char *args)
     if (!launch_start(repl, args))
         return false;
     if (!symbols_find(repl_machine(repl), "main", &(struct placed_symbol){0})) {
-        show_position(repl, "There is no symbol 'main'. Stopped at", true);
+        show_stop_at_instruction(repl, "There is no symbol 'main'. Stopped at");
         return true;
     }
     struct location main = {LOCATION_FUNCTION, .name = alloc_string("main")};
@@ -64,7 +70,7 @@ static bool run_stepi(struct repl *repl, char *args)
     if (!command_take_last_count(repl, args, &count) || !drive_check(repl))
         return false;
     if (stepping_instructions(repl, count))
-        show_position(repl, "Stopped at", true);
+        show_stop_at_instruction(repl, "Stopped at");
     return true;
 }
 
@@ -76,7 +82,7 @@ static bool run_nexti(struct repl *repl, char *args)
     while (count && stepping_over_instruction(repl))
         count--;
     if (!count)
-        show_position(repl, "Stopped at", true);
+        show_stop_at_instruction(repl, "Stopped at");
     return true;
 }
 
@@ -96,7 +102,7 @@ static bool step_lines(struct repl *repl, char *args, bool into_calls)
         if (!stepping_line(repl, into_calls))
             return true;
     }
-    show_position(repl, "Stopped at", false);
+    show_line(repl, "Stopped at");
     return true;
 }
 
@@ -119,16 +125,16 @@ static bool run_finish(struct repl *repl, char *args)
         return REPL_FAIL(repl, NULL, "this is the outermost frame, so there is no call to finish");
     struct frame frame = calls_frame(profiler_calls(repl->session->profiler), 0);
     fputs("Run till exit from ", stdout);
-    session_print_location(repl->session, repl_pc(repl), stdout);
+    show_location(repl, repl_pc(repl), code_stop_line(repl_machine(repl), repl_pc(repl)));
     putchar('\n');
     if (!stepping_finish(repl))
         return true;
     if (repl_pc(repl) != frame.return_address) {
-        show_position(repl, "The function was left without a return. Stopped at", false);
+        show_line(repl, "The function was left without a return. Stopped at");
         return true;
     }
     const struct isa *isa = repl_isa(repl);
-    show_position(repl, "Stopped at", false);
+    show_line(repl, "Stopped at");
     printf("Value returned in $%s is ", isa->registers[isa->result].name);
     format_answer(repl, scope_register(repl, isa->result), 0);
     return true;
@@ -143,7 +149,7 @@ static bool go_to_location(struct repl *repl, char *args, bool in_callees)
     if (!count)
         return false;
     if (stepping_advance(repl, addresses, count, in_callees))
-        show_position(repl, "Stopped at", false);
+        show_line(repl, "Stopped at");
     free(addresses);
     return true;
 }

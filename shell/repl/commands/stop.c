@@ -117,7 +117,7 @@ static bool break_in_code(struct repl *repl, char *args, const char *condition,
     announce(breakpoints_add(&repl->breakpoints, wanted));
     if (count) {
         fputs("at ", stdout);
-        session_print_location(repl->session, first, stdout);
+        show_location(repl, first, location_line(&wanted.location, repl_machine(repl), first));
     } else {
         fputs("is pending until a library has it. So far there is ", stdout);
         text_print(stdout, missing.message);
@@ -267,7 +267,7 @@ static bool run_ignore(struct repl *repl, char *args)
 }
 
 static const struct command catches[] = {
-    {"syscall", NULL, "[NAME...] [if EXPR]", "stop before these system calls, or before any",
+    {"syscall", NULL, "[NAME...]", "stop before these system calls, or before any",
      "The arguments are still in their registers. Example: catch syscall write if $a0 == 2",
      run_catch_syscall, .names = NAMES_SYSCALLS},
     {0},

@@ -1,0 +1,108 @@
+"""The shell on a real terminal, which tmux provides."""
+
+import re
+import shlex
+import subprocess
+import time
+
+import pytest
+from conftest import BUILD
+
+PROMPT = r"\(qsim\) ?"
+
+
+class Terminal:
+    """A tmux server of its own, with sh in one window."""
+
+    def __init__(self, folder):
+        self.tmux = ["tmux", "-S", folder / "socket", "-f", "/dev/null"]
+        shell = ["env", "PS1=sh> ", f"XDG_STATE_HOME={folder}/state", "sh"]
+        self.call("new-session", "-d", "-x", "120", "-y", "200", "-c", folder, *shell)
+        self.wait("sh>")
+
+    def call(self, *args):
+        return subprocess.check_output([*self.tmux, *args], text=True)
+
+    def wait(self, ending):
+        """Waits until the screen ends with this pattern, and returns the screen."""
+        deadline = time.monotonic() + 60
+        while True:
+            screen = self.call("capture-pane", "-p").rstrip()
+            if re.search(rf"(?:{ending})\Z", screen, re.S):
+                return screen
+            assert (
+                time.monotonic() < deadline
+            ), f"no {ending!r} at the end of:\n{screen}"
+            time.sleep(0.02)
+
+    def press(self, *keys, until):
+        self.call("send-keys", *keys)
+        return self.wait(until)
+
+    def start(self, *args):
+        command = shlex.join(map(str, [BUILD / "qsim", *args]))
+        self.press(command, "Enter", until=rf"`help`\.\n{PROMPT}")
+
+
+@pytest.fixture
+def terminal(tmp_path_factory):
+    terminal = Terminal(tmp_path_factory.mktemp("tty"))
+    yield terminal
+    terminal.call("kill-server")
+
+
+def test_an_empty_line_repeats_and_history_outlives_qsim(terminal, guest):
+    terminal.start(guest("shell/loop.s"))
+    terminal.press("stepi 2", "Enter", until=rf"event 2:.*{PROMPT}")
+    terminal.press("Enter", until=rf"event 4:.*{PROMPT}")
+    terminal.press("print 6 * 7", "Enter", until=rf"\$1 = 42\n{PROMPT}")
+    terminal.press("C-d", until="quit\nsh>")
+    terminal.start(guest("shell/loop.s"))
+    terminal.press("Up", "Up", until=PROMPT + "stepi 2")
+    terminal.press("Down", "Enter", until=rf"`help`.{{1,30}}\$1 = 42\n{PROMPT}")
+
+
+def test_tab_completes_and_ctrl_c_clears_the_line(terminal, guest):
+    terminal.start(guest("shell/walk.c"))
+    for typed, completed in {
+        "disas": "disassemble",
+        "info all": "info all-registers",
+        "help prof": "help profile",
+        "b by_t": "b by_tail_call",
+        "break at-": "break at-event",
+        "break every 5 sto": "break every 5 stores",
+        "break main if tota": "break main if total",
+        "p/x 1+$fc": "p/x 1+$fcsr",
+        "i r fc": "i r fcsr",
+        "catch syscall exit_": "catch syscall exit_group",
+        "run <stat": "run <state/",
+        "profile save state/qsi": "profile save state/qsim/",
+    }.items():
+        terminal.press(typed, "Tab", until=PROMPT + re.escape(completed))
+        terminal.press("C-c", until=rf"\^C\n{PROMPT}")
+    terminal.press("ste", "Tab", "Tab", until=rf"step +stepi *\n{PROMPT}step")
+
+
+def test_the_guest_reads_the_terminal_and_ctrl_c_stops_it(terminal, guest, engine):
+    terminal.start("--engine", engine, guest("shell/talk.c"))
+    terminal.press("run", "Enter", until="ready")
+    terminal.press("helo", "BSpace", "lo", "Enter", until="hello\ngot hello")
+    screen = terminal.press("C-c", until=rf"Interrupted at event \d+.*{PROMPT}")
+    assert "syscall" in screen
+    terminal.press("continue", "Enter", until="continue")
+    terminal.press("spin", "Enter", until="got spin")
+    terminal.press("C-c", until=rf"Interrupted at event \d+: \w+ in spin.*{PROMPT}")
+
+
+def test_the_guests_terminal_modes_are_its_own(terminal, guest):
+    terminal.start(guest("shell/talk.c"))
+    terminal.press("run", "Enter", until="ready")
+    terminal.press("hush", "Enter", until="got hush")
+    terminal.press("C-c", until=PROMPT)
+    terminal.press("continue", "Enter", until=PROMPT + "continue")
+    time.sleep(0.3)  # nothing shows when the terminal has changed hands
+    terminal.press("secret", "Enter", until="continue\ngot secret")
+    terminal.press("C-c", until=PROMPT)
+    terminal.press("quit", "Enter", until="sh>")
+    screen = terminal.press("stty -a", "Enter", until="icanon.*sh>")
+    assert " echo " in screen and " icanon" in screen
