@@ -82,13 +82,13 @@ static void refuse_for_damage(struct replay *replay, struct stop *stop)
              replay->error.message);
 }
 
-/* This consumes nothing, so the replay can go on if the user puts things right. */
+/* This consumes nothing, so running on stops here again. */
 static void refuse_for_divergence(const char *what, uint64_t event, struct stop *stop)
 {
     *stop = (struct stop){.reason = STOP_REFUSED};
     snprintf(stop->detail, sizeof stop->detail,
              "the replay has departed from the trace, %s event %s; "
-             "if you changed its registers or memory, start it again",
+             "try the other --engine, or record it again",
              what, text_count(event).text);
 }
 

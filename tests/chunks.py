@@ -4,6 +4,7 @@ import ctypes
 import struct
 import zlib
 from dataclasses import dataclass
+from enum import IntEnum
 from pathlib import Path
 
 MAGIC = b"\x89QSIM\r\n\x1a"
@@ -11,6 +12,11 @@ FILE_HEADER = struct.Struct("<8sII")
 CHUNK_HEADER = struct.Struct("<4sIQIII")
 CRC = struct.Struct("<I")
 TRACE = 2
+
+
+Entry = IntEnum(
+    "Entry", "MAP UNMAP PROTECT WRITE PLACE REGISTER PC SYSCALL RETURN EDIT"
+)
 
 
 @dataclass
@@ -88,3 +94,8 @@ def write(path: Path, chunks: list[Chunk], kind: int = TRACE) -> None:
 
 def payloads(path: Path, *types: bytes) -> list[bytes]:
     return [chunk.payload for chunk in read(path) if chunk.type in types]
+
+
+def start_log_with(trace: list[Chunk], entries: bytes) -> None:
+    first = next(chunk for chunk in trace if chunk.type == b"INPT")
+    first.payload = entries + first.payload

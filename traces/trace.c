@@ -54,10 +54,8 @@ static bool read_end(struct trace *trace, const struct chunk *chunk, struct buff
            container_malformed(trace->container, chunk, error);
 }
 
-/* The address stream of a trace that was cut short ends with its last whole stretch. */
-static bool find_end(struct trace *trace, struct error *error)
+bool trace_find_stream_end(const struct trace *trace, uint64_t *last, struct error *error)
 {
-    uint64_t *last = &trace->last.of[EVENT_INSTRUCTIONS];
     *last = trace->first.of[EVENT_INSTRUCTIONS];
     struct stretch stretch = {.chunk = container_find(trace->container, CHUNK_ADDRESSES)};
     if (!stretch.chunk)
@@ -84,7 +82,9 @@ struct trace *trace_create(const struct container *container, struct error *erro
     trace->complete = end && container->complete;
     struct buffer payload = {0};
     bool good = read_head(trace, &payload, error) &&
-                (trace->complete ? read_end(trace, end, &payload, error) : find_end(trace, error));
+                (trace->complete
+                     ? read_end(trace, end, &payload, error)
+                     : trace_find_stream_end(trace, &trace->last.of[EVENT_INSTRUCTIONS], error));
     buffer_clear(&payload);
     if (good)
         return trace;

@@ -40,5 +40,8 @@ struct image *trace_create_image(const struct trace *trace, size_t number, struc
 struct image **trace_create_images(const struct trace *trace, struct error *error);
 void trace_destroy_images(struct image **images);
 
+/* The instruction count where the last whole stretch of the address stream ends. */
+bool trace_find_stream_end(const struct trace *trace, uint64_t *last, struct error *error);
+
 /* Fails, saying how to record a trace that has it, if the trace lacks this one stream. */
 bool trace_require(const struct trace *trace, enum trace_content stream, struct error *error);

@@ -151,11 +151,7 @@ static bool compare_streams(const struct trace *trace, struct regenerator *regen
                         text_count(event).text, describe(trace->isa, &regenerated, one),
                         describe(trace->isa, &executed, other));
     }
-    if (!regenerator_check(regenerator, error))
-        return false;
-    return event == trace->last.of[EVENT_INSTRUCTIONS] ||
-           fail(trace, error, "its address stream ends at event %s, but the recording at %s",
-                text_count(event).text, text_count(trace->last.of[EVENT_INSTRUCTIONS]).text);
+    return regenerator_check(regenerator, error);
 }
 
 static bool check_replay(const struct trace *trace, struct regenerator *regenerator,
@@ -177,6 +173,12 @@ static bool check_streams(const struct trace *trace, const struct machine_option
 {
     if (!(trace->content & TRACE_ADDRESSES))
         return check_replay(trace, NULL, options, error);
+    uint64_t end;
+    if (!trace_find_stream_end(trace, &end, error))
+        return false;
+    if (end != trace->last.of[EVENT_INSTRUCTIONS])
+        return fail(trace, error, "its address stream ends at event %s, but the recording at %s",
+                    text_count(end).text, text_count(trace->last.of[EVENT_INSTRUCTIONS]).text);
     struct regenerator *regenerator = regenerator_create(trace, 0, EVENT_NEVER, error);
     if (!regenerator)
         return false;
@@ -197,7 +199,8 @@ static bool check_trace(const struct container *container, const struct machine_
                                                 trace->first.of[EVENT_INSTRUCTIONS],
                                 .regenerated = trace->content & TRACE_ADDRESSES,
                                 .replayed = trace->content & TRACE_INPUTS};
-    bool good = check_images(trace, error) && check_streams(trace, options, error);
+    bool good = (trace->complete || fail(trace, error, "it has no record of its end")) &&
+                check_images(trace, error) && check_streams(trace, options, error);
     trace_destroy(trace);
     return good;
 }
