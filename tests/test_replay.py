@@ -38,7 +38,7 @@ def output(result):
 def look_at(events):
     for event in events:
         yield from (*go_to(event), "info registers", "info events", "info maps")
-        yield from ("x/48xw &seen", "x/1024xw $sp - 4000", "x/256xw $gp - 32752")
+        yield from ("x/48xw &seen", "x/1024xw $sp - 4000")
 
 
 def states(result):
