@@ -65,6 +65,8 @@ bool image_line_at(struct image *image, guest_addr address, struct source_line *
 /* The last statement that the line table starts at this address; false if it starts none. In
  * optimised code the instruction there may belong to another line. */
 bool image_statement_at(struct image *image, guest_addr address, struct source_line *line);
+/* Whether any of the statements that start at this address is on `line`. */
+bool image_starts_line(struct image *image, guest_addr address, const struct source_line *line);
 /* Where a breakpoint on a line goes: its first statement in each procedure that has one. A line
  * without code moves on to the next with some, and `line->file`, which may be any tail of a path,
  * is completed. Returns the number of addresses, which the caller frees. */

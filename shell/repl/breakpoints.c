@@ -50,14 +50,10 @@ static void add_inner_jumps(struct machine *machine, struct breakpoint *breakpoi
     struct placed_symbol function;
     if (symbols_at(machine, entry, &function) && !function.symbol->size)
         return;
-    const struct isa *isa = machine_isa(machine);
-    struct place place = machine_place_of(machine, entry);
     guest_addr end = code_procedure_at(machine, entry).end;
-    uint32_t word;
-    for (guest_addr pc = entry; pc < end && image_word_at(place.image, place.address, &word);
-         pc += INSN_BYTES, place.address += INSN_BYTES) {
-        struct insn insn;
-        isa->decode(isa, word, pc, &insn);
+    struct insn insn;
+    for (guest_addr pc = entry; pc < end && code_fetch_from_file(machine, pc, &insn);
+         pc += INSN_BYTES) {
         if (!insn_transfers(&insn) || insn.flags & INSN_INDIRECT)
             continue;
         for (size_t i = 0; i < count; i++)

@@ -1,6 +1,7 @@
 #include "shell/repl/code.h"
 
 #include "shell/symbols.h"
+#include "sim/base/map.h"
 
 bool code_fetch(struct machine *machine, guest_addr address, struct insn *insn)
 {
@@ -9,6 +10,17 @@ bool code_fetch(struct machine *machine, guest_addr address, struct insn *insn)
     if (!memory_peek(machine_memory(machine), address, bytes, INSN_BYTES))
         return false;
     isa->decode(isa, (uint32_t)bytes_load(bytes, INSN_BYTES, isa->big_endian), address, insn);
+    return true;
+}
+
+bool code_fetch_from_file(const struct machine *machine, guest_addr address, struct insn *insn)
+{
+    const struct isa *isa = machine_isa(machine);
+    struct place place = machine_place_of(machine, address);
+    uint32_t word;
+    if (!image_word_at(place.image, place.address, &word))
+        return false;
+    isa->decode(isa, word, address, insn);
     return true;
 }
 
@@ -44,6 +56,67 @@ struct source_line code_stop_line(const struct machine *machine, guest_addr addr
 
 bool code_is_in_file(const struct machine *machine, guest_addr address)
 {
-    struct place place = machine_place_of(machine, address);
-    return image_word_at(place.image, place.address - place.address % INSN_BYTES, &(uint32_t){0});
+    return code_fetch_from_file(machine, address - address % INSN_BYTES, &(struct insn){0});
+}
+
+struct line_search {
+    const struct machine *machine;
+    const struct source_line *line;
+    struct addresses *entries, to_visit;
+    struct map visited, added;
+    bool incomplete; /* a jump table hides some paths */
+};
+
+static void add_entry(struct line_search *search, guest_addr address)
+{
+    if (!map_get_number(&search->added, address, 0))
+        ARRAY_PUSH(*search->entries, address);
+    map_put_number(&search->added, address, 0, true);
+}
+
+static bool ends_path(struct line_search *search, guest_addr address)
+{
+    struct place place = machine_place_of(search->machine, address);
+    bool starts_line = image_starts_line(place.image, place.address, search->line);
+    if (starts_line)
+        add_entry(search, address);
+    return starts_line;
+}
+
+static void visit(struct line_search *search, guest_addr pc)
+{
+    struct insn insn;
+    if (map_get_number(&search->visited, pc, 0) || ends_path(search, pc) ||
+        !code_fetch_from_file(search->machine, pc, &insn))
+        return;
+    map_put_number(&search->visited, pc, 0, true);
+    bool delayed = insn.flags & INSN_DELAYED;
+    bool slot_ends = delayed && ends_path(search, pc + INSN_BYTES);
+    bool leaves = insn.flow == FLOW_JUMP || insn.flow == FLOW_RETURN;
+    if ((!leaves || insn.flags & INSN_CONDITIONAL) && (!slot_ends || insn.flags & INSN_ANNULS))
+        ARRAY_PUSH(search->to_visit, pc + (1 + delayed) * INSN_BYTES);
+    if (insn.flow != FLOW_JUMP || slot_ends)
+        return;
+    if (insn.flags & INSN_INDIRECT)
+        search->incomplete |= !(insn.flags & INSN_TAIL_CALL);
+    else
+        ARRAY_PUSH(search->to_visit, insn.target);
+}
+
+void code_add_line_entries(const struct machine *machine, guest_addr lowest,
+                           const struct source_line *line, struct addresses *entries)
+{
+    struct procedure procedure = code_procedure_at(machine, lowest);
+    struct line_search search = {.machine = machine, .line = line, .entries = entries};
+    ARRAY_PUSH(search.to_visit, procedure.start);
+    while (search.to_visit.count) {
+        guest_addr pc = search.to_visit.items[--search.to_visit.count];
+        if (pc >= procedure.start && pc < procedure.end)
+            visit(&search, pc);
+    }
+    if (search.incomplete || !search.added.count)
+        add_entry(&search, lowest);
+    ARRAY_CLEAR(search.to_visit);
+    map_clear(&search.visited);
+    map_clear(&search.added);
 }

@@ -3,8 +3,15 @@
 
 #include "sim/machine.h"
 
+struct addresses {
+    guest_addr *items;
+    size_t count, capacity;
+};
+
 /* False if nothing is mapped there. */
 bool code_fetch(struct machine *machine, guest_addr address, struct insn *insn);
+/* The same from the image's file, so it works while that is still being loaded. */
+bool code_fetch_from_file(const struct machine *machine, guest_addr address, struct insn *insn);
 /* The procedure that holds `address`, cut to what its image has placed there. */
 struct procedure code_procedure_at(const struct machine *machine, guest_addr address);
 bool code_statement_at(const struct machine *machine, guest_addr address, struct source_line *line);
@@ -13,3 +20,8 @@ bool code_statement_at(const struct machine *machine, guest_addr address, struct
 struct source_line code_stop_line(const struct machine *machine, guest_addr address);
 /* Whether the address is in a procedure of a loaded file. */
 bool code_is_in_file(const struct machine *machine, guest_addr address);
+
+/* A compiler may copy a line into several paths through a procedure. Given the line's lowest
+ * address there, adds the start of each copy that a path from the entry meets first. */
+void code_add_line_entries(const struct machine *machine, guest_addr lowest,
+                           const struct source_line *line, struct addresses *entries);

@@ -99,7 +99,7 @@ void location_clear(struct location *location)
 static size_t find_address(const struct location *location, const struct machine *machine,
                            const struct placement *only, guest_addr **addresses)
 {
-    ARRAY(guest_addr) found = {0};
+    struct addresses found = {0};
     size_t count = 1;
     const struct placement *placements = only ? only : machine_placements(machine, &count);
     for (const struct placement *at = placements; at && at < placements + count; at++) {
@@ -110,6 +110,22 @@ static size_t find_address(const struct location *location, const struct machine
     }
     if (!found.count && !location->name && !only)
         ARRAY_PUSH(found, location->address);
+    *addresses = found.items;
+    return found.count;
+}
+
+static size_t find_line(const struct location *location, const struct machine *machine,
+                        const struct placement *only, guest_addr **addresses)
+{
+    guest_addr *lowest;
+    struct source_line wanted = {location->name, location->line};
+    size_t count = symbols_find_line(machine, only, &wanted, &lowest);
+    struct addresses found = {0};
+    for (size_t i = 0; i < count; i++) {
+        struct source_line line = location_line(location, machine, lowest[i]);
+        code_add_line_entries(machine, lowest[i], &line, &found);
+    }
+    free(lowest);
     *addresses = found.items;
     return found.count;
 }
@@ -134,10 +150,8 @@ size_t location_find(const struct location *location, const struct machine *mach
     *addresses = NULL;
     if (location->kind == LOCATION_ADDRESS)
         return find_address(location, machine, only, addresses);
-    if (location->kind == LOCATION_LINE) {
-        struct source_line line = {location->name, location->line};
-        return symbols_find_line(machine, only, &line, addresses);
-    }
+    if (location->kind == LOCATION_LINE)
+        return find_line(location, machine, only, addresses);
     size_t count = symbols_find_function(machine, only, location->name, addresses);
     return drop_cold_parts(machine, location->name, *addresses, count);
 }

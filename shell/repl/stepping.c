@@ -11,16 +11,12 @@ enum {
      * Binding a symbol lazily takes a few thousand instructions. */
     STUB_INSNS_MAX = 20000,
     UNWIND_INSNS_MAX = 5000, /* from entering longjmp to landing */
+    LINE_INSNS_MAX = 1000,   /* single steps after which a line is taken to be a loop */
     /* A frame that is dropped in some other way is missed for at most this long. */
     FRAME_CHECK_PERIOD = 1 << 22,
 };
 
 static const char *const long_jumps[] = {"longjmp", "_longjmp", "siglongjmp", "__longjmp_chk"};
-
-struct addresses {
-    guest_addr *items;
-    size_t count, capacity;
-};
 
 /* The run ends when fewer than `depth` frames are left, or at a target within `target_depth`. */
 struct goal {
@@ -219,6 +215,35 @@ static enum progress step_in_frame(struct repl *repl, bool into_calls)
     return PROGRESS_GOES_ON;
 }
 
+static bool starts_other_line(const struct repl *repl, guest_addr address,
+                              struct source_line current)
+{
+    struct source_line line;
+    return code_statement_at(repl_machine(repl), address, &line) &&
+           (line.line != current.line || strcmp(line.file, current.file) != 0);
+}
+
+/* Runs at full speed to the next instruction at which a single step could end the line. */
+static bool hurry_through_line(struct repl *repl, struct source_line current, bool into_calls)
+{
+    struct machine *machine = repl_machine(repl);
+    struct procedure procedure = code_procedure_at(machine, repl_pc(repl));
+    struct goal goal = {stepping_depth(repl), .target_depth = stepping_depth(repl)};
+    struct insn insn;
+    for (guest_addr pc = procedure.start, next;
+         pc < procedure.end && code_fetch(machine, pc, &insn); pc = next) {
+        next = pc + (insn.flags & INSN_DELAYED ? 2 : 1) * INSN_BYTES;
+        bool goes_outside = insn.flags & INSN_INDIRECT || insn.target < procedure.start ||
+                            insn.target >= procedure.end;
+        bool leaves = insn.flow == FLOW_CALL ? into_calls : insn_transfers(&insn) && goes_outside;
+        if (leaves || next >= procedure.end || starts_other_line(repl, pc, current))
+            ARRAY_PUSH(goal.targets, pc);
+    }
+    bool arrived = holds(goal.targets, repl_pc(repl)) || run_to(repl, &goal);
+    ARRAY_CLEAR(goal.targets);
+    return arrived;
+}
+
 bool stepping_line(struct repl *repl, bool into_calls)
 {
     const struct machine *machine = repl_machine(repl);
@@ -229,19 +254,23 @@ bool stepping_line(struct repl *repl, bool into_calls)
         if (!has_line(repl) || code_statement_at(machine, repl_pc(repl), &line))
             return true;
     }
-    for (struct source_line current = code_stop_line(machine, repl_pc(repl));;) {
+    struct source_line current = code_stop_line(machine, repl_pc(repl));
+    for (uint64_t steps = 1;; steps++) {
         size_t depth = stepping_depth(repl);
-        enum progress progress = step_in_frame(repl, into_calls);
-        if (progress != PROGRESS_GOES_ON)
-            return progress == PROGRESS_ARRIVED;
-        if (!has_line(repl))
-            return true;
-        bool returned = stepping_depth(repl) < depth;
-        if (code_statement_at(machine, repl_pc(repl), &line) &&
-            (returned || line.line != current.line || strcmp(line.file, current.file) != 0))
+        if (steps % LINE_INSNS_MAX) {
+            enum progress progress = step_in_frame(repl, into_calls);
+            if (progress != PROGRESS_GOES_ON)
+                return progress == PROGRESS_ARRIVED;
+        } else if (!hurry_through_line(repl, current, into_calls)) {
+            return false;
+        }
+        if (!has_line(repl) || starts_other_line(repl, repl_pc(repl), current))
             return true;
         /* A return lands in the middle of the caller's line, and that is finished first. */
-        if (returned)
+        if (stepping_depth(repl) < depth) {
+            if (code_statement_at(machine, repl_pc(repl), &line))
+                return true;
             current = code_stop_line(machine, repl_pc(repl));
+        }
     }
 }

@@ -166,6 +166,17 @@ bool image_statement_at(struct image *image, guest_addr address, struct source_l
     return false;
 }
 
+bool image_starts_line(struct image *image, guest_addr address, const struct source_line *line)
+{
+    for (size_t i = rows_up_to(image, address); i-- && image->rows.items[i].address == address;) {
+        const struct line_row *row = &image->rows.items[i];
+        if (row->is_statement && row->line == line->line &&
+            strcmp(image->files.items[row->file], line->file) == 0)
+            return true;
+    }
+    return false;
+}
+
 static bool path_ends_with(const char *path, const char *tail)
 {
     size_t length = strlen(path), tail_length = strlen(tail);

@@ -56,6 +56,15 @@ APART void count_down(volatile int *n)
         continue;
 }
 
+APART int long_line(void)
+{
+    int sum = 0;
+    /* clang-format off */
+    for (int i = 0; i < 3000; i++) sum += i == 2999 ? square(2) : 1; /* long line */
+    /* clang-format on */
+    return sum; /* after long line */
+}
+
 int main(int argc, char **argv)
 {
     const char *mode = argc > 1 ? argv[1] : ""; /* first */
@@ -68,5 +77,5 @@ int main(int argc, char **argv)
     printf("result %d, total %d\n", result, total); /* call printf */
     if (strcmp(mode, "crash") == 0)                 /* after printf */
         *(volatile int *)16 = 1;                    /* crash */
-    return result;
+    return long_line() ? result : 0; /* last */
 }
