@@ -16,18 +16,18 @@ struct decoder {
     bool failed;
 };
 
+static inline uint64_t take_number(struct decoder *decoder, unsigned stream)
+{
+    struct reader *in = &decoder->streams[stream];
+    return in->next < in->end && *in->next < 0x80 ? *in->next++ : reader_number(in);
+}
+
 static inline bool is_hit(struct decoder *decoder, unsigned stream)
 {
     if (decoder->runs[stream]--)
         return true;
-    decoder->runs[stream] = (uint32_t)reader_number(&decoder->streams[stream]);
+    decoder->runs[stream] = (uint32_t)take_number(decoder, stream);
     return false;
-}
-
-static unsigned take_byte(struct decoder *decoder, unsigned stream)
-{
-    const uint8_t *byte = reader_take(&decoder->streams[stream], 1);
-    return byte ? *byte : 0;
 }
 
 static struct node *take_symbol(struct decoder *decoder, bool is_target)
@@ -37,16 +37,17 @@ static struct node *take_symbol(struct decoder *decoder, bool is_target)
     return predictor_node(decoder->predictor, *last, is_target);
 }
 
-static struct node *take_next(struct decoder *decoder, struct prediction prediction, bool is_target)
+static __attribute__((noinline)) struct node *take_next(struct decoder *decoder, bool is_target)
 {
     struct predictor *predictor = decoder->predictor;
+    struct prediction prediction = predict(predictor, &predictor->current->next);
     struct node *next = NULL;
     unsigned rank = 0, wanted = 0;
     ARRAY_EACH (successor, predictor_history(predictor->current)->successors) {
         if (*successor == prediction.outcome)
             continue;
         if (!rank++)
-            wanted = take_byte(decoder, STREAM_SUCCESSORS);
+            wanted = (unsigned)take_number(decoder, STREAM_SUCCESSORS);
         if (rank >= wanted) {
             next = wanted ? &predictor->nodes[*successor] : NULL;
             break;
@@ -62,11 +63,11 @@ static inline __attribute__((always_inline)) struct node *
 decode_next(struct decoder *decoder, struct predictor *predictor, bool is_target)
 {
     struct prediction prediction = predict(predictor, &predictor->current->next);
-    struct node *next = &predictor->nodes[prediction.outcome & (NODE_LIMIT - 1)];
+    struct node *next = node_of(predictor, prediction.outcome);
     if (is_hit(decoder, STREAM_NEXT_RUNS + prediction.stream))
         predictor_confirm(&prediction);
     else
-        next = take_next(decoder, prediction, is_target);
+        next = take_next(decoder, is_target);
     predictor_move(predictor, next);
     return next;
 }
@@ -81,24 +82,22 @@ static uint64_t decode_return(struct decoder *decoder)
     return predictor->current->symbol;
 }
 
-static uint64_t take_value(struct decoder *decoder, struct node *node, struct prediction prediction)
+static __attribute__((noinline)) uint64_t take_value(struct decoder *decoder, struct node *node)
 {
     struct predictor *predictor = decoder->predictor;
-    unsigned how = take_byte(decoder, STREAM_HOW + node_lane(node));
+    struct prediction prediction = predict(predictor, &node->rule);
+    predictor_history(node);
+    unsigned how = (unsigned)take_number(decoder, STREAM_HOW + node_lane(node));
     uint64_t rule = 0, value = 0;
     if (how < CANDIDATES) {
-        uint64_t rules[CANDIDATES];
-        predictor_candidates(node, rules);
-        rule = rules[how];
+        rule = predictor_candidate(node, how);
         value = predictor_apply(predictor, node, rule);
     } else if (how == HOW_PARTNER) {
         uint64_t offset = (uint64_t)reader_signed(&decoder->streams[STREAM_PARTNERS]);
         rule = rule_of((node->number + offset) % NODE_LIMIT, 0);
         value = predictor_apply(predictor, node, rule);
     } else if (how < HOW_LIMIT) {
-        uint32_t bases[DIFFERENCE_BASES];
-        predictor_bases(node, bases);
-        uint32_t base = bases[(how - HOW_DIFFERENCE) / ALIGNMENTS];
+        uint32_t base = predictor_base(node, (how - HOW_DIFFERENCE) / ALIGNMENTS);
         struct reader *stream = &decoder->streams[STREAM_DIFFERENCES + node_lane(node)];
         uint64_t difference = (uint64_t)reader_signed(stream)
                               << (how - HOW_DIFFERENCE) % ALIGNMENTS;
@@ -120,7 +119,7 @@ static inline uint64_t decode_value(struct decoder *decoder, struct predictor *p
         value = predictor_apply(predictor, node, prediction.outcome);
         predictor_confirm(&prediction);
     } else {
-        value = take_value(decoder, node, prediction);
+        value = take_value(decoder, node);
     }
     predictor_take_value(predictor, node, value);
     return value;

@@ -6,8 +6,8 @@
 #include "traces/codec/predictor.h"
 
 enum {
-    ZSTD_LEVEL = 6,
-    HOLDER_BITS = 14,
+    ZSTD_LEVEL = 3,
+    HOLDER_BITS = 12,
 };
 
 struct encoder {
@@ -39,9 +39,19 @@ void encoder_destroy(struct encoder *encoder)
     free(encoder);
 }
 
-static void end_run(struct encoder *encoder, unsigned stream)
+/* Most numbers take one byte, and there is nearly always room for it. */
+static inline void put_number(struct encoder *encoder, unsigned stream, uint64_t number)
 {
-    buffer_put_number(&encoder->streams[stream], encoder->runs[stream]);
+    struct buffer *buffer = &encoder->streams[stream];
+    if (number < 0x80 && buffer->size < buffer->capacity)
+        buffer->data[buffer->size++] = (uint8_t)number;
+    else
+        buffer_put_number(buffer, number);
+}
+
+static inline void end_run(struct encoder *encoder, unsigned stream)
+{
+    put_number(encoder, stream, encoder->runs[stream]);
     encoder->runs[stream] = 0;
 }
 
@@ -54,10 +64,11 @@ static struct node *put_symbol(struct encoder *encoder, uint64_t symbol, bool is
 }
 
 /* 0 is a symbol in full, and N the Nth of the node's other successors. */
-static struct node *put_next(struct encoder *encoder, struct prediction prediction, uint64_t symbol,
-                             bool is_target)
+static __attribute__((noinline)) struct node *put_next(struct encoder *encoder, uint64_t symbol,
+                                                       bool is_target)
 {
     struct predictor *predictor = encoder->predictor;
+    struct prediction prediction = predict(predictor, &predictor->current->next);
     end_run(encoder, STREAM_NEXT_RUNS + prediction.stream);
     struct node *next = NULL;
     unsigned rank = 0;
@@ -69,7 +80,7 @@ static struct node *put_next(struct encoder *encoder, struct prediction predicti
         }
     }
     if (rank || next)
-        *buffer_extend(&encoder->streams[STREAM_SUCCESSORS], 1) = (uint8_t)(next ? rank : 0);
+        put_number(encoder, STREAM_SUCCESSORS, next ? rank : 0);
     if (!next)
         next = put_symbol(encoder, symbol, is_target);
     predictor_correct_next(predictor, &prediction, next);
@@ -79,13 +90,19 @@ static struct node *put_next(struct encoder *encoder, struct prediction predicti
 static inline __attribute__((always_inline)) struct node *
 encode_next(struct encoder *encoder, struct predictor *predictor, uint64_t symbol, bool is_target)
 {
-    struct prediction prediction = predict(predictor, &predictor->current->next);
-    struct node *next = &predictor->nodes[prediction.outcome % NODE_LIMIT];
+    struct choice *choice = &predictor->current->next;
+    struct node *next = node_of(predictor, choice->entry >> OUTCOME_SHIFT);
+    if (is_steady(choice) && next->symbol == symbol) {
+        encoder->runs[STREAM_NEXT_RUNS + STEADY]++;
+        return predictor->current = next;
+    }
+    struct prediction prediction = predict(predictor, choice);
+    next = node_of(predictor, prediction.outcome);
     if (next->symbol == symbol && next->number >= FIRST_NODE) {
         encoder->runs[STREAM_NEXT_RUNS + prediction.stream]++;
         predictor_confirm(&prediction);
     } else {
-        next = put_next(encoder, prediction, symbol, is_target);
+        next = put_next(encoder, symbol, is_target);
     }
     predictor_move(predictor, next);
     return next;
@@ -115,7 +132,7 @@ struct spelling {
     unsigned zeros, bits;
 };
 
-static struct spelling spell(const struct encoder *encoder, uint32_t base, uint64_t value)
+static inline struct spelling spell(const struct encoder *encoder, uint32_t base, uint64_t value)
 {
     uint64_t difference = value - encoder->predictor->nodes[base].value;
     struct spelling spelling = {
@@ -127,14 +144,13 @@ static struct spelling spell(const struct encoder *encoder, uint32_t base, uint6
 
 /* Writes the value as a difference from the nearest base, and returns that as a rule. */
 static uint64_t put_difference(struct encoder *encoder, struct node *node, uint64_t value,
-                               uint8_t *how)
+                               unsigned *how)
 {
-    uint32_t bases[DIFFERENCE_BASES];
-    predictor_bases(node, bases);
     unsigned index = 0;
-    struct spelling best = spell(encoder, bases[0], value);
+    struct spelling best = spell(encoder, predictor_base(node, 0), value);
+#pragma GCC unroll 4
     for (unsigned i = 1; i < DIFFERENCE_BASES; i++) {
-        struct spelling other = spell(encoder, bases[i], value);
+        struct spelling other = spell(encoder, predictor_base(node, i), value);
         if (other.bits + 2 < best.bits) {
             best = other;
             index = i;
@@ -147,45 +163,50 @@ static uint64_t put_difference(struct encoder *encoder, struct node *node, uint6
         buffer_put_signed(&encoder->streams[STREAM_PARTNERS], (int64_t)holder - node->number);
         return rule_of(holder, 0);
     }
-    *how = (uint8_t)(HOW_DIFFERENCE + index * ALIGNMENTS + best.zeros);
+    *how = HOW_DIFFERENCE + index * ALIGNMENTS + best.zeros;
     buffer_put_signed(&encoder->streams[STREAM_DIFFERENCES + node_lane(node)],
                       best.difference >> best.zeros);
-    return rule_of(bases[index], (uint64_t)best.difference);
+    return rule_of(predictor_base(node, index), (uint64_t)best.difference);
 }
 
-static void put_value(struct encoder *encoder, struct node *node, struct prediction prediction,
-                      uint64_t value)
+static __attribute__((noinline)) void put_value(struct encoder *encoder, struct node *node,
+                                                uint64_t value)
 {
     struct predictor *predictor = encoder->predictor;
+    struct prediction prediction = predict(predictor, &node->rule);
     end_run(encoder, STREAM_RULE_RUNS + prediction.stream);
-    uint64_t rules[CANDIDATES];
-    predictor_candidates(node, rules);
-    uint8_t how = HOW_CANDIDATE;
-    while (how < CANDIDATES && predictor_apply(predictor, node, rules[how]) != value)
-        how++;
-    uint64_t rule = how < CANDIDATES ? rules[how] : put_difference(encoder, node, value, &how);
-    *buffer_extend(&encoder->streams[STREAM_HOW + node_lane(node)], 1) = how;
+    predictor_history(node);
+    unsigned right = 0; /* trying all is quicker than a branch after each */
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < CANDIDATES; i++)
+        right |= (unsigned)(predictor_apply(predictor, node, predictor_candidate(node, i)) == value)
+                 << i;
+    unsigned how = right ? (unsigned)__builtin_ctz(right) : 0;
+    uint64_t rule =
+        right ? predictor_candidate(node, how) : put_difference(encoder, node, value, &how);
+    put_number(encoder, STREAM_HOW + node_lane(node), how);
     predictor_correct_rule(predictor, node, &prediction, rule, value, how >= HOW_DIFFERENCE);
 }
 
-static inline void encode_value(struct encoder *encoder, struct predictor *predictor,
-                                struct node *node, uint64_t value)
+static inline __attribute__((always_inline)) void encode_value(struct encoder *encoder,
+                                                               struct predictor *predictor,
+                                                               struct node *node, uint64_t value)
 {
     struct prediction prediction = predict(predictor, &node->rule);
     if (predictor_apply(predictor, node, prediction.outcome) == value) {
         encoder->runs[STREAM_RULE_RUNS + prediction.stream]++;
         predictor_confirm(&prediction);
     } else {
-        put_value(encoder, node, prediction, value);
+        put_value(encoder, node, value);
     }
     *holder_of(encoder, value) = node->number;
     predictor_take_value(predictor, node, value);
 }
 
-void encoder_put(struct encoder *encoder, const uint32_t *words, size_t count)
+static inline __attribute__((always_inline)) void
+encode_records(struct encoder *encoder, const uint32_t *words, size_t count, unsigned value_words)
 {
     struct predictor *predictor = encoder->predictor;
-    const unsigned value_words = encoder->value_words;
     for (const uint32_t *end = words + count; words < end;) {
         if (predictor_is_full(predictor))
             predictor_reset(predictor);
@@ -206,6 +227,14 @@ void encoder_put(struct encoder *encoder, const uint32_t *words, size_t count)
             words += kind == TAG_CALL ? 0 : value_words;
         }
     }
+}
+
+void encoder_put(struct encoder *encoder, const uint32_t *words, size_t count)
+{
+    if (encoder->value_words == 1)
+        encode_records(encoder, words, count, 1);
+    else
+        encode_records(encoder, words, count, 2);
 }
 
 /* A stream that zstd does not shrink is stored as it is. */

@@ -7,7 +7,6 @@ struct predictor *predictor_create(unsigned value_words)
 {
     struct predictor *predictor = NEW(struct predictor);
     predictor->value_mask = value_words == 1 ? UINT32_MAX : UINT64_MAX;
-    predictor->nodes = alloc_zeroed(NODE_LIMIT, sizeof *predictor->nodes);
     predictor->node_count = FIRST_NODE;
     predictor->current = &predictor->nodes[BASE_NONE];
     return predictor;
@@ -24,9 +23,8 @@ void predictor_reset(struct predictor *predictor)
     }
     map_clear(&predictor->numbers);
     uint64_t value_mask = predictor->value_mask;
-    memset(predictor, 0, sizeof *predictor);
+    memset(predictor, 0, offsetof(struct predictor, nodes));
     predictor->value_mask = value_mask;
-    predictor->nodes = nodes;
     predictor->node_count = FIRST_NODE;
     predictor->current = &nodes[BASE_NONE];
 }
@@ -34,7 +32,6 @@ void predictor_reset(struct predictor *predictor)
 void predictor_destroy(struct predictor *predictor)
 {
     predictor_reset(predictor);
-    free(predictor->nodes);
     free(predictor);
 }
 
@@ -53,16 +50,9 @@ struct node *predictor_node(struct predictor *predictor, uint64_t symbol, bool i
     return &predictor->nodes[number];
 }
 
-struct node_history *predictor_history(struct node *node)
-{
-    if (!node->history)
-        node->history = NEW(struct node_history);
-    return node->history;
-}
-
 /* An entry that was right lately survives one miss. A longer path may tell the outcomes apart. */
-static void correct(struct predictor *predictor, struct choice *choice,
-                    const struct prediction *prediction, uint64_t outcome, bool lengthen)
+static inline void correct(struct predictor *predictor, struct choice *choice,
+                           const struct prediction *prediction, uint64_t outcome)
 {
     uint64_t *entry = prediction->entry;
     uint64_t hits = *entry & HITS_MAX;
@@ -72,7 +62,7 @@ static void correct(struct predictor *predictor, struct choice *choice,
         *entry = outcome << OUTCOME_SHIFT | (*entry & CHECK_MASK);
 
     unsigned level = prediction->level + 1;
-    if (lengthen && prediction->outcome && level <= PATH_LEVELS) {
+    if (prediction->outcome && level <= PATH_LEVELS) {
         uint64_t check;
         entry = path_entry(predictor, choice, level, &check);
         *entry = outcome << OUTCOME_SHIFT | check;
@@ -95,7 +85,7 @@ void predictor_correct_next(struct predictor *predictor, const struct prediction
     uint32_t *successors = history->successors.items;
     memmove(successors + 1, successors, index * sizeof *successors);
     successors[0] = next->number;
-    correct(predictor, &node->next, prediction, next->number, true);
+    correct(predictor, &node->next, prediction, next->number);
 }
 
 void predictor_correct_rule(struct predictor *predictor, struct node *node,
@@ -106,40 +96,20 @@ void predictor_correct_rule(struct predictor *predictor, struct node *node,
     uint32_t base = rule & (NODE_LIMIT - 1);
     if (base >= FIRST_NODE && base != node->number)
         history->partner = base;
-    size_t index = 0;
-    while (index < RECENT_RULES - 1 && history->rules[index] != rule)
-        index++;
-    memmove(history->rules + 1, history->rules, index * sizeof rule);
-    history->rules[0] = rule;
+    /* Moves the rule to the front. */
+    uint64_t carried = rule;
+    bool found = false;
+    for (unsigned i = 0; i < RECENT_RULES; i++) {
+        uint64_t old = history->rules[i];
+        history->rules[i] = found ? old : carried;
+        carried = old;
+        found |= old == rule;
+    }
 
-    history->stride = (int32_t)(value - node->value);
     history->from_previous = (int32_t)(value - predictor->nodes[BASE_PREVIOUS].value);
-    history->from_surprise = (int32_t)(value - predictor->nodes[BASE_SURPRISE].value);
     for (uint32_t memo = BASE_AFTER_OWN; memo < FIRST_NODE; memo++)
         *predictor_memo(predictor, node, memo) = (uint32_t)value;
     if (spelled_out)
         predictor->nodes[BASE_SURPRISE].value = value;
-    correct(predictor, &node->rule, prediction, rule, true);
-}
-
-void predictor_candidates(struct node *node, uint64_t rules[CANDIDATES])
-{
-    const struct node_history *history = predictor_history(node);
-    *rules++ = rule_of(node->number, 0);
-    memcpy(rules, history->rules, sizeof history->rules);
-    rules += RECENT_RULES;
-    *rules++ = rule_of(node->number, (uint64_t)history->stride);
-    *rules++ = rule_of(BASE_PREVIOUS, (uint64_t)history->from_previous);
-    *rules++ = rule_of(BASE_SURPRISE, (uint64_t)history->from_surprise);
-    for (uint32_t memo = BASE_AFTER_OWN; memo < FIRST_NODE; memo++)
-        *rules++ = rule_of(memo, 0);
-}
-
-void predictor_bases(struct node *node, uint32_t bases[DIFFERENCE_BASES])
-{
-    uint32_t partner = predictor_history(node)->partner;
-    bases[0] = node->number;
-    bases[1] = BASE_PREVIOUS;
-    bases[2] = BASE_SURPRISE;
-    bases[3] = partner ? partner : BASE_ZERO;
+    correct(predictor, &node->rule, prediction, rule);
 }

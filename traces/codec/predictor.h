@@ -14,20 +14,21 @@
 enum {
     NODE_BITS = 18,
     NODE_LIMIT = 1 << NODE_BITS,
-    PATH_LEVELS = 3,
-    PATH_TABLE_BITS = 15,
-    MEMO_BITS = 18,
+    PATH_LEVELS = 2,
+    PATH_TABLE_BITS = 13,
+    MEMO_BITS = 16,
     CALL_STACK_SIZE = 1024, /* it wraps around */
-    RECENT_RULES = 6,
-    RECENT_SUCCESSORS = 250,
+    RECENT_RULES = 4,
+    RECENT_SUCCESSORS = 127,
 
     /* An entry of a table is an outcome, a check on the path, and a count of recent hits. */
-    HITS_BITS = 4,
+    HITS_BITS = 5,
     HITS_MAX = (1 << HITS_BITS) - 1,
-    CHECK_BITS = 10,
+    CHECK_BITS = 9,
     CHECK_MASK = ((1 << CHECK_BITS) - 1) << HITS_BITS,
     OUTCOME_SHIFT = HITS_BITS + CHECK_BITS,
-    CONFIDENCES = 6,
+    CONFIDENCES = HITS_BITS + 1,
+    STEADY = CONFIDENCES - 1, /* the confidence of a choice that is_steady */
 };
 
 /* An outcome is a node's number, or a rule: the latest value of a node, plus a 32-bit difference.
@@ -38,8 +39,7 @@ enum base {
     BASE_PREVIOUS,  /* the value before this one in the log */
     BASE_SURPRISE,  /* the latest value that had to be spelled out */
     BASE_AFTER_OWN, /* what this node had the last time that its own last value was the same, */
-    BASE_AFTER_PREVIOUS, /* or the previous value in the log, */
-    BASE_AFTER_PATH,     /* or the path */
+    BASE_AFTER_PREVIOUS, /* or the previous value in the log was */
     FIRST_NODE,
     MEMO_KINDS = FIRST_NODE - BASE_AFTER_OWN,
 };
@@ -64,7 +64,7 @@ enum stream {
 /* What a value that was not predicted is, as a byte of STREAM_HOW. */
 enum how {
     HOW_CANDIDATE, /* plus the index of a candidate rule */
-    CANDIDATES = RECENT_RULES + 4 + MEMO_KINDS,
+    CANDIDATES = RECENT_RULES + 2 + MEMO_KINDS,
     HOW_PARTNER = HOW_CANDIDATE + CANDIDATES, /* a difference from a node that is named */
     HOW_DIFFERENCE, /* plus ALIGNMENTS times the index of a base, plus the zero bits left out */
     ALIGNMENTS = 4,
@@ -80,9 +80,9 @@ struct choice {
 
 /* What only a miss looks at. */
 struct node_history {
-    ARRAY(uint32_t) successors;                   /* the latest to be missed first */
-    uint64_t rules[RECENT_RULES];                 /* the same */
-    int32_t stride, from_previous, from_surprise; /* as they were at the last miss */
+    ARRAY(uint32_t) successors;   /* the latest to be missed first */
+    uint64_t rules[RECENT_RULES]; /* the same */
+    int32_t from_previous;        /* the difference from the value before, at the last miss */
     uint32_t partner;
 };
 
@@ -99,7 +99,6 @@ struct predictor {
     uint64_t value_mask;
     uint64_t paths[PATH_LEVELS];
     struct node *current;
-    struct node *nodes;
     uint32_t node_count;
     struct map numbers; /* by symbol, and whether that is a target */
     uint64_t last_new_symbol[2];
@@ -107,6 +106,7 @@ struct predictor {
     uint32_t calls[CALL_STACK_SIZE];
     uint64_t tables[PATH_LEVELS][1 << PATH_TABLE_BITS];
     uint32_t memos[1 << MEMO_BITS]; /* low halves of values */
+    struct node nodes[NODE_LIMIT];  /* pages that are not reached cost nothing */
 };
 
 struct prediction {
@@ -123,7 +123,6 @@ void predictor_reset(struct predictor *predictor);
 
 /* Makes the node if it is new. */
 struct node *predictor_node(struct predictor *predictor, uint64_t symbol, bool is_target);
-struct node_history *predictor_history(struct node *node);
 
 /* Learn from a miss. */
 void predictor_correct_next(struct predictor *predictor, const struct prediction *prediction,
@@ -132,9 +131,12 @@ void predictor_correct_rule(struct predictor *predictor, struct node *node,
                             const struct prediction *prediction, uint64_t rule, uint64_t value,
                             bool spelled_out);
 
-/* After a miss: the rules that may give the value, and the bases that it may be spelled from. */
-void predictor_candidates(struct node *node, uint64_t rules[CANDIDATES]);
-void predictor_bases(struct node *node, uint32_t bases[DIFFERENCE_BASES]);
+static inline struct node_history *predictor_history(struct node *node)
+{
+    if (!node->history)
+        node->history = NEW(struct node_history);
+    return node->history;
+}
 
 static inline bool predictor_is_full(const struct predictor *predictor)
 {
@@ -152,6 +154,32 @@ static inline uint64_t rule_of(uint32_t base, uint64_t difference)
     return (uint64_t)(uint32_t)difference << NODE_BITS | base;
 }
 
+/* After a miss: one of the rules that may give the value. */
+static inline uint64_t predictor_candidate(const struct node *node, unsigned index)
+{
+    if (index == 0)
+        return rule_of(node->number, 0);
+    if (index <= RECENT_RULES)
+        return node->history->rules[index - 1];
+    if (index == RECENT_RULES + 1)
+        return rule_of(BASE_PREVIOUS, (uint64_t)node->history->from_previous);
+    return rule_of(BASE_AFTER_OWN + index - (CANDIDATES - MEMO_KINDS), 0);
+}
+
+/* If none does: one of the bases that it may be spelled from. */
+static inline uint32_t predictor_base(const struct node *node, unsigned index)
+{
+    const uint32_t bases[DIFFERENCE_BASES] = {node->number, BASE_PREVIOUS, BASE_SURPRISE,
+                                              MAX(node->history->partner, BASE_ZERO)};
+    return bases[index];
+}
+
+/* The node that an outcome names. */
+static inline struct node *node_of(struct predictor *predictor, uint64_t outcome)
+{
+    return &predictor->nodes[outcome % NODE_LIMIT];
+}
+
 static inline unsigned node_lane(const struct node *node)
 {
     return node->number % LANES;
@@ -165,11 +193,23 @@ static inline uint64_t *path_entry(struct predictor *predictor, const struct cho
     return &predictor->tables[level - 1][hash >> (64 - PATH_TABLE_BITS)];
 }
 
+/* The logarithm of an entry's recent hits. */
+static inline unsigned confidence_of(uint64_t entry)
+{
+    return 31 - (unsigned)__builtin_clz((unsigned)(entry & HITS_MAX) + 1);
+}
+
+/* Most choices have always gone one way. For them there is nothing to look up or to learn. */
+static inline bool is_steady(const struct choice *choice)
+{
+    return !choice->levels && (choice->entry & HITS_MAX) == HITS_MAX;
+}
+
 static inline struct prediction predict(struct predictor *predictor, struct choice *choice)
 {
-    static const uint8_t confidence[HITS_MAX + 1] = {0, 1, 2, 2, 3, 3, 3, 3,
-                                                     4, 4, 4, 4, 4, 4, 4, 5};
     uint64_t *entry = &choice->entry;
+    if (is_steady(choice))
+        return (struct prediction){entry, *entry >> OUTCOME_SHIFT, 0, STEADY};
     unsigned level = choice->levels;
     for (; level; level--) {
         uint64_t check;
@@ -180,7 +220,7 @@ static inline struct prediction predict(struct predictor *predictor, struct choi
         }
     }
     return (struct prediction){entry, *entry >> OUTCOME_SHIFT, level,
-                               level * CONFIDENCES + confidence[*entry & HITS_MAX]};
+                               level * CONFIDENCES + confidence_of(*entry)};
 }
 
 static inline void predictor_confirm(const struct prediction *prediction)
@@ -191,9 +231,7 @@ static inline void predictor_confirm(const struct prediction *prediction)
 static inline uint32_t *predictor_memo(struct predictor *predictor, const struct node *node,
                                        uint32_t base)
 {
-    uint64_t context = base == BASE_AFTER_OWN        ? node->value
-                       : base == BASE_AFTER_PREVIOUS ? predictor->nodes[BASE_PREVIOUS].value
-                                                     : predictor->paths[1];
+    uint64_t context = (base == BASE_AFTER_OWN ? node : &predictor->nodes[BASE_PREVIOUS])->value;
     uint64_t hash = mix(context + ((uint64_t)(node->rule.salt + base) << 32));
     return &predictor->memos[hash >> (64 - MEMO_BITS)];
 }
@@ -217,7 +255,7 @@ static inline void predictor_take_value(struct predictor *predictor, struct node
 /* A step that has only ever gone one way says nothing, and stays out of the paths. */
 static inline void predictor_move(struct predictor *predictor, struct node *next)
 {
-    static const uint8_t shifts[PATH_LEVELS] = {22, 6, 2};
+    static const uint8_t shifts[PATH_LEVELS] = {16, 4};
     if (predictor->current->next.levels)
         for (unsigned i = 0; i < PATH_LEVELS; i++)
             predictor->paths[i] = predictor->paths[i] << shifts[i] ^ next->next.salt;
