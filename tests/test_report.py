@@ -226,12 +226,12 @@ def own_source(guest, tmp_path):
 
 
 def test_list_needs_neither_program_nor_source(qsim, profile, own_source, tmp_path):
-    program = own_source(b"int main(void)\r\n{\r\n\treturn 0;\r\n}")
+    program = own_source(b"int x;\r\nint main(void) {\r\n\tx = 1;\r\n}")
     profile(program)
     program.unlink()
     (tmp_path / "src/own.c").rename(tmp_path / "own.c")
     moved = qsim("list", "p.qprof", "main", text=False).stdout
-    assert b"3:         return 0;\n" in moved and b"\r" not in moved
+    assert b"3:         x = 1;\n" in moved and b"\r" not in moved
 
     (tmp_path / "own.c").unlink()
     os.mkfifo(tmp_path / "src/own.c")
