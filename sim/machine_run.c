@@ -72,7 +72,10 @@ static bool step(struct machine *machine, struct completion *completion, struct 
         core->clock.banked.of[EVENT_STORES]--;
     }
     *completion = (struct completion){core->cpu.pc, *insn, effect.access, effect.address};
+    struct crossing *next_crossing = core->next_crossing;
     const struct edge *crossed = interp_complete(core, &effect);
+    if (stop_is_final(stop)) /* it does not run on into the next procedure */
+        core->next_crossing = next_crossing;
     if (core->budgeted)
         spend_budget(core, insn, crossed);
     return true;

@@ -187,7 +187,7 @@ def test_random_sequences_end_as_under_qemu(qsim, guest, tmp_path, arch, engine,
 
 
 def run_lines(qsim, guest, tmp_path, arch, engine, lines):
-    """Runs two instructions and then these, which must kill the guest."""
+    """Runs two instructions and then these, and exits with $4 if it can."""
     source = tmp_path / "dies.s"
     start = [".set noreorder", ".globl __start", "__start:", "li $4, 0", "li $5, -1"]
     end = ["li $2, 4001", "syscall", ""]
@@ -233,3 +233,14 @@ def test_an_extension_is_named(qsim, guest, tmp_path, arch, engine, extension, l
 def test_a_trap_has_its_signal(qsim, guest, tmp_path, arch, engine, number, lines):
     result = run_lines(qsim, guest, tmp_path, arch, engine, lines)
     assert result.returncode == 128 + number
+
+
+def test_narrowing_keeps_a_nan_whose_fraction_is_cut_away(
+    qsim, guest, tmp_path, engine
+):
+    nan = ["lui $2, 0x7ff0", "li $3, 1", "mtc1 $3, $f0", "mthc1 $2, $f0"]
+    is_nan = ["cvt.s.d $f2, $f0", "c.un.s $f2, $f2", "li $3, 42", "movt $4, $3, $fcc0"]
+    assert (
+        run_lines(qsim, guest, tmp_path, "mipsel", engine, nan + is_nan).returncode
+        == 42
+    )

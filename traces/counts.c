@@ -17,6 +17,7 @@ struct counter {
     struct tally *tally;
     struct calls *calls;
     struct events events;
+    uint64_t exit;            /* when the guest ended: that system call runs on into nothing */
     struct span_count *spans; /* by number */
     size_t span_capacity;
     ARRAY(size_t) seen; /* the numbers that this batch has */
@@ -117,7 +118,7 @@ static void count_batch(struct counter *counter)
         struct span_count *count = count_of(counter, span);
         count->count++;
         now += span->length;
-        if (count->site)
+        if (count->site && now != counter->exit)
             calls_cross(counter->calls, count->site, landing->pc, landing->sp, now);
         landing += span->leaves;
     }
@@ -137,6 +138,8 @@ struct profile *profile_create_from_trace(const struct trace *trace, struct erro
     struct counter counter = {.images = regenerator ? trace_create_images(trace, error) : NULL};
     struct profile *profile = NULL;
     if (counter.images) {
+        counter.exit =
+            stop_is_final(&trace->stop) ? trace->last.of[EVENT_INSTRUCTIONS] : EVENT_NEVER;
         counter.tally = tally_create();
         counter.calls = calls_create(locate, &counter);
         while (regenerator_next(regenerator, &counter.batch))

@@ -263,7 +263,8 @@ static bool choose_word(struct rig *rig, const struct mips_row *row, struct insn
     return mips_table[insn->row] == row && insn->flow != FLOW_FAULT;
 }
 
-/* Unicorn turns a quiet NaN into an infinity if the narrower format keeps none of its fraction. */
+/* Unicorn turns a quiet NaN into an infinity if the narrower format keeps none of its fraction.
+ * The engine mends that, but this test runs the bare library. */
 static bool meets_unicorn_bug(struct rig *rig, const struct mips_row *row, uint32_t word)
 {
     if (strcmp(row->name, "cvt.s.d") != 0)

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
+#include "isa/ieee.h"
 #include "sim/engine/unicorn/unicorn.h"
 
 enum {
@@ -127,6 +128,17 @@ TAKE_OVER(void, cpu_stb_mmuidx_ra,
           (struct qemu_env * env, uint32_t address, uint32_t byte, int mode, uintptr_t host_pc),
           (env, address, byte, mode, host_pc),
           unicorn_store_byte(engine, address, (uint8_t)byte, host_pc))
+
+/* Unicorn makes an infinity of a NaN if the narrower format keeps none of its fraction. */
+static uint32_t keep_nan(uint64_t wide, uint32_t narrow)
+{
+    const uint32_t default_nan = 0x7fbfffff;
+    return ieee_is_nan(IEEE_DOUBLE, wide) && !ieee_is_nan(IEEE_SINGLE, narrow) ? default_nan
+                                                                               : narrow;
+}
+
+TAKE_OVER(uint32_t, float64_to_float32, (uint64_t wide, void *status), (wide, status),
+          keep_nan(wide, engine->shim->float64_to_float32(wide, status)))
 
 /* Every exception that the guest raises comes this way. */
 TAKE_OVER(void, cpu_loop_exit_restore, (struct qemu_cpu * cpu, uintptr_t host_pc), (cpu, host_pc),

@@ -74,6 +74,7 @@ enum { QEMU_FLAGS_BRANCH = 0x87f800 }; /* the bits of hflags that mean a delay s
     F(void, cpu_state_reset, (struct qemu_env *))                                             \
     F(uint32_t, cpu_ldl_code, (struct qemu_env *, uint32_t))                                  \
     F(void, cpu_stb_mmuidx_ra, (struct qemu_env *, uint32_t, uint32_t, int, uintptr_t))       \
+    F(uint32_t, float64_to_float32, (uint64_t, void *))                                       \
     F(void, helper_ctc1, (struct qemu_env *, uint32_t, uint32_t, uint32_t))                   \
     F(bool, mips_cpu_tlb_fill, (struct qemu_cpu *, uint64_t, int, int, int, bool, uintptr_t)) \
     F(void, tlb_set_page, (struct qemu_cpu *, uint32_t, uint64_t, int, int, uint32_t))        \
