@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "shell/number.h"
+#include "shell/repl/code.h"
 #include "shell/repl/names.h"
 #include "shell/repl/scope.h"
 #include "shell/repl/show.h"
@@ -98,7 +99,7 @@ void location_clear(struct location *location)
 static size_t find_address(const struct location *location, const struct machine *machine,
                            const struct placement *only, guest_addr **addresses)
 {
-    ARRAY(guest_addr) found = {0};
+    struct addresses found = {0};
     size_t count = 1;
     const struct placement *placements = only ? only : machine_placements(machine, &count);
     for (const struct placement *at = placements; at && at < placements + count; at++) {
@@ -109,6 +110,22 @@ static size_t find_address(const struct location *location, const struct machine
     }
     if (!found.count && !location->name && !only)
         ARRAY_PUSH(found, location->address);
+    *addresses = found.items;
+    return found.count;
+}
+
+static size_t find_line(const struct location *location, const struct machine *machine,
+                        const struct placement *only, guest_addr **addresses)
+{
+    guest_addr *lowest;
+    struct source_line wanted = {location->name, location->line};
+    size_t count = symbols_find_line(machine, only, &wanted, &lowest);
+    struct addresses found = {0};
+    for (size_t i = 0; i < count; i++) {
+        struct source_line line = location_line(location, machine, lowest[i]);
+        code_add_line_entries(machine, lowest[i], &line, &found);
+    }
+    free(lowest);
     *addresses = found.items;
     return found.count;
 }
@@ -133,10 +150,8 @@ size_t location_find(const struct location *location, const struct machine *mach
     *addresses = NULL;
     if (location->kind == LOCATION_ADDRESS)
         return find_address(location, machine, only, addresses);
-    if (location->kind == LOCATION_LINE) {
-        struct source_line line = {location->name, location->line};
-        return symbols_find_line(machine, only, &line, addresses);
-    }
+    if (location->kind == LOCATION_LINE)
+        return find_line(location, machine, only, addresses);
     size_t count = symbols_find_function(machine, only, location->name, addresses);
     return drop_cold_parts(machine, location->name, *addresses, count);
 }
@@ -162,6 +177,17 @@ bool location_explain(const struct location *location, const struct machine *mac
                          location->line);
     error_set(error, "no source file '%s' (lines need -g)", name);
     return true;
+}
+
+struct source_line location_line(const struct location *location, const struct machine *machine,
+                                 guest_addr address)
+{
+    struct source_line line = {location->name, location->line};
+    struct image *image = machine_place_of(machine, address).image;
+    guest_addr *addresses = NULL;
+    bool chosen = location->kind == LOCATION_LINE && image_find_line(image, &line, &addresses);
+    free(addresses);
+    return chosen ? line : code_stop_line(machine, address);
 }
 
 size_t location_resolve(struct repl *repl, char *text, guest_addr **addresses)
