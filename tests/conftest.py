@@ -3,22 +3,103 @@
 import functools
 import os
 import subprocess
+import zlib
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / os.environ.get("BUILD", "build")
 
-
-@pytest.fixture(params=["unicorn", "interp"])
-def engine(request):
-    return request.param
+ENGINES = ["unicorn", "interp"]
 
 
-@pytest.fixture(params=["mipsel", "mips"])
-def arch(request):
-    return request.param
+class Target(NamedTuple):
+    triplet: str  # of its cross tools, and its sysroot under /usr
+    isa: str
+    word_bytes: int
+    order: str
+    cpu: str  # QEMU's model of the processor that qsim is
+    assembly_flags: tuple[str, ...] = ()
+
+
+# Without the last, little-endian code gets a sync before each ll.
+BARE_MIPS = ("-fno-pic", "-mno-abicalls", "-Wa,-mno-fix-loongson3-llsc")
+
+# An `arch` is one of these keys, which are also QEMU's names.
+TARGETS = {
+    "mipsel": Target("mipsel-linux-gnu", "mips32el", 4, "little", "24Kf", BARE_MIPS),
+    "mips": Target("mips-linux-gnu", "mips32eb", 4, "big", "24Kf", BARE_MIPS),
+    "mips64el": Target(
+        "mips64el-linux-gnuabi64",
+        "mips64el",
+        8,
+        "little",
+        "MIPS64R2-generic",
+        BARE_MIPS,
+    ),
+    "mips64": Target(
+        "mips64-linux-gnuabi64", "mips64eb", 8, "big", "MIPS64R2-generic", BARE_MIPS
+    ),
+}
+
+# A family is an ISA in each of its byte orders.
+MIPS32 = ("mipsel", "mips")
+MIPS64 = ("mips64el", "mips64")
+MIPS = (MIPS32, MIPS64)
+EVERY_FAMILY = (*MIPS,)
+
+
+def tool(arch, name):
+    return f"{TARGETS[arch].triplet}-{name}"
+
+
+def sysroot(arch):
+    return Path("/usr", TARGETS[arch].triplet)
+
+
+def qemu_command(arch, root=None):
+    return [f"qemu-{arch}", "-cpu", TARGETS[arch].cpu, "-L", root or sysroot(arch)]
+
+
+def engines_of(arch):
+    return [engine for engine in ENGINES if engine != "unicorn" or arch in MIPS32]
+
+
+def pairs_of(family, turn, every_pair):
+    """Each byte order and each engine at least once. `turn` varies which go together."""
+    engines = engines_of(family[0])
+    if every_pair:
+        return [(arch, engine) for arch in family for engine in engines]
+    return [
+        (family[(i + turn) % len(family)], engines[i % len(engines)])
+        for i in range(max(len(family), len(engines)))
+    ]
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "on(*families, every_pair): what `arch` may be")
+
+
+def pytest_generate_tests(metafunc):
+    """Gives a test its `arch`, its `engine`, or pairs of them that go together.
+
+    `arch` is 32-bit MIPS unless the test or its file is marked `on(family, ...)`.
+    """
+    mark = metafunc.definition.get_closest_marker("on") or pytest.mark.on(MIPS32)
+    wanted = {"arch", "engine"} & set(metafunc.fixturenames)
+    for own in metafunc.definition.iter_markers("parametrize"):
+        wanted -= set(own.args[0].replace(",", " ").split())
+    if wanted == {"engine"}:
+        metafunc.parametrize("engine", ENGINES)
+    elif wanted == {"arch"}:
+        metafunc.parametrize("arch", [arch for family in mark.args for arch in family])
+    elif wanted:
+        turn = zlib.crc32(metafunc.function.__name__.encode())
+        every_pair = mark.kwargs.get("every_pair")
+        pairs = [pairs_of(family, turn, every_pair) for family in mark.args]
+        metafunc.parametrize("arch, engine", sum(pairs, []))
 
 
 @pytest.fixture
@@ -46,9 +127,8 @@ def guest(tmp_path_factory):
         path = ROOT / "tests/guests" / source
         program = tmp_path_factory.mktemp(arch) / path.stem
         if path.suffix in (".s", ".S"):
-            flags = ("-nostdlib", "-static", "-fno-pic", "-mno-abicalls", *flags)
-            flags += ("-Wa,-mno-fix-loongson3-llsc",)  # or mipsel gets a sync before ll
-        compiler = f"{arch}-linux-gnu-gcc"
+            flags = ("-nostdlib", "-static", *TARGETS[arch].assembly_flags, *flags)
+        compiler = tool(arch, "gcc")
         subprocess.run([compiler, "-O2", "-g", "-o", program, path, *flags], check=True)
         return program
 

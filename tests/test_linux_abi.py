@@ -1,13 +1,18 @@
-"""The o32 tables against the kernel's headers: the cross compiler checks each row."""
+"""The tables of each ABI against the kernel's headers: the cross compiler checks each row."""
 
 import re
 import subprocess
 
 import pytest
-from conftest import ROOT
+from conftest import MIPS32, ROOT, sysroot, tool
 
-TABLES = (ROOT / "sim/linux/mips/o32.c").read_text()
-CALLS = (ROOT / "sim/linux/mips/o32_calls.c").read_text()
+# For each family: the files of its constants and layouts, the file of its calls' names,
+# the header of their numbers, and the first number.
+ABIS = {
+    MIPS32: (["mips/o32.c"], "mips/o32_calls.c", "unistd_o32.h", 4000),
+}
+pytestmark = pytest.mark.on(*ABIS)
+
 HEADERS = """
     stddef.h asm/errno.h asm/signal.h linux/fcntl.h linux/mman.h asm/poll.h asm/stat.h
     asm/statfs.h asm/termios.h asm/unistd.h linux/resource.h linux/sysinfo.h linux/uio.h
@@ -36,11 +41,19 @@ STRUCTS = {
 }
 
 
+def abi_of(arch):
+    return next(abi for family, abi in ABIS.items() if arch in family)
+
+
+def source(*names):
+    return "".join((ROOT / "sim/linux" / name).read_text() for name in names)
+
+
 def compile_claims(arch, headers, claims):
     assert claims
     lines = [f"#include <{header}>" for header in headers]
     lines += [f'_Static_assert({claim}, "");' for claim in claims]
-    command = [f"{arch}-linux-gnu-gcc", "-fsyntax-only", "-xc", "-"]
+    command = [tool(arch, "gcc"), "-fsyntax-only", "-xc", "-"]
     result = subprocess.run(
         command, input="\n".join(lines), text=True, capture_output=True
     )
@@ -49,8 +62,9 @@ def compile_claims(arch, headers, claims):
 
 
 def test_constants(arch):
-    rows = re.findall(r"\bCONSTANT\((\w+)[^,]*, (\w+)\)", TABLES)
-    assert len(rows) == TABLES.count("CONSTANT(")
+    tables = source(*abi_of(arch)[0])
+    rows = re.findall(r"\bCONSTANT\((\w+)[^,]*, (\w+)\)", tables)
+    assert len(rows) == tables.count("CONSTANT(")
     claims = [f"{name} == {value}" for name, value in rows]
     # The kernel exports no socket types.
     sockets = [claim for claim in claims if claim.startswith("SOCK_")]
@@ -58,18 +72,43 @@ def test_constants(arch):
     compile_claims(arch, HEADERS, [claim for claim in claims if claim not in sockets])
 
 
+def call_names(arch):
+    """By number, less the first."""
+    names, number = {}, -1
+    for index, name in re.findall(
+        r'(?:\[(\d+)\] = )?"(\w+)",', source(abi_of(arch)[1])
+    ):
+        number = int(index) if index else number + 1
+        names[number] = name
+    return names
+
+
 def test_call_numbers_and_that_none_is_missing(arch):
-    rows = dict(re.findall(r'\[(\d+)\] = \{\.name = "(\w+)"', CALLS))
-    compile_claims(arch, HEADERS, [f"__NR_{rows[n]} == 4000 + {n}" for n in rows])
-    with open(f"/usr/{arch}-linux-gnu/include/asm/unistd_o32.h") as header:
-        numbers = re.findall(r"__NR_Linux \+ (\d+)", header.read())
-    assert {n for n in numbers if int(n) <= max(map(int, rows))} == set(rows)
+    _, _, header, first = abi_of(arch)
+    names = call_names(arch)
+    compile_claims(arch, HEADERS, [f"__NR_{names[n]} == {first + n}" for n in names])
+    text = (sysroot(arch) / "include/asm" / header).read_text()
+    numbers = map(int, re.findall(r"define __NR_[a-z_]\w*\s+\D*(\d+)", text))
+    assert {n for n in numbers if n <= max(names)} == set(names)
 
 
-@pytest.mark.parametrize("layout", re.findall(r" \[LAYOUT_(\w+)\] =", TABLES))
-def test_layout(arch, layout):
+def test_the_usual_rows_are_in_order_for_searching():
+    names = re.findall(r'\.name = "(\w+)"', source("calls/table.c"))
+    assert len(names) > 100 and names == sorted(set(names))
+
+
+def test_layouts(arch):
+    tables = source(*abi_of(arch)[0])
+    if "LAYOUTS_OF_64_BITS" in tables:
+        tables += source("abi.h").replace("\\\n", "")
+    layouts = re.findall(r" \[LAYOUT_(\w+)\] =(.*?\})\}\}", tables, re.S)
+    assert len(layouts) > 10
+    for layout, text in layouts:
+        check_layout(arch, layout, text)
+
+
+def check_layout(arch, layout, text):
     name, prefix, renamed = STRUCTS[layout]
-    text = re.search(rf"\[LAYOUT_{layout}\] =(.*?)\}}\}}\}}", TABLES, re.S)[1] + "}"
     claims = [f"sizeof(struct {name}) == " + re.search(r"size = (\d+)", text)[1]]
     for field, offset, size in re.findall(r"\[[A-Z]+_(\w+)\] = \{(\d+), (\d+)\}", text):
         member = renamed.get(field.lower(), prefix + field.lower())

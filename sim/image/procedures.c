@@ -16,11 +16,13 @@ static void add_descriptor_anchors(const struct image *image, anchor_list *ancho
     GElf_Shdr header;
     Elf_Scn *section = image_find_section(image, ".pdr", &header);
     const Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
+    /* Even in a 64-bit file a descriptor has only the low half of the address. */
+    guest_addr high = image->code.count ? image->code.items->start & ~(guest_addr)UINT32_MAX : 0;
     for (size_t at = 0; data && data->d_buf && at + DESCRIPTOR_BYTES <= data->d_size;
          at += DESCRIPTOR_BYTES) {
         guest_addr address =
             bytes_load((const uint8_t *)data->d_buf + at, ADDRESS_BYTES, image->isa->big_endian);
-        ARRAY_PUSH(*anchors, (struct anchor){.address = address, .kind = ANCHOR_LISTED});
+        ARRAY_PUSH(*anchors, (struct anchor){.address = high | address, .kind = ANCHOR_LISTED});
     }
 }
 

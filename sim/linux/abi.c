@@ -3,15 +3,15 @@
 
 #include <string.h>
 
-#include "sim/linux/linux.h"
-#include "sim/linux/mips/o32.h"
+#include "sim/linux/calls/calls.h"
+#include "sim/linux/mips/abis.h"
 
 static const struct abi *const abis[] = {&o32_abi};
 
-const struct abi *abi_of_elf_machine(unsigned elf_machine)
+const struct abi *abi_of_elf(unsigned elf_machine, unsigned elf_class)
 {
     for (size_t i = 0; i < COUNT_OF(abis); i++)
-        if (abis[i]->elf_machine == elf_machine)
+        if (abis[i]->elf_machine == elf_machine && abis[i]->elf_class == elf_class)
             return abis[i];
     return NULL;
 }
@@ -24,32 +24,43 @@ const struct abi *abi_of_isa(const struct isa *isa)
     return NULL;
 }
 
-const struct syscall *abi_syscall(const struct abi *abi, uint64_t number)
+static const char *name_of(const struct abi *abi, uint64_t number)
 {
     uint64_t index = number - abi->first_syscall;
-    return index < abi->syscall_count && abi->syscalls[index].name ? &abi->syscalls[index] : NULL;
+    return index < abi->syscall_count ? abi->syscall_names[index] : NULL;
+}
+
+struct syscall abi_syscall(const struct abi *abi, uint64_t number)
+{
+    const char *name = name_of(abi, number);
+    if (!name)
+        return (struct syscall){0};
+    ARRAY_EACH (own, abi->own_syscalls)
+        if (strcmp(own->name, name) == 0)
+            return *own;
+    const struct syscall *usual = calls_find(name);
+    return usual ? *usual : (struct syscall){.name = name};
 }
 
 uint64_t linux_syscall_number(const struct isa *isa, const struct cpu *cpu)
 {
     const struct abi *abi = abi_of_isa(isa);
     uint64_t number = cpu->regs[abi->number_register] & isa->address_mask;
-    if (number == abi->indirect_syscall)
+    if (number == abi->indirect_syscall && number != NO_SYSCALL)
         return cpu->regs[abi->argument_registers[0]] & isa->address_mask;
     return number;
 }
 
 const char *linux_syscall_name(const struct isa *isa, uint64_t number)
 {
-    const struct syscall *row = abi_syscall(abi_of_isa(isa), number);
-    return row ? row->name : NULL;
+    return name_of(abi_of_isa(isa), number);
 }
 
 bool linux_find_syscall(const struct isa *isa, const char *name, uint64_t *number)
 {
     const struct abi *abi = abi_of_isa(isa);
     for (unsigned i = 0; i < abi->syscall_count; i++) {
-        if (abi->syscalls[i].name && strcmp(abi->syscalls[i].name, name) == 0) {
+        if (abi->syscall_names[i] && strcmp(abi->syscall_names[i], name) == 0) {
             *number = abi->first_syscall + i;
             return true;
         }

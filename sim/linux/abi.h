@@ -93,6 +93,32 @@ struct layout {
     } fields[FIELDS_MAX];
 };
 
+/* The structs that are made of longs and pointers alike on every 64-bit ABI. */
+#define LAYOUTS_OF_64_BITS                                                                    \
+    [LAYOUT_TIMESPEC] = {.size = 16,                                                          \
+                         .is_signed = true,                                                   \
+                         .fields = {[TIME_SEC] = {0, 8}, [TIME_FRACTION] = {8, 8}}},          \
+    [LAYOUT_TIMEVAL] = {.size = 16,                                                           \
+                        .is_signed = true,                                                    \
+                        .fields = {[TIME_SEC] = {0, 8}, [TIME_FRACTION] = {8, 8}}},           \
+    [LAYOUT_IOVEC] = {.size = 16, .fields = {[IOV_BASE] = {0, 8}, [IOV_LEN] = {8, 8}}},       \
+    [LAYOUT_RLIMIT] = {.size = 16, .fields = {[LIMIT_CUR] = {0, 8}, [LIMIT_MAX] = {8, 8}}},   \
+    [LAYOUT_RLIMIT64] = {.size = 16, .fields = {[LIMIT_CUR] = {0, 8}, [LIMIT_MAX] = {8, 8}}}, \
+    [LAYOUT_FLOCK] = {.size = 32,                                                             \
+                      .is_signed = true,                                                      \
+                      .fields = {[LOCK_TYPE] = {0, 2},                                        \
+                                 [LOCK_WHENCE] = {2, 2},                                      \
+                                 [LOCK_START] = {8, 8},                                       \
+                                 [LOCK_LEN] = {16, 8},                                        \
+                                 [LOCK_PID] = {24, 4}}},                                      \
+    [LAYOUT_SYSINFO] = {.size = 112,                                                          \
+                        .fields = {[INFO_UPTIME] = {0, 8},                                    \
+                                   [INFO_TOTALRAM] = {32, 8},                                 \
+                                   [INFO_FREERAM] = {40, 8},                                  \
+                                   [INFO_PROCS] = {80, 2},                                    \
+                                   [INFO_MEM_UNIT] = {104, 4}}},                              \
+    [LAYOUT_RUSAGE] = {.size = 144, .fields = {[TIME_SEC] = {0, 8}, [TIME_FRACTION] = {8, 8}}}
+
 enum layout_id {
     LAYOUT_NONE,
     LAYOUT_STAT,
@@ -134,20 +160,26 @@ struct syscall {
     enum layout_id layout; /* for calls that differ only in a struct */
 };
 
+#define NO_SYSCALL UINT64_MAX
+
 enum { ARGUMENT_REGISTERS_MAX = 6, TERMINAL_FLAG_WORDS = TERM_LFLAG + 1 };
 
 struct abi {
     const char *isa_family; /* how its ISAs' names begin */
     const char *uname_machine;
-    unsigned elf_machine;
+    unsigned elf_machine, elf_class;
     const char *triplets[2]; /* of Debian's cross tools: little-endian, big-endian */
 
     /* Where things go in the address space. */
     guest_addr pie_base, mmap_floor, mmap_top, stack_top;
 
-    const struct syscall *syscalls;
+    const char *const *syscall_names; /* by number less `first_syscall`; NULL where there is none */
+    struct {
+        const struct syscall *items;
+        size_t count;
+    } own_syscalls; /* those that calls/table.c lacks, or has in another form */
     unsigned first_syscall, syscall_count;
-    uint64_t indirect_syscall; /* its first argument is the number of the call to make */
+    uint64_t indirect_syscall; /* its first argument is the number of a call; or NO_SYSCALL */
     uint8_t number_register, argument_registers[ARGUMENT_REGISTERS_MAX], argument_register_count;
     uint8_t result_register, second_result_register, failure_register;
     unsigned stack_arguments; /* the offset from sp of those that have no register */
@@ -164,6 +196,7 @@ struct abi {
     /* The ISA variant for a program and its loader, which may be NULL. */
     const struct isa *(*choose_isa)(const struct elf_file *program, const struct elf_file *loader,
                                     struct error *error);
+    /* These three may be NULL. */
     /* If a call that Linux does not have is a known mistake, explains it and returns true. */
     bool (*explain_syscall)(uint64_t number, struct stop *stop);
     /* The likely mistake behind a bad address, or NULL. */
@@ -175,6 +208,7 @@ struct abi {
 };
 
 /* NULL if there is none. */
-const struct abi *abi_of_elf_machine(unsigned elf_machine);
+const struct abi *abi_of_elf(unsigned elf_machine, unsigned elf_class);
 const struct abi *abi_of_isa(const struct isa *isa);
-const struct syscall *abi_syscall(const struct abi *abi, uint64_t number);
+/* The name is NULL if the ABI has no such call. */
+struct syscall abi_syscall(const struct abi *abi, uint64_t number);

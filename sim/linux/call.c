@@ -137,15 +137,15 @@ void call_serve(struct process *process, struct stop *stop)
 {
     const struct abi *abi = process->abi;
     uint64_t number = linux_syscall_number(process->isa, machine_cpu(process->machine));
-    struct call call = {
-        .process = process, .abi = abi, .row = abi_syscall(abi, number), .stop = stop};
+    struct syscall row = abi_syscall(abi, number);
+    struct call call = {.process = process, .abi = abi, .row = &row, .stop = stop};
     int64_t result = -ENOSYS;
-    if (call.row && call.row->handler)
+    if (row.handler)
         result = run_handler(&call);
-    else if (call.row)
+    else if (row.name)
         process_warn(process, "system call %s (%" PRIu64 ") is not supported; it returns ENOSYS",
-                     call.row->name, number);
-    else if (abi->explain_syscall(number, stop))
+                     row.name, number);
+    else if (abi->explain_syscall && abi->explain_syscall(number, stop))
         stop->reason = STOP_REFUSED;
     else
         process_warn(process, "system call %" PRIu64 " is unknown; it returns ENOSYS", number);

@@ -129,6 +129,8 @@ static bool read_segments(struct elf_file *file, uint64_t size, struct error *er
                 return false;
             if (segment.p_filesz > segment.p_memsz)
                 return refuse_damage(file, "a segment is larger in the file than in memory", error);
+            if (segment.p_memsz > UINT64_MAX - segment.p_vaddr)
+                return refuse_damage(file, "a segment runs past the last address", error);
             if (!segment.p_memsz)
                 continue;
             file->start = MIN(file->start, segment.p_vaddr);
@@ -162,7 +164,7 @@ bool elf_file_read(struct elf_file *file, int fd, const char *path, struct error
     if (!file->elf || !gelf_getehdr(file->elf, &file->header))
         return refuse_damage(file, "its header makes no sense", error);
     file->big_endian = start[EI_DATA] == ELFDATA2MSB;
-    file->abi = abi_of_elf_machine(file->header.e_machine);
+    file->abi = abi_of_elf(file->header.e_machine, file->header.e_ident[EI_CLASS]);
     if (!file->abi)
         return refuse_machine(file, error);
     return check_type(file, error) && read_segments(file, status.st_size, error);

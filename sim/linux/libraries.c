@@ -40,7 +40,7 @@ static struct placement place_by_code(struct process *process, const struct file
         if (!memory_allows(process->memory, placement.start, placement.end - placement.start,
                            MEMORY_MAPPED)) {
             placement.start = range.start;
-            placement.end = MIN(range.end, placement.end);
+            placement.end = range.start + MIN(range.end - range.start, placement.end - range.start);
         }
         return placement;
     }

@@ -73,8 +73,9 @@ static bool open_loader(struct process *process, struct program *program, struct
     }
     if (loader->abi != main->abi || loader->big_endian != main->big_endian)
         return elf_file_refuse(main, error,
-                               "and its loader %s differ in byte order; give -L a sysroot for %s",
-                               name, main->abi->triplets[main->big_endian]);
+                               "and its loader %s differ in %s; give -L a sysroot for %s", name,
+                               loader->abi == main->abi ? "byte order" : "their ABI",
+                               main->abi->triplets[main->big_endian]);
     return true;
 }
 

@@ -65,7 +65,10 @@ bool mistakes_check_program(struct process *process, const struct elf_file *file
     find_end_of_code(process, file, bias, code_end);
 
     /* A dynamic loader leaves its own values in the registers, so using one may never fault. */
-    const char *mistake = file->abi->explain_entry(process->machine, file->header.e_entry + bias);
+    const char *mistake =
+        file->abi->explain_entry
+            ? file->abi->explain_entry(process->machine, file->header.e_entry + bias)
+            : NULL;
     if (mistake && elf_file_segment(file, PT_INTERP))
         process_warn(process, "%s: %s", file->path, mistake);
     return true;
@@ -99,14 +102,19 @@ static bool lacks_libc(const struct process *process)
            !machine_cpu(process->machine)->regs[process->isa->thread_pointer];
 }
 
+static const char *explain_address(const struct process *process, guest_addr address)
+{
+    const struct abi *abi = process->abi;
+    return abi->explain_address ? abi->explain_address(process->machine, address) : NULL;
+}
+
 void mistakes_explain_fault(struct process *process, struct stop *stop)
 {
     const struct abi *abi = process->abi;
     const struct isa *isa = process->isa;
     const struct cpu *cpu = machine_cpu(process->machine);
     bool is_bad_address = stop->fault == FAULT_UNMAPPED || stop->fault == FAULT_PROTECTED;
-    const char *mistake =
-        is_bad_address ? abi->explain_address(process->machine, stop->address) : NULL;
+    const char *mistake = is_bad_address ? explain_address(process, stop->address) : NULL;
 
     if (lacks_libc(process) && cpu->pc >= process->code_end && cpu->pc <= process->page_end) {
         stop->detail[0] = '\0'; /* what the bytes there happen to decode as is beside the point */
@@ -133,7 +141,7 @@ void mistakes_explain_fault(struct process *process, struct stop *stop)
 void mistakes_check_pointers(const struct call *call)
 {
     for (size_t i = 0; call->row->arguments[i]; i++) {
-        const char *mistake = call->abi->explain_address(call->process->machine, call->args[i]);
+        const char *mistake = explain_address(call->process, call->args[i]);
         if (call->row->arguments[i] == 'u' && mistake)
             process_warn(call->process, "%s got a bad address: %s", call->row->name, mistake);
     }

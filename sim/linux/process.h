@@ -71,9 +71,11 @@ static inline uint64_t process_page_down(const struct process *process, uint64_t
     return address & ~(memory_page_size(process->memory) - 1);
 }
 
+/* It stops at the last page, so that a huge size does not wrap round to 0. */
 static inline uint64_t process_page_up(const struct process *process, uint64_t address)
 {
-    return process_page_down(process, address + memory_page_size(process->memory) - 1);
+    uint64_t spare = memory_page_size(process->memory) - 1;
+    return process_page_down(process, MIN(address, UINT64_MAX - spare) + spare);
 }
 
 static inline guest_addr process_stack_bottom(const struct process *process)

@@ -4,6 +4,9 @@
 
 #include "sim/linux/call.h"
 
+/* The usual row for the call of that name, or NULL if qsim does not support it (table.c). */
+const struct syscall *calls_find(const char *name);
+
 /* io.c */
 syscall_handler sys_read, sys_pread, sys_readv, sys_preadv, sys_write, sys_pwrite, sys_writev,
     sys_pwritev, sys_lseek, sys_llseek, sys_sendfile, sys_sendfile64, sys_copy_file_range;

@@ -172,7 +172,7 @@ int64_t sys_getrandom(struct call *call)
 {
     struct process *process = call->process;
     guest_addr start = call->args[0];
-    uint64_t size = call->args[1];
+    uint64_t size = MIN((uint64_t)call->args[1], INT32_MAX);
     if (!memory_allows(process->memory, start, size, MEMORY_WRITE))
         return -EFAULT;
     for (uint64_t done = 0; done < size; done += FILE_CHUNK_BYTES) {

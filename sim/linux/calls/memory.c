@@ -6,7 +6,7 @@
 
 #include "sim/linux/calls/calls.h"
 
-enum { MMAP2_UNIT = 4096, ZERO_MAJOR = 1, ZERO_MINOR = 5 };
+enum { MMAP2_UNIT = 4096, ZERO_MAJOR = 1, ZERO_MINOR = 5, SHARED_GIGABYTES_MAX = 2 };
 
 static_assert(PROT_READ == MEMORY_READ && PROT_WRITE == MEMORY_WRITE && PROT_EXEC == MEMORY_EXEC,
               "a guest's protection bits serve as permissions");
@@ -113,6 +113,16 @@ static void fill(struct process *process, struct mapping mapping, const struct f
         process_warn(process, "cannot read a file that the guest maps: %s", strerror(errno));
 }
 
+/* A shared mapping of a file costs qsim a copy of all of it, however little the guest touches. */
+static int check_shared_size(struct process *process, uint64_t size)
+{
+    if (size <= (uint64_t)SHARED_GIGABYTES_MAX << 30)
+        return 0;
+    process_warn(process, "a shared mapping of a file may have %d GB at most; it returns ENOMEM",
+                 SHARED_GIGABYTES_MAX);
+    return -ENOMEM;
+}
+
 static int64_t map(struct call *call, int64_t offset)
 {
     struct process *process = call->process;
@@ -130,6 +140,8 @@ static int64_t map(struct call *call, int64_t offset)
     TRY(start);
     if (flags & MAP_FIXED_NOREPLACE && !memory_is_free(process->memory, start, size))
         return -EEXIST;
+    if (file && is_shared)
+        TRY(check_shared_size(process, size));
 
     struct mapping mapping = {.start = start,
                               .end = start + size,
@@ -226,6 +238,8 @@ int64_t sys_mremap(struct call *call)
         return -EFAULT;
     if (old_size <= 0 || !size || flags & ~(MREMAP_MAYMOVE | MREMAP_FIXED) || flags == MREMAP_FIXED)
         return -EINVAL;
+    if (!is_inside(process, 0, size))
+        return -ENOMEM;
     if (size <= old_size && !is_fixed) {
         if (size < old_size)
             unmap(process, old + size, old_size - size);
@@ -236,6 +250,8 @@ int64_t sys_mremap(struct call *call)
         process_warn(process, "mremap cannot grow a private mapping of a file; it returns ENOMEM");
         return -ENOMEM;
     }
+    if (mapping && mapping->file)
+        TRY(check_shared_size(process, size));
 
     int64_t start = (int64_t)old;
     if (is_fixed || old + size > call->abi->mmap_top || !may_grow_by(process, size - old_size) ||

@@ -50,7 +50,8 @@ int time_get_pair(const struct call *call, guest_addr address, int64_t pair[2])
     /* For a 32-bit guest, half of a 64-bit fraction is padding. */
     if (call->process->isa->word_bytes == sizeof(int32_t))
         pair[TIME_FRACTION] = (int32_t)pair[TIME_FRACTION];
-    pair[TIME_FRACTION] *= fraction_unit(call);
+    /* Clamped, a fraction that is out of range stays so, and cannot overflow. */
+    pair[TIME_FRACTION] = MAX(MIN(pair[TIME_FRACTION], INT32_MAX), INT32_MIN) * fraction_unit(call);
     return 0;
 }
 

@@ -1,7 +1,7 @@
 /* Mistakes that hand-written MIPS assembly often makes. */
 #include <stdio.h>
 
-#include "sim/linux/mips/o32.h"
+#include "sim/linux/mips/abis.h"
 
 /* The fields of an instruction. Only with opcode 0 is there a destination beside the target. */
 enum { OPCODE_SHIFT = 26, BASE_SHIFT = 21, TARGET_SHIFT = 16, DESTINATION_SHIFT = 11 };

@@ -1,5 +1,5 @@
 /* The numbers, flags and structs of o32, as the kernel's headers for MIPS give them. */
-#include "sim/linux/mips/o32.h"
+#include "sim/linux/mips/abis.h"
 
 #include <asm/termbits.h>
 #include <elf.h>
@@ -11,6 +11,8 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+
+#include "sim/linux/calls/calls.h"
 
 enum { V0 = 2, V1, A0, A1, A2, A3 };
 
@@ -339,10 +341,16 @@ static const struct layout layouts[LAYOUT_COUNT] = {
     [LAYOUT_RUSAGE] = {.size = 72, .fields = {[TIME_SEC] = {0, 4}, [TIME_FRACTION] = {4, 4}}},
 };
 
+static const struct syscall own_syscalls[] = {
+    {.name = "cacheflush", sys_succeed, ""},
+    {.name = "prctl", mips_prctl, "iu"},
+};
+
 const struct abi o32_abi = {
     .isa_family = "mips32",
     .uname_machine = "mips",
     .elf_machine = EM_MIPS,
+    .elf_class = ELFCLASS32,
     .triplets = {"mipsel-linux-gnu", "mips-linux-gnu"},
 
     .pie_base = 0x00400000,
@@ -350,7 +358,8 @@ const struct abi o32_abi = {
     .mmap_top = 0x7f000000,
     .stack_top = 0x7fff0000,
 
-    .syscalls = o32_syscalls,
+    .syscall_names = o32_syscall_names,
+    .own_syscalls = {own_syscalls, COUNT_OF(own_syscalls)},
     .first_syscall = O32_FIRST_SYSCALL,
     .syscall_count = O32_SYSCALL_COUNT,
     .indirect_syscall = O32_FIRST_SYSCALL,

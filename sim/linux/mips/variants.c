@@ -5,7 +5,7 @@
 
 #include "sim/linux/calls/calls.h"
 #include "sim/linux/elf_file.h"
-#include "sim/linux/mips/o32.h"
+#include "sim/linux/mips/abis.h"
 
 /* Parts of e_flags and of the ASE mask that <elf.h> lacks; binutils has them. */
 #define FLAGS_ABI 0x0000f000U

@@ -8,7 +8,7 @@ enum { O32_FIRST_SYSCALL = 4000, O32_SYSCALL_COUNT = 451 };
 extern const struct abi o32_abi;
 
 /* o32_calls.c */
-extern const struct syscall o32_syscalls[O32_SYSCALL_COUNT];
+extern const char *const o32_syscall_names[O32_SYSCALL_COUNT];
 
 /* variants.c */
 bool mips_check_file(const struct elf_file *file, struct error *error);
