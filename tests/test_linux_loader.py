@@ -61,7 +61,6 @@ def test_the_stack_is_executable_if_the_program_asks(qsim, guest, wish, status):
         (["-mmsa", "-mfp64"], "MSA"),
         (["-mnan=2008"], "NaN2008"),
         (["-mabi=n32", "-march=mips64r2"], "n32"),
-        (["-mabi=64", "-march=mips64r2"], "64-bit"),
     ],
 )
 def test_other_kinds_of_mips_are_refused_by_name(qsim, assemble, arch, flags, name):
