@@ -165,7 +165,8 @@ struct profiler *profiler_create(struct machine *machine, const struct profiler_
 {
     struct profiler *profiler = NEW(struct profiler);
     *profiler = (struct profiler){
-        .observer = {.plan = plan,
+        .observer = {.stack_only = options->stack_only,
+                     .plan = plan,
                      .unplan = options->stack_only ? NULL : unplan,
                      .enter = enter,
                      .leave = leave,

@@ -8,6 +8,7 @@
 #include "profiler/report/report.h"
 #include "shell/message.h"
 #include "shell/number.h"
+#include "sim/machine.h"
 #include "traces/dump.h"
 
 /* The values that options allow. */
@@ -22,12 +23,6 @@ static const char *content_choice(size_t index)
 static const char *counters_choice(size_t index)
 {
     static const char *const names[] = {[COUNTERS_QUICK] = "quick", [COUNTERS_SLOW] = "slow"};
-    return index < COUNT_OF(names) ? names[index] : NULL;
-}
-
-static const char *engine_choice(size_t index)
-{
-    static const char *const names[] = {"unicorn", "interp"};
     return index < COUNT_OF(names) ? names[index] : NULL;
 }
 
@@ -196,7 +191,7 @@ static const struct option_row rows[] = {
     {"--max-events", NULL, "N", "stop after N instructions, with all files complete", SCOPE_SESSION,
      INTO(set_count, max_events)},
     {"--engine", NULL, "NAME", "what runs the code", SCOPE_SESSION | SCOPE_VERIFY,
-     INTO(set_choice_name, engine), .choice = engine_choice, .variable = "QSIM_ENGINE"},
+     INTO(set_choice_name, engine), .choice = machine_engine_choice, .variable = "QSIM_ENGINE"},
 
     {"--sysroot", "-L", "DIR", "where the guest's loader and libraries are", SCOPE_PROGRAM,
      INTO(set_folder, sysroot), .variable = "QSIM_SYSROOT"},

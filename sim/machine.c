@@ -3,16 +3,6 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
-
-/* In order of preference. The last works everywhere. */
-static const struct {
-    const char *name;
-    struct engine *(*create)(struct core *core, struct error *error);
-} engines[] = {
-    {"unicorn", unicorn_create},
-    {"interp", interp_create},
-};
 
 static struct machine *machine_of(struct memory_listener *listener)
 {
@@ -35,26 +25,12 @@ static void on_memory_changed(struct memory_listener *listener, const struct mem
     NOTIFY(machine, memory_changed, change);
 }
 
-static void start_engine(struct machine *machine, size_t choice)
-{
-    struct error error;
-    while (!(machine->engine = engines[choice].create(&machine->core, &error))) {
-        choice++;
-        machine_notice(machine, "%s; using the slower engine %s", error.message,
-                       engines[choice].name);
-    }
-}
-
 struct machine *machine_create(const struct isa *isa, const struct machine_options *options,
                                struct error *error)
 {
     size_t choice = 0;
-    while (options->engine && strcmp(engines[choice].name, options->engine) != 0) {
-        if (++choice == COUNT_OF(engines)) {
-            error_set(error, "there is no engine '%s'; choose unicorn or interp", options->engine);
-            return NULL;
-        }
-    }
+    if (!machine_choose_engine(isa, options->engine, &choice, error))
+        return NULL;
     struct memory *memory = memory_create(isa, error);
     if (!memory)
         return NULL;
@@ -69,7 +45,7 @@ struct machine *machine_create(const struct isa *isa, const struct machine_optio
         .code = code_create(isa, memory, machine->placements, &machine->code_listener),
     };
     machine_listen_to_code(machine);
-    start_engine(machine, choice);
+    machine_start_engine(machine, choice);
     machine->memory_listener = (struct memory_listener){on_memory_changed, on_code_stored};
     memory->listener = &machine->memory_listener;
     return machine;
@@ -243,6 +219,7 @@ void machine_attach(struct machine *machine, struct observer *observer)
     if (observer->plan)
         machine_settle(machine);
     ARRAY_PUSH(machine->observers, observer);
+    machine->core.stack_only |= observer->stack_only;
 }
 
 void machine_detach(struct machine *machine, struct observer *observer)
@@ -254,4 +231,5 @@ void machine_detach(struct machine *machine, struct observer *observer)
         if (*other != observer)
             machine->observers.items[kept++] = *other;
     machine->observers.count = kept;
+    machine->core.stack_only &= !observer->stack_only;
 }

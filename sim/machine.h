@@ -28,6 +28,9 @@ struct machine_options {
     void *context;
 };
 
+/* The engines' names, and NULL past the last. */
+const char *machine_engine_choice(size_t index);
+
 struct machine *machine_create(const struct isa *isa, const struct machine_options *options,
                                struct error *error);
 /* Destroys the kernel and the images too. Detach the observers first. */

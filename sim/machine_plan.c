@@ -73,7 +73,7 @@ static uint64_t mix_records(uint64_t hash, const struct records *records)
 static uint64_t signature_of(const struct machine *machine, const struct block *block)
 {
     uint64_t hash = mix(mix(mix(1, machine->core.budgeted), block->has_breakpoint), block->counted);
-    hash = mix_records(hash, &block->records);
+    hash = mix_records(mix(hash, machine->core.stack_only), &block->records);
     for (unsigned i = 0; i < block->edge_count; i++) {
         const struct edge *edge = &block->edges[i];
         hash = mix(mix(mix(hash, edge->in_tree), (uint64_t)edge->advance), (uintptr_t)edge->site);

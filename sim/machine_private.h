@@ -45,6 +45,14 @@ struct machine {
 /* The most fuel that an engine gets at once. It bounds the logs and the wait for Ctrl-C. */
 enum { MACHINE_SLICE = 1 << 17 };
 
+/* `name` is NULL for the best that runs the ISA. */
+bool machine_choose_engine(const struct isa *isa, const char *name, size_t *choice,
+                           struct error *error);
+/* Starts that one, or the next that works. */
+void machine_start_engine(struct machine *machine, size_t choice);
+/* After ENGINE_UNABLE. */
+void machine_replace_engine(struct machine *machine);
+
 void machine_listen_to_code(struct machine *machine);
 void machine_drain(struct machine *machine);
 void machine_leave(struct machine *machine);

@@ -193,7 +193,10 @@ struct stop machine_run(struct machine *machine, const struct events *limits)
         if (stop.reason != STOP_NONE)
             break;
         if (!must_step && engine_can_run(machine, limits)) {
-            must_step = machine->engine->run(machine->engine) == ENGINE_NEEDS_STEP;
+            enum engine_exit exit = machine->engine->run(machine->engine);
+            must_step = exit == ENGINE_NEEDS_STEP;
+            if (exit == ENGINE_UNABLE)
+                machine_replace_engine(machine);
             machine_drain(machine);
             continue;
         }

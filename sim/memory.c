@@ -5,20 +5,30 @@
 #include <sys/mman.h>
 
 #include "sim/base/bytes.h"
+#include "sim/base/search.h"
+#include "sim/memory_guard.h"
 
 struct memory *memory_create(const struct isa *isa, struct error *error)
 {
-    void *base = mmap(NULL, isa->user_size, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (base == MAP_FAILED) {
+    /* A narrow guest's addresses are all reserved, so that none needs comparing with the size. */
+    size_t span = isa->address_mask == UINT64_MAX ? isa->user_size : isa->address_mask + 1;
+    size_t reserved = span + (size_t)2 * MEMORY_GUARD_BYTES;
+    uint8_t *start =
+        mmap(NULL, reserved, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    uint8_t *base = start + MEMORY_GUARD_BYTES;
+    if (start == MAP_FAILED || mprotect(base, isa->user_size, PROT_READ | PROT_WRITE) != 0) {
         error_set(error,
-                  "cannot reserve %llu MB of address space for the guest: %s; raise `ulimit -v`",
-                  (unsigned long long)(isa->user_size >> 20), strerror(errno));
+                  "cannot reserve %zu MB of address space for the guest: %s; raise `ulimit -v`",
+                  reserved >> 20, strerror(errno));
+        if (start != MAP_FAILED)
+            munmap(start, reserved);
         return NULL;
     }
     struct memory *memory = NEW(struct memory);
     memory->base = base;
     memory->size = isa->user_size;
+    memory->reserved = reserved;
+    memory->guard = NEW(struct guard);
     memory->page_bits = isa->page_bits;
     memory->big_endian = isa->big_endian;
     memory->pages = alloc_zeroed(isa->user_size >> isa->page_bits, 1);
@@ -29,7 +39,9 @@ void memory_destroy(struct memory *memory)
 {
     if (!memory)
         return;
-    munmap(memory->base, memory->size);
+    munmap(memory->base - MEMORY_GUARD_BYTES, memory->reserved);
+    ARRAY_CLEAR(memory->guard->loose);
+    free(memory->guard);
     free(memory->pages);
     ARRAY_CLEAR(memory->ranges);
     free(memory);
@@ -54,15 +66,7 @@ static void announce(struct memory *memory, struct memory_change change)
 /* The index of the first range that ends after `address`. */
 static size_t first_range_after(const struct memory *memory, guest_addr address)
 {
-    size_t low = 0, high = memory->ranges.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (memory->ranges.items[middle].end > address)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    return COUNT_UP_TO(memory->ranges, end, address);
 }
 
 static void append_range(struct memory_range *ranges, size_t *count, struct memory_range range)
@@ -121,6 +125,7 @@ static bool change_pages(struct memory *memory, struct memory_change change)
     for (uint64_t i = 0; i < change.size >> memory->page_bits; i++)
         page[i] = (uint8_t)(flags | (page[i] & MEMORY_CODE));
     set_ranges(memory, change.start, change.start + change.size, flags);
+    guard_open(memory, change.start, change.size);
     announce(memory, change);
     return true;
 }
@@ -176,7 +181,12 @@ bool memory_allows(const struct memory *memory, guest_addr start, uint64_t size,
 const uint8_t *memory_view(const struct memory *memory, guest_addr start, uint64_t size,
                            unsigned flags)
 {
-    return memory_allows(memory, start, size, flags | MEMORY_MAPPED) ? memory->base + start : NULL;
+    if (memory_allows(memory, start, size, flags | MEMORY_READ))
+        return memory->base + start;
+    if (!memory_allows(memory, start, size, flags | MEMORY_MAPPED))
+        return NULL;
+    guard_open(memory, start, size);
+    return memory->base + start;
 }
 
 static bool copy_out(const uint8_t *view, void *data, uint64_t size)
@@ -206,6 +216,8 @@ bool memory_poke(struct memory *memory, guest_addr start, const void *data, uint
 {
     if (!memory_allows(memory, start, size, MEMORY_MAPPED))
         return false;
+    if (!memory_allows(memory, start, size, MEMORY_WRITE))
+        guard_open(memory, start, size);
     if (size) {
         memmove(memory->base + start, data, size);
         announce(memory, (struct memory_change){MEMORY_POKE, start, size, 0, memory->base + start});

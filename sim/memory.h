@@ -1,5 +1,6 @@
 /* A guest's address space: one host reservation, with permissions kept per page. Every access is
- * checked here or in an engine's TLB, so no guest address reaches qsim's own memory. */
+ * checked here, in an engine's TLB or by the host, so no guest address reaches qsim's own memory.
+ */
 #pragma once
 
 #include "isa/isa.h"
@@ -34,14 +35,19 @@ struct memory_range {
     unsigned permissions;
 };
 
+/* Nothing else lies this near either end of the addresses that a guest can form or use. */
+enum { MEMORY_GUARD_BYTES = 1 << 17 };
+
 struct memory {
     uint8_t *base; /* guest address 0 */
     guest_addr size;
+    size_t reserved;
     unsigned page_bits;
     bool big_endian;
     uint8_t *pages;                    /* enum memory_flag, by page number */
     ARRAY(struct memory_range) ranges; /* what is mapped, in order, with equal neighbours merged */
     struct memory_listener *listener;  /* may be NULL */
+    struct guard *guard;               /* see memory_guard */
 };
 
 struct memory *memory_create(const struct isa *isa, struct error *error);
@@ -53,6 +59,11 @@ void memory_destroy(struct memory *memory);
 bool memory_map(struct memory *memory, guest_addr start, uint64_t size, unsigned permissions);
 bool memory_unmap(struct memory *memory, guest_addr start, uint64_t size);
 bool memory_protect(struct memory *memory, guest_addr start, uint64_t size, unsigned permissions);
+
+/* Gives the host's pages the guest's permissions, so that an engine may use `base` unchecked. That
+ * holds until the next call of another function here. Returns false, with every page left
+ * accessible, if the host allows no more mappings. */
+bool memory_guard(struct memory *memory);
 
 bool memory_is_free(const struct memory *memory, guest_addr start, uint64_t size);
 /* The highest start of `size` free bytes within [low, high), or 0 if there is none. */

@@ -29,6 +29,11 @@ struct logs {
 };
 
 struct observer {
+    /* It has a site on every call and return, and wants crossings only to know which calls are
+     * open. An engine may then leave out `fuel`, and any call that has returned, with all in
+     * between. */
+    bool stack_only;
+
     /* Puts probes on a region that is new or has changed. Observers plan in the order that they
      * were attached. Control is between regions, or has left (see `leave`). */
     void (*plan)(struct observer *self, struct region *region);

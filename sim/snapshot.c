@@ -61,9 +61,11 @@ static bool holds_data(struct pagemap *map, const uint8_t *grain)
     return was_touched(map, grain) && memcmp(grain, zeros, GRAIN) != 0;
 }
 
-static void write_range(struct journal_writer *journal, struct pagemap *map, const uint8_t *base,
-                        const struct memory_range *range)
+static void write_range(struct journal_writer *journal, struct pagemap *map,
+                        const struct memory *memory, const struct memory_range *range)
 {
+    const uint8_t *base =
+        memory_view(memory, range->start, range->end - range->start, 0) - range->start;
     journal_put(journal, &(struct entry){ENTRY_MAP, .address = range->start,
                                          .size = range->end - range->start,
                                          .permissions = range->permissions});
@@ -84,7 +86,7 @@ static void write_memory(struct machine *machine, struct container_writer *write
     struct pagemap map;
     pagemap_open(&map);
     ARRAY_EACH (range, memory->ranges)
-        write_range(&journal, &map, memory->base, range);
+        write_range(&journal, &map, memory, range);
     pagemap_close(&map);
 
     size_t count;

@@ -12,7 +12,7 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / os.environ.get("BUILD", "build")
 
-ENGINES = ["unicorn", "interp"]
+ENGINES = ["unicorn", "jit", "interp"]
 
 
 class Target(NamedTuple):

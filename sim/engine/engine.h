@@ -22,12 +22,14 @@ struct core {
     unsigned budgeted; /* a bit for each kind but instructions */
     int32_t budget[EVENT_KINDS];
 
+    bool stack_only;    /* see struct observer */
     bool code_is_stale; /* something has written to decoded code */
 };
 
 enum engine_exit {
-    ENGINE_PAUSED,    /* out of fuel, or at code that is no entry yet */
-    ENGINE_NEEDS_STEP /* the next instruction is the machine's to run */
+    ENGINE_PAUSED,     /* out of fuel, or at code that is no entry yet */
+    ENGINE_NEEDS_STEP, /* the next instruction is the machine's to run */
+    ENGINE_UNABLE,     /* the host has refused it something, and it has run nothing */
 };
 
 struct engine {
@@ -43,4 +45,19 @@ struct engine {
 
 /* The core's memory is still empty. NULL if this engine cannot work here. */
 struct engine *unicorn_create(struct core *core, struct error *error);
+struct engine *jit_create(struct core *core, struct error *error);
 struct engine *interp_create(struct core *core, struct error *error);
+
+bool unicorn_runs(const struct isa *isa);
+
+/* The words that are logged before the instruction at `at`. An engine that leaves it to the machine
+ * takes them back, since the step logs them again. */
+static inline size_t engine_words_before(const struct isa *isa, struct cursor at)
+{
+    size_t words = 0;
+    ARRAY_EACH (record, at.block->records)
+        if (record->at == at.index)
+            words +=
+                1 + (record->source == RECORD_TAG_ONLY ? 0 : isa->word_bytes / sizeof(uint32_t));
+    return words;
+}

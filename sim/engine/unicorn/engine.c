@@ -161,12 +161,8 @@ void unicorn_leave_at_fault(struct unicorn *unicorn, uintptr_t host_pc)
                               : code_block_holding(unicorn->core->code, pc);
     assert(block);
     unsigned index = (unsigned)((pc - block->start) / INSN_BYTES);
-
-    /* The step logs this instruction's records again. */
-    uint32_t **next_word = place_of(unicorn, VAR_NEXT_WORD);
-    ARRAY_EACH (record, block->records)
-        if (record->at == index)
-            *next_word -= record->source == RECORD_TAG_ONLY ? 1 : 2;
+    *(uint32_t **)place_of(unicorn, VAR_NEXT_WORD) -=
+        engine_words_before(unicorn->core->isa, (struct cursor){block, index});
     leave_for_step(unicorn, block, index);
 }
 
@@ -295,6 +291,11 @@ static bool start_unicorn(struct unicorn *unicorn, struct error *error)
             return error_set(error, "this build of Unicorn does not let qsim reach its translator");
     unicorn->flags = (uint32_t)*word_of(unicorn, VAR_FLAGS);
     return true;
+}
+
+bool unicorn_runs(const struct isa *isa)
+{
+    return isa->decode == mips_variants[0].decode && isa->word_bytes == sizeof(uint32_t);
 }
 
 struct engine *unicorn_create(struct core *core, struct error *error)

@@ -1,0 +1,159 @@
+/* What the files of the translating engine share. docs/jit.md describes the whole.
+ *
+ * Beyond values.h: the GS base is guest address 0, R11 holds an indirect transfer's target, and RSP
+ * is a stack of its own that mirrors the guest's calls. */
+#pragma once
+
+#include "sim/engine/engine.h"
+#include "sim/engine/jit/values.h"
+
+enum { JIT_TARGETS = 1 << 16, FLOAT_OPERANDS = 3 };
+
+/* A frame of the host stack, for one call of the guest's. */
+struct jit_frame {
+    const uint8_t *host_return;
+    guest_addr return_address;
+    struct crossing *crossing; /* where the log stood; there only if the core is `stack_only` */
+};
+
+#define FLOAT_SETTLED INT64_MIN
+
+/* What generated code addresses absolutely. It lies beside the code. */
+struct jit_data {
+    uint64_t memory_size;
+    const uint8_t *pages;
+    void *host_stack;
+    struct jit_frame *empty_stack;
+    uint64_t target;                   /* R11, on leaving */
+    const struct departure *departure; /* why it left; NULL for a host fault */
+    const uint8_t *fault_at;
+
+    /* The last floating-point operation, until its cause bits are in the status. */
+    int64_t float_request; /* or FLOAT_SETTLED */
+    uint64_t float_operands[FLOAT_OPERANDS];
+    uint32_t float_allowed; /* see float.c */
+    uint32_t float_trapped;
+
+    struct jit_target {
+        guest_addr pc;
+        const uint8_t *code;
+    } targets[JIT_TARGETS]; /* by word number; only entries */
+};
+
+enum departure_kind {
+    DEPART_STEP,        /* before an instruction, after its records */
+    DEPART_BLOCK,       /* before a block, which the machine is to step */
+    DEPART_OUT_OF_FUEL, /* having crossed an edge */
+    DEPART_TO_ADDRESS,  /* for a region that has no code */
+    DEPART_TO_TARGET,   /* the same, by the address in R11 */
+};
+
+/* Follows the call that leaves generated code. */
+struct __attribute__((packed)) departure {
+    union {
+        struct block *block;
+        const struct edge *edge;
+        guest_addr address;
+    };
+    uint8_t kind, index;
+};
+
+/* A host instruction that touches guest memory. */
+struct access_point {
+    struct block *block;
+    uint64_t offset; /* in the hot code */
+    unsigned index;
+};
+
+/* A jump to another region. */
+struct link {
+    uint8_t *jump;
+    const uint8_t *stub; /* where it goes while that has no code */
+    size_t earlier;      /* one more than the index of the previous link to the same address */
+};
+
+struct jit {
+    struct engine engine;
+    struct core *core;
+    struct values values;
+    struct jit_data *data;
+
+    /* The cache. Code for rare paths is kept apart, so that the rest is dense. */
+    uint8_t *mapping, *hot_start, *cold_start;
+    struct x86 hot, cold;
+    ARRAY(struct access_point) accesses; /* in address order */
+    ARRAY(struct link) links;
+    struct map last_links; /* address -> one more than an index into `links` */
+    struct map host_code;  /* a block's address -> its code */
+    struct map units;      /* region -> struct unit, the addresses of its translated blocks */
+
+    /* Stubs that outlast the cache. */
+    void (*enter)(const uint8_t *code);
+    const uint8_t *depart, *depart_at_fault, *depart_to_target, *call_helper;
+
+    bool checks_stores; /* some code is writable, so the host's protection does not guard it */
+};
+
+/* The translation of one region. */
+struct translation {
+    struct jit *jit;
+    struct values *values;
+    struct block *block, *following; /* being translated, and next in the host code */
+    unsigned index;                  /* of the instruction */
+    const uint8_t *step;             /* its way out to the machine, once there is one */
+    uint32_t bounded;                /* the integer registers known to lie inside guest memory */
+    ARRAY(struct inner_jump {
+        uint8_t *jump;
+        const struct block *to;
+    })
+    inner_jumps;
+};
+
+#define CORE_FIELD(field)                                   \
+    x86_memory(RBP, (int64_t)offsetof(struct core, field) - \
+                        (int64_t)offsetof(struct core, cpu.regs[VALUES_RBP_REGISTER]))
+
+/* cache.c */
+bool jit_cache_create(struct jit *jit, struct error *error);
+void jit_cache_destroy(struct jit *jit);
+void jit_cache_empty(struct jit *jit);
+bool jit_cache_has_room(const struct jit *jit); /* for any one block */
+bool jit_cache_holds(const struct jit *jit, const uint8_t *code);
+/* `code` is by block index. */
+void jit_cache_add(struct jit *jit, const struct region *region, const uint8_t *const *code);
+void jit_cache_remove(struct jit *jit, const struct region *region);
+/* Keeps a jump leading to the code for `address`, whenever there is any, and else to `stub`. */
+void jit_cache_link(struct jit *jit, uint8_t *jump, guest_addr address, const uint8_t *stub);
+struct jit_target *jit_target_for(const struct jit *jit, guest_addr pc);
+
+/* stubs.c */
+void jit_write_stubs(struct jit *jit);
+void jit_set_bottom_frame(struct jit *jit);
+/* Adds cold code that leaves, and returns it. */
+const uint8_t *jit_write_departure(struct jit *jit, struct departure departure);
+/* Its result is in RAX. Only RAX, RCX and the XMM registers change. */
+void jit_write_helper_call(struct translation *t, uint64_t (*helper)(struct jit *jit));
+
+/* translate.c */
+void jit_translate(struct jit *jit, const struct region *region);
+/* These leave the instruction to the machine. It must have changed nothing. */
+const uint8_t *jit_step_stub(struct translation *t);
+void jit_step_if(struct translation *t, enum x86_condition condition);
+
+/* edges.c */
+void jit_write_records(struct translation *t, const struct records *records,
+                       const struct edge *edge);
+void jit_write_edge(struct translation *t, struct edge *edge);
+/* Crosses the edge if the condition holds, and otherwise goes on. */
+void jit_write_side_edge(struct translation *t, struct edge *edge, enum x86_condition condition);
+
+/* access.c */
+void jit_write_access(struct translation *t, unsigned index);
+
+/* float.c */
+void jit_write_float(struct translation *t, unsigned index);
+/* Sets the host's rounding for a run, and puts it back. */
+void jit_float_begin(struct jit *jit);
+void jit_float_end(struct jit *jit);
+/* Brings the status register's cause bits up to date. */
+uint64_t jit_float_settle(struct jit *jit);
