@@ -1,11 +1,14 @@
 """The guest's world: system calls, paths, signals, and what makes runs repeat."""
 
 import errno
+import fcntl
 import os
 import pty
 import re
+import select
 import shutil
 import signal
+import struct
 import subprocess
 import termios
 import time
@@ -275,6 +278,31 @@ def test_the_guests_folder_is_not_qsims(act, tmp_path):
     (tmp_path / "in").mkdir()
     act("cd", "in", "put", "f", options=["--profile", "out.qprof"])
     assert (tmp_path / "in/f").exists() and (tmp_path / "out.qprof").exists()
+
+
+def wait_until_blocked(child, pipe):
+    """Until the pipe holds some bytes, and qsim sleeps in a call of the host."""
+    for _ in range(6000):
+        (held,) = struct.unpack("i", fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)))
+        with open(f"/proc/{child.pid}/stat") as status:
+            if held and status.read().split()[2] == "S":
+                return
+        time.sleep(0.01)
+    child.kill()
+    raise TimeoutError
+
+
+def test_ctrl_c_in_the_middle_of_a_write_loses_and_repeats_nothing(guest):
+    program = guest("linux/flood.c")
+    command = [BUILD / "qsim", "--batch", "-ex", "run", "-ex", "continue", program]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as child:
+        wait_until_blocked(child, child.stderr)
+        child.send_signal(signal.SIGINT)
+        assert select.select([child.stdout], [], [], 60)[0], "the write went on waiting"
+        output, flood = child.communicate()
+    assert b"Interrupted" in output and b"status 0" in output
+    assert flood == bytes(i % 251 for i in range(2_000_000))
 
 
 @pytest.mark.parametrize("seed", [1, 2])

@@ -86,8 +86,8 @@ static void skip_bytes(struct iovec *parts, int count, size_t size)
 }
 
 /* Writes on from byte `*done` of the parts, until all `size` are out or the host fails. */
-static int write_all(const struct file *file, struct iovec *parts, int count, int64_t offset,
-                     uint64_t size, uint64_t *done)
+static int write_all(const struct machine *machine, const struct file *file, struct iovec *parts,
+                     int count, int64_t offset, uint64_t size, uint64_t *done)
 {
     skip_bytes(parts, count, *done);
     do {
@@ -101,6 +101,9 @@ static int write_all(const struct file *file, struct iovec *parts, int count, in
             return (int)written;
         skip_bytes(parts, count, written);
         *done += written;
+        /* The host reports an interruption after some bytes as a short write, not as EINTR. */
+        if (*done < size && machine_is_interrupted(machine))
+            return -EINTR;
     } while (*done < size);
     return 0;
 }
@@ -118,7 +121,7 @@ int64_t file_write(struct call *call, struct file *file, struct iovec *parts, in
     /* Ctrl-C must not show as a short write, so the next try goes on where this one stopped. */
     uint64_t done = files->written_at_event == now ? MIN(files->written, size) : 0;
     bool is_mapped = mappings_sync_file(process, file, offset, size);
-    int failure = write_all(file, parts, count, offset, size, &done);
+    int failure = write_all(process->machine, file, parts, count, offset, size, &done);
     /* Only now is it known where an appending write went. */
     if (is_mapped && offset == FILE_POSITION)
         offset = lseek(file->host, 0, SEEK_CUR) - (int64_t)done;

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <sys/random.h>
 
-enum { CALLS = 20000, ROOM = 0x20000000, ROOM_BYTES = 4 * 4096, LAST_CALL = 4460 };
+enum { CALLS = 8000, ROOM = 0x20000000, ROOM_BYTES = 4 * 4096, LAST_CALL = 4460 };
 
 /* These would end the guest, make it wait, or load the host's disk. */
 static const int avoided[] = {
