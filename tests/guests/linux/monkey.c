@@ -98,8 +98,8 @@ int main(void)
         }
         syscall(number, args[0], args[1], args[2], args[3], args[4], args[5]);
         /* Wipes what the call left there, which might be an absolute path. */
-        mmap((void *)ROOM, ROOM_BYTES, PROT_READ | PROT_WRITE,
-             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+        (void)mmap((void *)ROOM, ROOM_BYTES, PROT_READ | PROT_WRITE,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
         if (i % 500 == 0) {
             close_range(0, ~0U, 0);
             open("b", O_RDWR | O_CREAT, 0666);
