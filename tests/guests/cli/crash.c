@@ -21,6 +21,6 @@ __attribute__((noinline)) void descend(int depth)
 
 int main(int argc, char **argv)
 {
-    descend(argc > 1 ? atoi(argv[1]) : 0);
+    descend(argc > 1 ? strtol(argv[1], NULL, 10) : 0);
     return returns;
 }

@@ -7,8 +7,6 @@
 #include <termios.h>
 #include <unistd.h>
 
-extern char **environ;
-
 static void print_all(char **words)
 {
     while (*words)
@@ -30,7 +28,7 @@ __attribute__((noinline)) static int scale(int value, int factor)
     return value * factor + value / factor;
 }
 
-int main(int argc, char **argv)
+int main(int argc, char **argv, char **envp)
 {
     const char *task = argc > 1 ? argv[1] : "";
     unsigned long long bytes = 0;
@@ -42,7 +40,7 @@ int main(int argc, char **argv)
     if (strstr(task, "args"))
         print_all(argv);
     if (strstr(task, "env"))
-        print_all(environ);
+        print_all(envp);
     if (strstr(task, "copy"))
         for (int c; (c = getchar()) != EOF;)
             putchar(c);
