@@ -11,7 +11,7 @@ import time
 import chunks
 import pytest
 from chunks import Entry, number
-from conftest import BUILD
+from conftest import BUILD, ROOT
 
 OTHER = {"unicorn": "interp", "interp": "unicorn"}
 ATOMIC_EVENTS, ATOMIC_TOTAL = 29, 15  # worked out in atomic.s
@@ -213,6 +213,15 @@ def test_an_interrupted_system_call_leaves_nothing_to_replay(qsim, guest, tmp_pa
         run.wait(20)
     assert "trace ends" in qsim("replay", *script("continue"), "t").stdout
     qsim("verify", "t")
+
+
+def test_a_version_1_log_still_replays(qsim, engine):
+    """This file is never made again. It has big-endian atomic.s from event 10, a delay slot."""
+    golden = ROOT / "tests/golden/atomic-inputs-1.trc"
+    look = script("p $events", "continue", "p $events", "p $a0")
+    result = qsim("replay", "--engine", engine, *look, golden)
+    assert values(result) == [10, ATOMIC_EVENTS, ATOMIC_TOTAL]
+    qsim("verify", golden)
 
 
 def test_a_trace_without_inputs_says_how_to_record_one(qsim, guest):

@@ -1,5 +1,5 @@
-/* The two streams of a trace share no mechanism: one is abstract execution from witnesses, and the
- * other a real execution from inputs. So where they agree, both are right. */
+/* A trace tells of one run twice: by abstract execution from witnesses, and by real execution from
+ * inputs. Neither stream is derived from the other, so each checks the other. */
 #include "traces/verify.h"
 
 #include <inttypes.h>
