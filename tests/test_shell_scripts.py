@@ -8,7 +8,7 @@ from transcript import batch, numbers
 
 
 def test_a_file_may_come_from_any_editor(qsim, guest, tmp_path):
-    text = "\ufeff# a comment\r\n\r\n\tstepi\t3 \r\n\r\nprint $events\rprint 2"
+    text = "\ufeff# a comment\r\n\r\n\tstepi\t3 \r\n\r\nprint $events\rprint\xa02"
     (tmp_path / "my script").write_bytes(text.encode())
     options = ["--batch", "-ex", "p 1", "-x", "my script", "-ex", "p 4"]
     assert numbers(qsim(*options, guest("shell/loop.s")).stdout) == [1, 3, 2, 4]

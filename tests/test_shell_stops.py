@@ -124,6 +124,14 @@ def test_a_function_is_hit_once_for_each_call(qsim, guest, engine, flags):
     assert {name: int(count) for count, name in hits} == calls
 
 
+def test_a_function_that_was_split_is_hit_once_for_each_call(qsim, guest, engine):
+    program = guest("shell/split.c")
+    assert "report.part.0" in symbols(program)
+    commands = batch("break report", "ignore 1 99", "run", "info breakpoints")
+    output = qsim("--engine", engine, *commands, program).stdout
+    assert re.search(r"keep y +3 +report", output)
+
+
 def test_conditions_ignoring_disabling_and_deleting(qsim, guest, engine):
     commands = ["break sum_to if $a0 % 2 == 1 && total == 7", "run", "p $a0"]
     commands += ["condition 1", "ignore 1 1", "c", "p $a0", "disable 1", "c"]

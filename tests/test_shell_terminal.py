@@ -56,10 +56,12 @@ def test_an_empty_line_repeats_and_history_outlives_qsim(terminal, guest):
     terminal.press("stepi 2", "Enter", until=rf"event 2:.*{PROMPT}")
     terminal.press("Enter", until=rf"event 4:.*{PROMPT}")
     terminal.press("print 6 * 7", "Enter", until=rf"\$1 = 42\n{PROMPT}")
-    terminal.press("C-d", until="quit\nsh>")
+    terminal.press("C-d", until="\nsh>")
     terminal.start(guest("shell/loop.s"))
     terminal.press("Up", "Up", until=PROMPT + "stepi 2")
-    terminal.press("Down", "Enter", until=rf"`help`.{{1,30}}\$1 = 42\n{PROMPT}")
+    terminal.press("C-c", until=rf"\^C\n{PROMPT}")
+    terminal.press("C-r", "pri", until=r"print 6 \* 7\nbck:pri")
+    terminal.press("Enter", until=rf"`help`.{{1,80}}\$1 = 42\n{PROMPT}")
 
 
 def test_tab_completes_and_ctrl_c_clears_the_line(terminal, guest):
@@ -69,6 +71,7 @@ def test_tab_completes_and_ctrl_c_clears_the_line(terminal, guest):
         "info all": "info all-registers",
         "help prof": "help profile",
         "b by_t": "b by_tail_call",
+        "b prin": "b printf",
         "break at-": "break at-event",
         "break every 5 sto": "break every 5 stores",
         "break main if tota": "break main if total",

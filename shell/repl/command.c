@@ -118,9 +118,21 @@ static const struct command *dispatch(struct repl *repl, char *text)
     return command->run(repl, text) ? command : NULL;
 }
 
+/* A line that is pasted from a web page may have no-break spaces. Only one in the command's own
+ * word shows that, for elsewhere they could be part of a file's name. */
+static void mend_spaces(char *line)
+{
+    static const char no_break[] = "\xc2\xa0";
+    char *found = strstr(line, no_break);
+    if (found && found < line + strcspn(line, " "))
+        for (; found; found = strstr(found, no_break))
+            memset(found, ' ', strlen(no_break));
+}
+
 const struct command *command_execute(struct repl *repl, const char *line, const char *origin)
 {
     char *copy = alloc_string(line);
+    mend_spaces(copy);
     repl->mistake = NULL;
     terminal_take_interrupt(); /* one from before the command was not meant for it */
     const struct command *command = dispatch(repl, words_trim(copy));

@@ -15,8 +15,8 @@ struct command {
     bool (*run)(struct repl *repl, char *args);
     const struct command *subcommands; /* instead of `run` */
 
-    unsigned names;       /* enum name_kind: what its arguments are completed from */
-    const char *keywords; /* and other first arguments, separated by spaces */
+    const char *keywords; /* first arguments to complete, separated by spaces; may be NULL */
+    unsigned names;       /* enum name_kind: what else its arguments are completed from */
     enum { REPEAT_NEVER, REPEAT_LINE, REPEAT_NAME } repeat; /* what an empty line then does */
 };
 

@@ -146,7 +146,7 @@ char *editor_read(struct editor *editor)
     while (!(typed = el_gets(editor->line, &count)) && terminal_take_interrupt())
         puts("^C");
     if (!typed) {
-        puts("quit");
+        putchar('\n');
         return NULL;
     }
     char *copy = alloc_string(typed), *text = alloc_string(words_trim(copy));

@@ -38,7 +38,7 @@ bool format_parse(struct repl *repl, char **text, const char *letters, struct fo
     return true;
 }
 
-static void print_escaped(uint8_t byte, char quote)
+static void print_escaped(uint8_t byte, uint8_t quote)
 {
     static const char codes[] = "\a\b\f\n\r\t\v\\", letters[] = "abfnrtv\\";
     const char *code = byte ? strchr(codes, byte) : NULL;

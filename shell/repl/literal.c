@@ -14,7 +14,8 @@ size_t literal_name_length(const char *text)
 {
     size_t length = 0;
     if (isalpha((unsigned char)*text) || *text == '_')
-        while (isalnum((unsigned char)text[length]) || text[length] == '_' || text[length] == '.')
+        while (isalnum((unsigned char)text[length]) ||
+               (text[length] && strchr("_.@", text[length])))
             length++;
     return length;
 }

@@ -5,7 +5,7 @@
 
 #include "shell/repl/value.h"
 
-/* The length of the name at `text`, or 0. A name may hold dots, as "f.part.0" does. */
+/* The length of the name at `text`, or 0. "f.part.0" and "f@plt" are names. */
 size_t literal_name_length(const char *text);
 
 /* The rest move `*text` past what they read. `word_bytes` is the size of a long and a pointer. */

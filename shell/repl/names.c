@@ -1,6 +1,7 @@
 #include "shell/repl/names.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "shell/symbols.h"
 #include "sim/base/text.h"
@@ -13,11 +14,16 @@ struct symbol_filter {
     struct name_visitor *visitor;
 };
 
+/* The stub "NAME@plt" gives the name of a function whose library may not be loaded yet. */
 static bool visit_symbol(void *context, const struct placed_symbol *placed)
 {
     struct symbol_filter *filter = context;
-    if (filter->kinds & (placed->symbol->is_code ? NAMES_FUNCTIONS : NAMES_DATA))
-        filter->visitor->visit(filter->visitor, placed->symbol->name);
+    if (filter->kinds & (placed->symbol->is_code ? NAMES_FUNCTIONS : NAMES_DATA)) {
+        char *name = alloc_string(placed->symbol->name);
+        name[strcspn(name, "@")] = '\0';
+        filter->visitor->visit(filter->visitor, name);
+        free(name);
+    }
     return true;
 }
 
@@ -60,14 +66,6 @@ void names_visit(const struct machine *machine, unsigned kinds, struct name_visi
             visitor->visit(visitor, linux_syscall_name(isa, number));
 }
 
-struct hint names_hint_of(const char *meant)
-{
-    struct hint hint = {""};
-    if (meant)
-        snprintf(hint.text, sizeof hint.text, "; did you mean '%s'?", meant);
-    return hint;
-}
-
 struct hinter {
     struct name_visitor visitor;
     struct suggestion suggestion;
@@ -79,7 +77,10 @@ static void consider(struct name_visitor *self, const char *name)
     struct hinter *hinter = CONTAINER_OF(self, struct hinter, visitor);
     text_suggest(&hinter->suggestion, name);
     if (hinter->suggestion.best == name) {
-        hinter->hint = names_hint_of(name);
+        if (strcmp(name, hinter->suggestion.typed) == 0)
+            hinter->hint = (struct hint){"; its library is not loaded yet"};
+        else
+            snprintf(hinter->hint.text, sizeof hinter->hint.text, "; did you mean '%s'?", name);
         hinter->suggestion.best = hinter->hint.text; /* as `name` will not last */
     }
 }

@@ -23,10 +23,9 @@ struct name_visitor {
 
 void names_visit(const struct machine *machine, unsigned kinds, struct name_visitor *visitor);
 
-/* "; did you mean 'NAME'?", or nothing if no name is near. */
+/* Ends the error for a name that was not found: "; did you mean 'NAME'?", or nothing if no name is
+ * near. */
 struct hint {
     char text[128];
 };
 struct hint names_hint(const struct machine *machine, unsigned kinds, const char *typed);
-/* The same for a name that is already chosen, or NULL. */
-struct hint names_hint_of(const char *meant);

@@ -86,7 +86,11 @@ static void check(const char *text, double expected, size_t size)
         fail_msg("%s is %g of size %u", text, value_real(value), type_size(value.type));
 }
 
-#define AS_IN_C(expression) check(#expression, (double)(expression), sizeof(__typeof__(expression)))
+#define AS_IN_C(expression)                                \
+    do {                                                   \
+        __typeof__(expression) result = (expression);      \
+        check(#expression, (double)result, sizeof result); \
+    } while (0)
 
 static void precedence_and_grouping_are_those_of_c(void **state)
 {

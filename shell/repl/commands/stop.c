@@ -119,7 +119,7 @@ static bool break_in_code(struct repl *repl, char *args, const char *condition,
         fputs("at ", stdout);
         show_location(repl, first, location_line(&wanted.location, repl_machine(repl), first));
     } else {
-        fputs("is pending until a library has it. So far there is ", stdout);
+        fputs("is pending on a library: ", stdout);
         text_print(stdout, missing.message);
     }
     if (count > 1)

@@ -77,5 +77,5 @@ int main(int argc, char **argv)
     printf("result %d, total %d\n", result, total); /* call printf */
     if (strcmp(mode, "crash") == 0)                 /* after printf */
         *(volatile int *)16 = 1;                    /* crash */
-    return long_line() ? result : 0; /* last */
+    return long_line() ? result : 0;                /* last */
 }
