@@ -192,6 +192,15 @@ def test_a_replay_stops_where_the_run_did_and_cannot_be_changed(qsim, guest, eng
     assert "takes its arguments and input from the trace" in result.stderr
 
 
+def test_the_replay_of_a_window_keeps_the_event_numbers_of_the_run(qsim, guest):
+    window = ["--trace", "out.trc", "--trace-from", 10, "--trace-count", 12]
+    qsim("run", *window, guest("shell/loop.s"), status=15)
+    commands = ["break at-event 9", "break every 5", "run", "c", "c", "c"]
+    result = qsim("replay", *batch(*commands), "out.trc", status=1)
+    assert "the trace begins later, after 10 instructions" in result.stderr
+    assert [stop[0] for stop in stops(result.stdout)] == [10, 15, 20, 22]
+
+
 def test_debians_stripped_lua_can_be_followed(qsim, debian):
     commands = [
         "break lua_pushinteger if $a2 == 5",

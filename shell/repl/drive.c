@@ -181,9 +181,9 @@ bool drive_on(struct repl *repl, uint64_t limit)
 bool drive_judge_start(struct repl *repl)
 {
     /* The replay of a window starts with some counts already behind it. */
-    struct events now = machine_events(repl_machine(repl));
     ARRAY_EACH (breakpoint, repl->breakpoints.all)
-        if (breakpoint->due < now.of[breakpoint->event])
+        if (breakpoint->kind == BREAKPOINT_EVERY &&
+            repl->first.of[breakpoint->event] % breakpoint->count)
             breakpoint->due = EVENT_NEVER;
     return !report_breakpoints(repl);
 }

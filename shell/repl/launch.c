@@ -151,7 +151,7 @@ static bool replace_session(struct repl *repl, const struct run_settings *settin
         return false;
     drop_session(repl);
     repl->session = session;
-    repl->first_event = machine_now(session->machine);
+    repl->first = machine_events(session->machine);
     repl->ended = false;
     terminal_forget_guest(&repl->terminal);
     breakpoints_attach(&repl->breakpoints, session->machine);
@@ -178,7 +178,7 @@ static bool start_with(struct repl *repl, char *text)
 bool launch_start(struct repl *repl, char *text)
 {
     /* Whoever types `trace start` and then `run` wants that run traced. */
-    bool retraces = repl->early_trace && machine_now(repl_machine(repl)) == repl->first_event;
+    bool retraces = repl->early_trace && machine_now(repl_machine(repl)) == repl_first_event(repl);
     if (!(*text ? start_with(repl, text) : replace_session(repl, &repl->run)))
         return false;
     if (retraces)

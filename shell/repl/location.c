@@ -75,6 +75,8 @@ bool location_parse(struct repl *repl, char *text, struct location *location)
     if (*text == '*')
         return parse_address(repl, text + 1, location);
     char *colon = strrchr(text, ':');
+    if (colon == text)
+        return REPL_FAIL(repl, text, "expected a file before the ':'");
     if (colon) {
         *colon = '\0';
         return parse_line(repl, unquote(text), words_trim(colon + 1), location);

@@ -100,7 +100,8 @@ static void greet(const struct repl *repl)
 {
     fputs(repl->options->replay ? "The replay of " : "", stdout);
     text_print(stdout, repl->options->file);
-    printf(" is stopped at event %" PRIu64 ". Try `start`, `run` or `help`.\n", repl->first_event);
+    printf(" is stopped at event %" PRIu64 ". Try `start`, `run` or `help`.\n",
+           repl_first_event(repl));
 }
 
 static void converse(struct repl *repl)

@@ -38,9 +38,9 @@ struct listing {
 struct repl {
     const struct options *options;
     struct session *session;
-    uint64_t first_event; /* 0, but in the replay of a window */
-    bool ended;           /* the guest can never run again */
-    char *early_trace;    /* a trace begun at the first event, which `run` begins again */
+    struct events first; /* the counts at the start: 0, but in the replay of a window */
+    bool ended;          /* the guest can never run again */
+    char *early_trace;   /* a trace begun at the first event, which `run` begins again */
 
     struct run_settings run;
     bool stdin_has_commands, told_of_stdin;
@@ -74,6 +74,11 @@ static inline const struct isa *repl_isa(const struct repl *repl)
 static inline guest_addr repl_pc(const struct repl *repl)
 {
     return machine_cpu(repl_machine(repl))->pc;
+}
+
+static inline uint64_t repl_first_event(const struct repl *repl)
+{
+    return repl->first.of[EVENT_INSTRUCTIONS];
 }
 
 /* Fails a command, blaming the text `at`, which is in the command's line or NULL. */

@@ -106,7 +106,7 @@ static void precedence_and_grouping_are_those_of_c(void **state)
     AS_IN_C(1 || 0 && 0);
     AS_IN_C(0 && 1 | 2);
     AS_IN_C(1 ? 2 : 0 ? 3 : 4);
-    AS_IN_C(-~!0);
+    AS_IN_C(!-~-1);
 }
 
 static void conversions_are_those_of_c(void **state)

@@ -104,9 +104,12 @@ static bool run_list(struct repl *repl, char *args)
         return REPL_FAIL(repl, NULL,
                          "there are no source lines here; build with -g, or use "
                          "`disassemble`");
-    if (!listing->source)
-        return REPL_FAIL(repl, NULL, "cannot read %s; start qsim in the folder that holds it",
-                         listing->file);
+    if (!listing->source) {
+        (void)REPL_FAIL(repl, NULL, "cannot read %s; start qsim in the folder that holds it",
+                        listing->file);
+        show_forget_file(repl);
+        return false;
+    }
     if (end && first)
         listing->next = first;
     uint64_t last = listing->next + LIST_LINES - 1;

@@ -71,7 +71,7 @@ static bool run_trace_start(struct repl *repl, char *args)
     if (started) {
         print_done(repl, "Started tracing to ", path);
         forget_early_trace(repl);
-        if (machine_now(repl_machine(repl)) == repl->first_event)
+        if (machine_now(repl_machine(repl)) == repl_first_event(repl))
             repl->early_trace = alloc_string(path);
     }
     free(path);

@@ -121,6 +121,10 @@ static bool run_finish(struct repl *repl, char *args)
     (void)args;
     if (!drive_check(repl))
         return false;
+    if (!stepping_depth(repl) && repl_first_event(repl))
+        return REPL_FAIL(
+            repl, NULL,
+            "this function was called before the trace begins; leave it with `next` or `nexti`");
     if (!stepping_depth(repl))
         return REPL_FAIL(repl, NULL, "this is the outermost frame, so there is no call to finish");
     struct frame frame = calls_frame(profiler_calls(repl->session->profiler), 0);

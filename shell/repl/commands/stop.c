@@ -77,6 +77,9 @@ static bool break_on_count(struct repl *repl, char *args, const char *condition,
         return REPL_FAIL(repl, at, "the count must be at least 1");
     if (relative && __builtin_add_overflow(wanted.count, now, &wanted.count))
         return REPL_FAIL(repl, at, "that is past the largest count");
+    if (wanted.kind == BREAKPOINT_AT_EVENT && wanted.count < repl->first.of[wanted.event])
+        return REPL_FAIL(repl, at, "the trace begins later, after %" PRIu64 " %s",
+                         repl->first.of[wanted.event], event_name(wanted.event));
     if (!set_condition(repl, &wanted, condition, false))
         return false;
 

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <termios.h>
 
-__attribute__((noipa)) void spin(void)
+__attribute__((weak, noinline)) void spin(void)
 {
     for (;;)
         continue;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define APART __attribute__((noipa))
+#define APART __attribute__((weak, noinline))
 
 int total = 7;
 short halves[5] = {1, -2, 3, -4, 5};
