@@ -16,7 +16,7 @@ enum penalty {
     PENALTY_LOCAL = 1,
     PENALTY_WEAK = 2,
     PENALTY_EACH_UNDERSCORE = 4,
-    PENALTY_OLD_VERSION = 16,
+    PENALTY_OLD_VERSION = 16, /* or gcc's own alias of a function, NAME.localalias */
     PENALTY_LOCAL_LABEL = 32,
     PENALTY_LABEL = 64,
     PENALTY_LINKER_MARK = 128,
@@ -55,8 +55,8 @@ static unsigned penalty_of(const GElf_Sym *entry, const char *name, bool old_ver
     unsigned underscores = (unsigned)strspn(name, "_");
     return (binding == STB_LOCAL ? PENALTY_LOCAL : 0) + (binding == STB_WEAK ? PENALTY_WEAK : 0) +
            MIN(underscores, MAX_UNDERSCORES) * PENALTY_EACH_UNDERSCORE +
-           (old_version ? PENALTY_OLD_VERSION : 0) + (label ? PENALTY_LABEL : 0) +
-           (label && binding == STB_LOCAL ? PENALTY_LOCAL_LABEL : 0) +
+           (old_version || strstr(name, ".localalias") ? PENALTY_OLD_VERSION : 0) +
+           (label ? PENALTY_LABEL : 0) + (label && binding == STB_LOCAL ? PENALTY_LOCAL_LABEL : 0) +
            (is_linker_mark(name) ? PENALTY_LINKER_MARK : 0);
 }
 
