@@ -6,9 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define CHUNK_MEMORY CHUNK_TYPE('S', 'M', 'E', 'M')
-#define CHUNK_PROCESSOR CHUNK_TYPE('S', 'C', 'P', 'U')
-
 /* No page of a host or a guest is smaller than a grain. */
 enum { GRAIN = 4096, PAGEMAP_WINDOW = 512 };
 

@@ -4,6 +4,9 @@
 
 #include "sim/journal.h"
 
+#define CHUNK_MEMORY CHUNK_TYPE('S', 'M', 'E', 'M')
+#define CHUNK_PROCESSOR CHUNK_TYPE('S', 'C', 'P', 'U')
+
 void snapshot_write(struct machine *machine, struct container_writer *writer);
 /* Puts the file's snapshot into a new machine of the same ISA. */
 bool snapshot_restore(struct machine *machine, const struct container *container,

@@ -59,6 +59,11 @@ static inline unsigned log_value_words(const struct isa *isa)
     return isa->word_bytes / sizeof(uint32_t);
 }
 
+static inline unsigned record_words(const struct isa *isa, uint32_t tag)
+{
+    return 1 + (tag_has_value(tag) ? log_value_words(isa) : 0);
+}
+
 static inline uint64_t log_value(const uint32_t *words, unsigned value_words)
 {
     return value_words == 1 ? words[0] : words[0] | (uint64_t)words[1] << 32;

@@ -5,16 +5,16 @@
 #include "profiler/report/report.h"
 #include "sim/base/text.h"
 #include "sim/inputs.h"
+#include "sim/snapshot.h"
 #include "traces/regenerate/stretch.h"
 
 static const struct {
-    uint32_t type;
     const char *name;
+    uint32_t types[2]; /* the second may be 0 */
 } parts[] = {
-    {CHUNK_ADDRESSES, "addresses"},
-    {CHUNK_CODE, "code"},
-    {CHUNK_TRACE_IMAGE, "images"},
-    {CHUNK_INPUTS, "inputs"},
+    {"addresses", {CHUNK_ADDRESSES}}, {"code", {CHUNK_CODE}},
+    {"images", {CHUNK_TRACE_IMAGE}},  {"snapshot", {CHUNK_MEMORY, CHUNK_PROCESSOR}},
+    {"inputs", {CHUNK_INPUTS}},
 };
 
 static FILE *label(FILE *out, const char *name)
@@ -90,7 +90,8 @@ static void write_sizes(const struct container *container, uint64_t insns, FILE 
     for (size_t part = 0; part < COUNT_OF(parts); part++) {
         uint64_t bytes = 0;
         for (size_t i = 0; i < container->chunk_count; i++)
-            if (container->chunks[i].type == parts[part].type)
+            if (container->chunks[i].type == parts[part].types[0] ||
+                container->chunks[i].type == parts[part].types[1])
                 bytes += container->chunks[i].stored_size;
         char name[REPORT_LABEL_WIDTH];
         snprintf(name, sizeof name, "  %s", parts[part].name);

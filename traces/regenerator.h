@@ -19,7 +19,7 @@ struct span {
     size_t number;   /* small, and different for the different spans of a batch */
 
     /* Its last instruction may complete a crossing of an edge of the block graph. */
-    bool crosses, taken, indirect;
+    bool taken, indirect;
     bool leaves;               /* its region */
     guest_addr target;         /* unless `indirect` */
     const struct insn *branch; /* the transfer that decided it, or NULL; may be before `start` */

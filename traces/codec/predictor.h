@@ -65,7 +65,7 @@ enum stream {
 enum how {
     HOW_CANDIDATE, /* plus the index of a candidate rule */
     CANDIDATES = RECENT_RULES + 2 + MEMO_KINDS,
-    HOW_PARTNER = HOW_CANDIDATE + CANDIDATES, /* a difference from a node that is named */
+    HOW_PARTNER = HOW_CANDIDATE + CANDIDATES, /* the value of a node that is named */
     HOW_DIFFERENCE, /* plus ALIGNMENTS times the index of a base, plus the zero bits left out */
     ALIGNMENTS = 4,
     DIFFERENCE_BASES = 4,

@@ -7,14 +7,13 @@
 
 /* A stretch ends at the first drain after any of these. A longer one compresses better, as the
  * predictor starts afresh in each, but takes longer to seek in and more memory to read. */
-enum { STRETCH_INSNS = 1 << 25, STRETCH_WORDS = 12 << 20, STRETCH_NOTE_BYTES = 8 << 20 };
+enum { STRETCH_INSNS = 1 << 25, STRETCH_WORDS = 6 << 20, STRETCH_NOTE_BYTES = 8 << 20 };
 
 struct address_log {
     struct observer observer;
     struct machine *machine;
     struct planner planner;
     struct packer *packer;
-    bool inside; /* control has entered, and not left */
 
     /* What the file last said, so that it is not said again. */
     struct map blocks; /* by start: struct buffer */
@@ -123,7 +122,7 @@ static void put_state(struct address_log *log, enum mark_kind kind, struct curso
 static void put_next_record(struct address_log *log, struct cursor at)
 {
     uint32_t words[3] = {plan_next_tag(at)};
-    put_words(log, words, 1 + (tag_has_value(words[0]) ? log_value_words(log->planner.isa) : 0));
+    put_words(log, words, record_words(log->planner.isa, words[0]));
 }
 
 static void end_stretch(struct address_log *log)
@@ -149,23 +148,23 @@ static void enter(struct observer *observer, struct cursor at)
     struct address_log *log = log_of(observer);
     note_placements(log);
     put_state(log, MARK_ARRIVAL, at);
-    log->inside = true;
 }
 
 static void leave(struct observer *observer, struct cursor at)
 {
     struct address_log *log = log_of(observer);
     put_next_record(log, at);
-    log->inside = false;
 }
 
 static void drain(struct observer *observer, const struct logs *logs, struct cursor at)
 {
     struct address_log *log = log_of(observer);
     put_words(log, logs->words, logs->word_count);
-    if (log->inside && (machine_now(log->machine) - log->first >= STRETCH_INSNS ||
-                        log->word_count >= STRETCH_WORDS ||
-                        log->marks.bytes.size + log->changes.bytes.size >= STRETCH_NOTE_BYTES)) {
+    /* A mark belongs with the instruction that comes after it. */
+    uint64_t length = machine_now(log->machine) - log->first;
+    if (length > log->marks.latest &&
+        (length >= STRETCH_INSNS || log->word_count >= STRETCH_WORDS ||
+         log->marks.bytes.size + log->changes.bytes.size >= STRETCH_NOTE_BYTES)) {
         put_next_record(log, at);
         end_stretch(log);
         put_state(log, MARK_RESTART, at);

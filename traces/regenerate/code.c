@@ -1,39 +1,74 @@
 /* Keeps the definitions of blocks and the placements of images. compile.c compiles the blocks. */
 #include "traces/regenerate/code.h"
 
+#include <string.h>
+
 /* Far more than the largest programs need. */
 enum { BLOCK_LIMIT = 1 << 21, DEFINITION_BYTES_LIMIT = 128 << 20, PLACEMENT_LIMIT = 1 << 16 };
 
-static void forget_definition(struct code *code, struct traced_block *block)
+struct definition {
+    size_t number, size;
+    uint8_t bytes[];
+};
+
+/* Replaced blocks stay until the links to them are cut, which is done for many at once. */
+static void free_replaced(struct code *code)
 {
-    code->definition_bytes -= block->definition.size;
-    buffer_clear(&block->definition);
-    free(block->steps);
-    free((void *)block->whole.insns);
-    *block = (struct traced_block){
-        .full_length = BLOCK_NOT_READY, .start = block->start, .number = block->number};
+    for (size_t i = 0; i < code->blocks.capacity; i++) {
+        struct traced_block *block = code->blocks.slots[i].pointer;
+        if (block)
+            block->ways[0].to = block->ways[1].to = NULL;
+    }
+    ARRAY_EACH (block, code->replaced)
+        traced_block_destroy(*block);
+    ARRAY_CLEAR(code->replaced);
 }
 
 void code_clear(struct code *code)
 {
+    free_replaced(code);
     for (size_t i = 0; i < code->blocks.capacity; i++)
-        if (code->blocks.slots[i].pointer)
-            forget_definition(code, code->blocks.slots[i].pointer);
-    map_clear_and_free(&code->blocks);
+        traced_block_destroy(code->blocks.slots[i].pointer);
+    map_clear(&code->blocks);
+    map_clear_and_free(&code->definitions);
     ARRAY_CLEAR(code->placements);
 }
 
 struct traced_block *code_block_at(struct code *code, guest_addr start)
 {
     struct traced_block *block = map_get(&code->blocks, start, 0);
-    if (!block && code->blocks.count < BLOCK_LIMIT) {
-        block = NEW(struct traced_block);
-        block->full_length = BLOCK_NOT_READY;
-        block->start = start;
-        block->number = code->blocks.count;
+    const struct definition *definition = block ? NULL : map_get(&code->definitions, start, 0);
+    if (definition) {
+        struct reader in = {.next = definition->bytes, .end = definition->bytes + definition->size};
+        block = traced_block_create(code->trace, start, definition->number, in);
         map_put(&code->blocks, start, 0, block);
     }
     return block;
+}
+
+static bool define(struct code *code, guest_addr start, const uint8_t *bytes, size_t size)
+{
+    struct definition *definition = map_get(&code->definitions, start, 0);
+    size_t number = definition ? definition->number : code->definitions.count;
+    code->definition_bytes += size - (definition ? definition->size : 0);
+    if (start == BLOCK_REPLACED || number >= BLOCK_LIMIT ||
+        code->definition_bytes > DEFINITION_BYTES_LIMIT)
+        return false;
+    definition = alloc_resize(definition, sizeof *definition + size, 1);
+    definition->number = number;
+    definition->size = size;
+    memcpy(definition->bytes, bytes, size);
+    map_put(&code->definitions, start, 0, definition);
+
+    struct traced_block *block = map_get(&code->blocks, start, 0);
+    if (block) {
+        map_put(&code->blocks, start, 0, NULL);
+        block->start = BLOCK_REPLACED;
+        ARRAY_PUSH(code->replaced, block);
+        if (code->replaced.count > code->blocks.capacity / 8)
+            free_replaced(code);
+    }
+    return true;
 }
 
 static bool read_placements(struct code *code, struct reader in)
@@ -61,14 +96,7 @@ bool code_change(struct code *code, struct reader *in)
         return false;
     if (kind == CHANGE_PLACEMENTS)
         return read_placements(code, (struct reader){.next = body, .end = body + size});
-
-    struct traced_block *block = code_block_at(code, address);
-    if (!block || code->definition_bytes + size > DEFINITION_BYTES_LIMIT)
-        return false;
-    forget_definition(code, block);
-    buffer_put(&block->definition, body, size);
-    code->definition_bytes += size;
-    return true;
+    return define(code, address, body, size);
 }
 
 struct span span_part(const struct span *span, unsigned from, unsigned to)

@@ -8,16 +8,16 @@
 #include "traces/format.h"
 #include "traces/regenerator.h"
 
+/* Bits, so that the walker tests them in turn. Hosts predict that better than a jump table. */
 enum step_code {
-    STEP_END,
-    STEP_TAKE,         /* dst = the value of the next record */
-    STEP_ADDRESS,      /* a + imm is the next address */
-    STEP_TAKE_ADDRESS, /* both */
-    STEP_CONSTANT,     /* dst = imm */
-    STEP_ADD_IMM,
-    STEP_ADD,
-    STEP_SHIFT_IMM,
-    STEP_EVALUATE, /* any other pure micro-op */
+    STEP_END = 0,
+    STEP_TAKE = 1 << 0,    /* dst = the value of the next record */
+    STEP_ADDRESS = 1 << 1, /* a + imm is the next address; it may follow a STEP_TAKE in one step */
+    STEP_ADD_IMM = 1 << 2,
+    STEP_ADD = 1 << 3,
+    STEP_SHIFT_IMM = 1 << 4,
+    STEP_CONSTANT = 1 << 5, /* dst = imm */
+    STEP_EVALUATE = 1 << 6, /* any other pure micro-op */
 };
 
 struct step {
@@ -31,32 +31,39 @@ struct step {
 
 /* A way through a block and out by one edge. */
 struct way {
-    struct traced_block *to;  /* for an indirect edge, where it led last; NULL at first */
-    const struct step *steps; /* of its records, and a slot that only this way runs; may be NULL */
-    unsigned control_words;   /* of its witness or target, which is its last record */
-    struct span span;
+    struct traced_block *to; /* where it led last, or NULL */
+    guest_addr target;       /* unless `indirect` */
+    uint16_t steps;          /* where those of its records and its own slot start; 0 for none */
+    uint8_t length;
+    uint8_t control_words; /* of its witness or target, which is its last record */
+    bool leaves, indirect;
 };
 
-#define BLOCK_NOT_READY UINT_MAX
+/* The start of a block that has been replaced, so that the links to it match no target. */
+#define BLOCK_REPLACED UINT64_MAX
 
+enum { CACHE_LINE = 64 };
+
+/* Following a large program is bound by cache misses. So all that the walker reads of a block is
+ * one line and the steps after it. */
 struct traced_block {
-    unsigned full_length; /* or BLOCK_NOT_READY if it is not compiled, or has no edge */
-    uint32_t test_tag;
-    struct step *steps;     /* NULL until it is compiled */
-    struct way *choices[2]; /* by whether `test_tag` is next */
-    struct way ways[2];
-
-    guest_addr start;
-    size_t number;
-    unsigned body_length; /* the instructions that every way runs */
+    struct span spans[2]; /* by way */
     struct span whole;    /* it crosses no edge */
-    struct buffer definition;
+    char *allocation;
+
+    _Alignas(CACHE_LINE) guest_addr start;
+    unsigned full_length; /* UINT_MAX if it has no edge, so it never fits */
+    uint32_t test_tag;
+    struct way ways[2]; /* by whether `test_tag` is next; both the same if it has one edge */
+    struct step steps[];
 };
 
 /* Set `trace`, and zero the rest. */
 struct code {
     const struct trace *trace;
-    struct map blocks; /* by start; they stay where they are */
+    struct map definitions; /* by start */
+    struct map blocks;      /* those that are compiled */
+    ARRAY(struct traced_block *) replaced;
     size_t definition_bytes;
     ARRAY(struct traced_placement) placements;
     bool placements_changed;
@@ -65,11 +72,13 @@ struct code {
 void code_clear(struct code *code);
 /* Reads and makes one change, whose time has been read. False if it is malformed. */
 bool code_change(struct code *code, struct reader *in);
-/* It may be yet to be defined. NULL if there are more blocks than a sound trace has. */
+/* Compiles it if need be. It lasts until the next change. NULL if it is undefined or malformed. */
 struct traced_block *code_block_at(struct code *code, guest_addr start);
 
-/* False if the block has no definition, or a malformed one. */
-bool code_compile(struct code *code, struct traced_block *block);
+/* For code.c. `number` tells it from the other live blocks. NULL if the definition is malformed. */
+struct traced_block *traced_block_create(const struct trace *trace, guest_addr start, size_t number,
+                                         struct reader definition);
+void traced_block_destroy(struct traced_block *block);
 
 /* Some of the instructions of a span, which cross no edge. */
 struct span span_part(const struct span *span, unsigned from, unsigned to);

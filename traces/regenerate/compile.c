@@ -3,6 +3,8 @@
  * and keeping those that an address or a live register depends on. */
 #include "traces/regenerate/code.h"
 
+#include <string.h>
+
 struct capture {
     uint8_t source, at;
 };
@@ -14,7 +16,9 @@ struct captures {
 
 struct compiler {
     const struct isa *isa;
-    struct traced_block *block;
+    struct traced_block *block; /* without its steps */
+    unsigned body_length;       /* the instructions that every way runs */
+    size_t way_ends[2];         /* how many steps there were once each way had added its own */
     struct reader in;
     uint32_t previous_tag;
     ARRAY(struct step) steps; /* last first */
@@ -44,7 +48,7 @@ static void take_records(struct compiler *compiler, struct captures *captures, s
             capture->source = (uint8_t)reader_below(in, SLICE_REGISTERS);
             capture->at = (uint8_t)(way ? length : reader_below(in, length));
         } else if (way && !left) {
-            way->control_words = 1 + (tag_has_value(tag) ? log_value_words(compiler->isa) : 0);
+            way->control_words = (uint8_t)record_words(compiler->isa, tag);
         } else {
             in->failed = true;
         }
@@ -103,7 +107,7 @@ static void slice_captures(struct compiler *compiler, struct captures *captures,
         struct step *next = &compiler->steps.items[compiler->steps.count - 1];
         live->of[source] = false;
         if (next->code == STEP_ADDRESS && next->at == at && next->a == source) {
-            next->code = STEP_TAKE_ADDRESS;
+            next->code |= STEP_TAKE;
             next->dst = source;
         } else {
             ARRAY_PUSH(compiler->steps, (struct step){STEP_TAKE, (uint8_t)at, .dst = source});
@@ -116,28 +120,32 @@ static void compile_way(struct compiler *compiler, unsigned index, struct livene
 {
     struct traced_block *block = compiler->block;
     struct reader *in = &compiler->in;
-    struct way *way = &block->ways[index];
     const struct span *whole = &block->whole;
-
     unsigned flags = (unsigned)reader_below(in, EDGE_FLAGS);
-    bool annuls = flags & EDGE_ANNULS;
-    if (annuls && (index || whole->length < 2)) {
+    bool annuls = flags & EDGE_ANNULS, tested = flags & EDGE_TESTED;
+    if ((annuls && (index || whole->length < 2)) || compiler->way_ends[tested]) {
         in->failed = true;
         return;
     }
-    block->body_length -= annuls;
-    way->span = span_part(whole, 0, whole->length - annuls);
-    way->span.number = 2 * block->number + index;
-    way->span.crosses = true;
-    way->span.taken = flags & EDGE_TAKEN;
-    way->span.indirect = flags & EDGE_INDIRECT;
-    way->span.leaves = flags & (EDGE_LEAVES | EDGE_INDIRECT);
+    compiler->body_length -= annuls;
+
+    struct span *span = &block->spans[tested];
+    *span = span_part(whole, 0, whole->length - annuls);
+    span->number = 2 * whole->number + tested;
+    span->taken = flags & EDGE_TAKEN;
+    span->indirect = flags & EDGE_INDIRECT;
+    span->leaves = flags & (EDGE_LEAVES | EDGE_INDIRECT);
     for (unsigned i = whole->length; i--;)
         if (insn_transfers(&whole->insns[i]))
-            way->span.branch = &whole->insns[i];
-    if (!way->span.indirect)
-        way->span.target =
+            span->branch = &whole->insns[i];
+    if (!span->indirect)
+        span->target =
             whole->start + (guest_addr)whole->length * INSN_BYTES + (uint64_t)reader_signed(in);
+    struct way *way = &block->ways[tested];
+    *way = (struct way){.target = span->target,
+                        .length = (uint8_t)span->length,
+                        .leaves = span->leaves,
+                        .indirect = span->indirect};
 
     struct liveness own = {0};
     register_set live_out = (register_set)reader_number(in);
@@ -145,19 +153,16 @@ static void compile_way(struct compiler *compiler, unsigned index, struct livene
         own.of[i] = live_out & register_bit(i);
     struct captures captures;
     take_records(compiler, &captures, way);
-    if (flags & EDGE_TESTED) {
+    if (tested)
         block->test_tag = take_tag(compiler);
-        block->choices[true] = way;
-    } else {
-        block->choices[false] = way;
-    }
-    in->failed |=
-        (way->span.indirect && way->control_words < 2) || (way->span.taken && !way->span.branch);
+    in->failed |= (span->indirect && way->control_words < 2) || (span->taken && !span->branch) ||
+                  span->target == BLOCK_REPLACED;
 
     ARRAY_PUSH(compiler->steps, (struct step){STEP_END});
     slice_captures(compiler, &captures, whole->length, &own);
-    if (way->span.length > block->body_length)
-        slice_insn(compiler, block->body_length, &own);
+    if (span->length > compiler->body_length)
+        slice_insn(compiler, compiler->body_length, &own);
+    compiler->way_ends[tested] = compiler->steps.count;
     for (unsigned i = 0; i < UOP_REGS; i++)
         live->of[i] |= own.of[i];
 }
@@ -166,7 +171,6 @@ static void take_insns(struct compiler *compiler, size_t image_count)
 {
     struct reader *in = &compiler->in;
     struct span *whole = &compiler->block->whole;
-    whole->start = compiler->block->start;
     whole->image = (unsigned)reader_below(in, image_count);
     whole->bias = reader_number(in);
     whole->length = (unsigned)reader_below(in, BLOCK_MAX_INSNS + 1);
@@ -180,44 +184,64 @@ static void take_insns(struct compiler *compiler, size_t image_count)
     in->failed |= !whole->length;
 }
 
-bool code_compile(struct code *code, struct traced_block *block)
+static bool compile(struct compiler *compiler, size_t image_count)
 {
-    struct compiler compiler = {code->trace->isa, block, .in = reader_of(&block->definition)};
-    struct reader *in = &compiler.in;
-    take_insns(&compiler, code->trace->image_count);
+    struct traced_block *block = compiler->block;
+    struct reader *in = &compiler->in;
+    take_insns(compiler, image_count);
     struct captures captures;
-    take_records(&compiler, &captures, NULL);
+    take_records(compiler, &captures, NULL);
     unsigned edge_count = (unsigned)reader_below(in, COUNT_OF(block->ways) + 1);
-
-    block->body_length = block->whole.length;
+    block->full_length = edge_count ? block->whole.length : UINT_MAX;
+    compiler->body_length = block->whole.length;
     struct liveness live = {0};
-    size_t way_ends[2] = {0};
-    for (unsigned i = 0; i < edge_count && !in->failed; i++) {
-        compile_way(&compiler, i, &live);
-        way_ends[i] = compiler.steps.count;
-    }
-    if (edge_count == 1)
-        block->choices[true] = block->choices[false];
-    if (in->failed || (edge_count && !(block->choices[true] && block->choices[false]))) {
-        ARRAY_CLEAR(compiler.steps);
+    for (unsigned i = 0; i < edge_count && !in->failed; i++)
+        compile_way(compiler, i, &live);
+    if (in->failed || (edge_count && !compiler->way_ends[false]))
         return false;
+    if (edge_count == 1) {
+        block->ways[true] = block->ways[false];
+        block->spans[true] = block->spans[false];
+        block->spans[true].number++;
+        compiler->way_ends[true] = compiler->way_ends[false];
     }
 
-    ARRAY_PUSH(compiler.steps, (struct step){STEP_END});
-    for (unsigned at = block->body_length; at--;) {
-        slice_insn(&compiler, at, &live);
-        slice_captures(&compiler, &captures, at, &live);
+    ARRAY_PUSH(compiler->steps, (struct step){STEP_END});
+    for (unsigned at = compiler->body_length; at--;) {
+        slice_insn(compiler, at, &live);
+        slice_captures(compiler, &captures, at, &live);
     }
-    size_t count = compiler.steps.count;
-    block->steps = alloc_zeroed(count, sizeof *block->steps);
-    for (size_t i = 0; i < count; i++)
-        block->steps[i] = compiler.steps.items[count - 1 - i];
-    ARRAY_CLEAR(compiler.steps);
-    for (unsigned i = 0; i < edge_count; i++) {
-        const struct step *steps = block->steps + count - way_ends[i];
-        block->ways[i].steps = steps->code == STEP_END ? NULL : steps;
-    }
-    if (edge_count)
-        block->full_length = block->whole.length;
+    for (unsigned i = 0; edge_count && i < COUNT_OF(block->ways); i++)
+        if (compiler->steps.items[compiler->way_ends[i] - 1].code != STEP_END)
+            block->ways[i].steps = (uint16_t)(compiler->steps.count - compiler->way_ends[i]);
     return !captures.count;
+}
+
+struct traced_block *traced_block_create(const struct trace *trace, guest_addr start, size_t number,
+                                         struct reader definition)
+{
+    struct traced_block head = {.start = start, .whole = {.start = start, .number = number}};
+    struct compiler compiler = {trace->isa, &head, .in = definition};
+    struct traced_block *block = NULL;
+    if (compile(&compiler, trace->image_count)) {
+        size_t count = compiler.steps.count;
+        head.allocation =
+            alloc_resize(NULL, CACHE_LINE + sizeof head + count * sizeof(struct step), 1);
+        block = (void *)(head.allocation + CACHE_LINE - (uintptr_t)head.allocation % CACHE_LINE);
+        memcpy(block, &head, sizeof head);
+        for (size_t i = 0; i < count; i++)
+            block->steps[i] = compiler.steps.items[count - 1 - i];
+    } else {
+        free((void *)head.whole.insns);
+    }
+    ARRAY_CLEAR(compiler.steps);
+    return block;
+}
+
+void traced_block_destroy(struct traced_block *block)
+{
+    if (!block)
+        return;
+    free((void *)block->whole.insns);
+    free(block->allocation);
 }

@@ -13,7 +13,11 @@ struct timeline {
 /* Where the steps read and write. */
 struct ports {
     const uint32_t *log;
+    const struct span **spans;
     guest_addr *addresses;
+    struct landing *landings;
+    const uint64_t *sp;
+    guest_addr address_mask;
 };
 
 struct walker {
@@ -25,9 +29,9 @@ struct walker {
     struct timeline changes, marks;
 
     uint64_t now;
-    struct traced_block *block; /* NULL before a stretch's first mark */
+    guest_addr start; /* of the present block */
     unsigned index;
-    const uint32_t *log;
+    const uint32_t *log;         /* NULL before a stretch's first mark */
     uint64_t regs[UOP_NONE + 1]; /* those that are not known hold anything */
     bool arrived, store_fails;
 
@@ -89,7 +93,7 @@ bool walker_start(struct walker *walker, const struct stretch *stretch, struct e
 {
     walker->stretch = stretch;
     walker->now = stretch->first;
-    walker->block = NULL;
+    walker->log = NULL;
     walker->marks = (struct timeline){stretch->marks, stretch->first};
     return advance(&walker->marks) ||
            container_malformed(walker->trace->container, stretch->chunk, error);
@@ -98,8 +102,8 @@ bool walker_start(struct walker *walker, const struct stretch *stretch, struct e
 /* Whether just the record that was made up for the end of a path lies before `offset`. */
 static bool has_used_log(const struct walker *walker, size_t offset)
 {
-    size_t value_words = tag_has_value(*walker->log) ? log_value_words(walker->trace->isa) : 0;
-    return (size_t)(walker->log - walker->stretch->words) + 1 + value_words == offset;
+    size_t used = (size_t)(walker->log - walker->stretch->words);
+    return used + record_words(walker->trace->isa, *walker->log) == offset;
 }
 
 static bool take_mark(struct walker *walker)
@@ -112,17 +116,16 @@ static bool take_mark(struct walker *walker)
         return true;
     }
     size_t offset = reader_below(in, walker->stretch->word_count);
-    if (walker->block && !has_used_log(walker, offset))
+    if (walker->log && !has_used_log(walker, offset))
         return false;
     walker->log = walker->stretch->words + offset;
-    guest_addr start = reader_number(in);
-    walker->block = code_block_at(&walker->code, start);
+    walker->start = reader_number(in);
     walker->index = (unsigned)reader_below(in, BLOCK_MAX_INSNS + 1);
     for (unsigned i = 0; i < SLICE_REGISTERS; i++)
         walker->regs[i] = (uint64_t)reader_signed(in);
     walker->arrived |= kind == MARK_ARRIVAL;
-    walker->arrival = (struct landing){start, walker->regs[isa->sp] & isa->address_mask};
-    return walker->block;
+    walker->arrival = (struct landing){walker->start, walker->regs[isa->sp] & isa->address_mask};
+    return true;
 }
 
 /* Steps. */
@@ -139,26 +142,25 @@ static inline uint64_t take_value(struct ports *ports, unsigned value_words)
     return value_words == 1 ? (uint64_t)(int32_t)value : value;
 }
 
-static inline __attribute__((always_inline)) void run_steps(const struct step *step, uint64_t *regs,
-                                                            struct ports *ports,
-                                                            guest_addr address_mask,
-                                                            unsigned value_words)
+static inline __attribute__((always_inline)) void
+run_steps(const struct step *step, uint64_t *regs, struct ports *ports, unsigned value_words)
 {
+    const guest_addr address_mask = ports->address_mask;
     for (; step->code != STEP_END; step++) {
-        if (step->code == STEP_ADDRESS) {
-            *ports->addresses++ = (regs[step->a] + (uint64_t)step->imm) & address_mask;
-        } else if (step->code == STEP_TAKE_ADDRESS) {
-            uint64_t base = regs[step->dst] = take_value(ports, value_words);
+        if (step->code & STEP_ADDRESS) {
+            uint64_t base = regs[step->a];
+            if (step->code & STEP_TAKE)
+                base = regs[step->dst] = take_value(ports, value_words);
             *ports->addresses++ = (base + (uint64_t)step->imm) & address_mask;
-        } else if (step->code == STEP_ADD_IMM) {
+        } else if (step->code & STEP_ADD_IMM) {
             regs[step->dst] = narrow(step, regs[step->a] + (uint64_t)step->imm);
-        } else if (step->code == STEP_TAKE) {
+        } else if (step->code & STEP_TAKE) {
             regs[step->dst] = take_value(ports, value_words);
-        } else if (step->code == STEP_ADD) {
+        } else if (step->code & STEP_ADD) {
             regs[step->dst] = narrow(step, regs[step->a] + regs[step->b]);
-        } else if (step->code == STEP_SHIFT_IMM) {
+        } else if (step->code & STEP_SHIFT_IMM) {
             regs[step->dst] = narrow(step, regs[step->a] << step->imm);
-        } else if (step->code == STEP_CONSTANT) {
+        } else if (step->code & STEP_CONSTANT) {
             regs[step->dst] = (uint64_t)step->imm;
         } else {
             regs[UOP_IMM] = (uint64_t)step->imm;
@@ -168,73 +170,92 @@ static inline __attribute__((always_inline)) void run_steps(const struct step *s
     }
 }
 
-/* Returns the next block, or NULL if there can be none. */
-static inline __attribute__((always_inline)) struct traced_block *
-cross(struct walker *walker, struct way *way, struct ports *ports, struct landing **landings,
-      guest_addr address_mask, unsigned value_words)
+/* Returns the address that the way leads to. */
+static inline __attribute__((always_inline)) guest_addr cross(const struct traced_block *block,
+                                                              const struct way *way, uint64_t *regs,
+                                                              struct ports *ports,
+                                                              unsigned value_words)
 {
     if (way->steps)
-        run_steps(way->steps, walker->regs, ports, address_mask, value_words);
-    guest_addr target = way->span.target;
-    if (way->span.leaves) {
-        if (way->span.indirect)
-            target = log_value(ports->log + 1, value_words) & address_mask;
-        *(*landings)++ =
-            (struct landing){target, walker->regs[walker->trace->isa->sp] & address_mask};
-        if (way->to && way->to->start != target)
-            way->to = NULL;
+        run_steps(block->steps + way->steps, regs, ports, value_words);
+    guest_addr target = way->target;
+    if (way->leaves) {
+        if (way->indirect)
+            target = log_value(ports->log + 1, value_words) & ports->address_mask;
+        *ports->landings++ = (struct landing){target, *ports->sp & ports->address_mask};
     }
     ports->log += way->control_words;
-    if (!way->to)
-        way->to = code_block_at(&walker->code, target);
+    return target;
+}
+
+static inline struct ports ports_of(struct walker *walker)
+{
+    const struct isa *isa = walker->trace->isa;
+    return (struct ports){walker->log,      walker->spans,          walker->addresses,
+                          walker->landings, &walker->regs[isa->sp], isa->address_mask};
+}
+
+/* Returns the next block if it is compiled, and otherwise leaves its address in the walker. */
+static inline __attribute__((always_inline)) struct traced_block *
+take_way(struct walker *walker, struct traced_block *block, bool tested, struct ports *ports,
+         unsigned *left, unsigned value_words)
+{
+    struct way *way = &block->ways[tested];
+    *ports->spans++ = &block->spans[tested];
+    *left -= way->length;
+    guest_addr target = cross(block, way, walker->regs, ports, value_words);
+    if (!way->to || way->to->start != target) {
+        way->to = map_get(&walker->code.blocks, target, 0);
+        walker->start = target;
+    }
     return way->to;
 }
 
 /* The fast path: whole blocks, as long as they fit in `room` instructions. */
-static inline __attribute__((always_inline)) void
-run_blocks(struct walker *walker, unsigned room, struct batch *batch, unsigned value_words)
+static inline __attribute__((always_inline)) void run_blocks(struct walker *walker,
+                                                             struct traced_block *block,
+                                                             unsigned room, struct batch *batch,
+                                                             unsigned value_words)
 {
-    const guest_addr address_mask = walker->trace->isa->address_mask;
     const uint32_t *log_end = walker->stretch->words + walker->stretch->word_count;
-    struct ports ports = {walker->log, walker->addresses};
-    const struct span **spans = walker->spans;
-    struct landing *landings = walker->landings;
-    struct traced_block *block = walker->block;
+    struct ports ports = ports_of(walker);
     unsigned left = room;
     while (block && block->full_length <= left && ports.log < log_end) {
-        run_steps(block->steps, walker->regs, &ports, address_mask, value_words);
-        struct way *way = block->choices[*ports.log == block->test_tag];
-        *spans++ = &way->span;
-        left -= way->span.length;
-        block = cross(walker, way, &ports, &landings, address_mask, value_words);
+        run_steps(block->steps, walker->regs, &ports, value_words);
+        /* As a branch, this lets the host guess the next block and start on it. */
+        if (*ports.log == block->test_tag)
+            block = take_way(walker, block, true, &ports, &left, value_words);
+        else
+            block = take_way(walker, block, false, &ports, &left, value_words);
     }
-    walker->block = block;
+    if (block)
+        walker->start = block->start;
     walker->log = ports.log;
     batch->insn_count = room - left;
-    batch->span_count = (size_t)(spans - walker->spans);
+    batch->span_count = (size_t)(ports.spans - walker->spans);
     batch->address_count = (size_t)(ports.addresses - walker->addresses);
 }
 
 /* The slow path: up to `room` instructions from any point of one block. */
-static bool run_part(struct walker *walker, unsigned room, struct batch *batch)
+static bool run_part(struct walker *walker, const struct traced_block *block, unsigned room,
+                     struct batch *batch)
 {
-    const struct isa *isa = walker->trace->isa;
-    struct traced_block *block = walker->block;
+    unsigned value_words = log_value_words(walker->trace->isa);
     unsigned from = walker->index, to = MIN(from + room, block->whole.length);
-    struct ports ports = {walker->log, walker->addresses};
+    struct ports ports = ports_of(walker);
     for (const struct step *step = block->steps; step->code != STEP_END; step++)
         if (step->at >= from && step->at < to)
-            run_steps((struct step[]){*step, {STEP_END}}, walker->regs, &ports, isa->address_mask,
-                      log_value_words(isa));
+            run_steps((struct step[]){*step, {STEP_END}}, walker->regs, &ports, value_words);
 
-    struct way *way = block->choices[*ports.log == block->test_tag];
-    bool crosses = way && to >= way->span.length;
+    bool tested = *ports.log == block->test_tag;
+    const struct way *way = &block->ways[tested];
+    bool crosses = way->length && to >= way->length;
     if (crosses)
-        to = way->span.length;
+        to = way->length;
     if (to <= from)
         return false;
     struct span part = span_part(&block->whole, from, to);
-    walker->part = crosses ? way->span : part;
+    walker->part = crosses ? block->spans[tested] : part;
     walker->part.start = part.start;
     walker->part.length = part.length;
     walker->part.references = part.references;
@@ -242,8 +263,7 @@ static bool run_part(struct walker *walker, unsigned room, struct batch *batch)
     walker->spans[0] = &walker->part;
     walker->index = crosses ? 0 : to;
     if (crosses)
-        walker->block = cross(walker, way, &ports, &(struct landing *){walker->landings},
-                              isa->address_mask, log_value_words(isa));
+        walker->start = cross(block, way, walker->regs, &ports, value_words);
     walker->log = ports.log;
     batch->insn_count = part.length;
     batch->span_count = 1;
@@ -257,18 +277,19 @@ static bool walk(struct walker *walker, uint64_t limit, struct batch *batch)
     while (walker->marks.due <= walker->now)
         if (!take_mark(walker) || !advance(&walker->marks))
             return false;
-    if (!walker->block || (!walker->block->steps && !code_compile(&walker->code, walker->block)))
+    struct traced_block *block = code_block_at(&walker->code, walker->start);
+    if (!walker->log || !block)
         return false;
 
     limit = MIN(limit, MIN(walker->marks.due, walker->changes.due));
     unsigned room = walker->store_fails ? 1 : (unsigned)MIN(limit - walker->now, BATCH_INSNS);
-    if (walker->index || walker->block->full_length > room) {
-        if (!run_part(walker, room, batch))
+    if (walker->index || block->full_length > room) {
+        if (!run_part(walker, block, room, batch))
             return false;
     } else if (log_value_words(walker->trace->isa) == 1) {
-        run_blocks(walker, room, batch, 1);
+        run_blocks(walker, block, room, batch, 1);
     } else {
-        run_blocks(walker, room, batch, 2);
+        run_blocks(walker, block, room, batch, 2);
     }
     batch->failed_stores = walker->store_fails && batch->address_count;
     if (batch->failed_stores)
@@ -278,7 +299,7 @@ static bool walk(struct walker *walker, uint64_t limit, struct batch *batch)
 
     /* At the end of a stretch there may be marks left, with a record each. */
     bool is_last = walker->now == stretch->end && walker->marks.due == EVENT_NEVER;
-    return walker->block && walker->log < stretch->words + stretch->word_count &&
+    return walker->log < stretch->words + stretch->word_count &&
            (!is_last || has_used_log(walker, stretch->word_count));
 }
 
