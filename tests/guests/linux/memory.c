@@ -30,7 +30,9 @@ static void anonymous(void)
     char *moved = mremap(first, PAGE, 9 * PAGE, MREMAP_MAYMOVE);
     CHECK(moved != first && moved[PAGE - 1] == 7 && !moved[9 * PAGE - 1]);
     FAILS(access(first, F_OK), EFAULT);
-    CHECK(mremap(moved, 9 * PAGE, PAGE, 0) == moved && mremap(moved, PAGE, 2 * PAGE, 0) == moved);
+    /* In shrinking, QEMU 7.2 also destroys as much again past the old end, so nothing is there. */
+    CHECK(munmap(moved + 2 * PAGE, 7 * PAGE) == 0);
+    CHECK(mremap(moved, 2 * PAGE, PAGE, 0) == moved && mremap(moved, PAGE, 2 * PAGE, 0) == moved);
     CHECK(*moved == 7 && !moved[PAGE]);
 }
 
