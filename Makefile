@@ -136,7 +136,7 @@ sanitize: ## run the tests under ASan and UBSan, in build/sanitize
 
 coverage: ## run the tests and report line coverage, in build/coverage
 	$(call need,gcovr,gcovr)
-	rm -f $(call files,$(BUILD)/coverage/ Makefile,*.gcda)
+	mkdir -p $(BUILD)/coverage && find $(BUILD)/coverage -name "*.gcda" -delete
 	$(MAKE) test BUILD=$(BUILD)/coverage CFLAGS="-O0 -g --coverage -fprofile-update=atomic"
 	gcovr $(LAYERS:%=--filter %/) --txt - --html-details $(BUILD)/coverage/index.html \
 		$(BUILD)/coverage
