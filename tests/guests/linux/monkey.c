@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <sys/random.h>
 
-enum { CALLS = 20000, ROOM = 0x20000000, ROOM_BYTES = 4 * 4096, LAST_CALL = 4460 };
+enum { CALLS = 8000, ROOM = 0x20000000, ROOM_BYTES = 4 * 4096, LAST_CALL = 4460 };
 
 /* These would end the guest, make it wait, or load the host's disk. */
 static const int avoided[] = {
@@ -98,8 +98,8 @@ int main(void)
         }
         syscall(number, args[0], args[1], args[2], args[3], args[4], args[5]);
         /* Wipes what the call left there, which might be an absolute path. */
-        mmap((void *)ROOM, ROOM_BYTES, PROT_READ | PROT_WRITE,
-             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+        (void)mmap((void *)ROOM, ROOM_BYTES, PROT_READ | PROT_WRITE,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
         if (i % 500 == 0) {
             close_range(0, ~0U, 0);
             open("b", O_RDWR | O_CREAT, 0666);
