@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "isa/alpha/alpha.h"
 #include "isa/mips/mips.h"
 
 const struct isa *isa_find(const char *name)
@@ -12,7 +13,7 @@ const struct isa *isa_find(const char *name)
     for (unsigned i = 0; i < MIPS_VARIANT_COUNT; i++)
         if (strcmp(mips_variants[i].name, name) == 0)
             return &mips_variants[i];
-    return NULL;
+    return strcmp(alpha_isa.name, name) == 0 ? &alpha_isa : NULL;
 }
 
 int isa_find_register(const struct isa *isa, const char *name)

@@ -3,10 +3,11 @@
 
 #include <string.h>
 
+#include "sim/linux/alpha/abi.h"
 #include "sim/linux/calls/calls.h"
 #include "sim/linux/mips/abis.h"
 
-static const struct abi *const abis[] = {&o32_abi};
+static const struct abi *const abis[] = {&o32_abi, &alpha_abi};
 
 const struct abi *abi_of_elf(unsigned elf_machine, unsigned elf_class)
 {

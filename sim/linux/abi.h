@@ -182,11 +182,13 @@ struct abi {
     uint64_t indirect_syscall; /* its first argument is the number of a call; or NO_SYSCALL */
     uint8_t number_register, argument_registers[ARGUMENT_REGISTERS_MAX], argument_register_count;
     uint8_t result_register, second_result_register, failure_register;
-    unsigned stack_arguments; /* the offset from sp of those that have no register */
+    unsigned stack_arguments;    /* the offset from sp of those that have no register */
+    uint64_t first_float_status; /* what a program starts with */
 
     struct constants errnos, signals, mask_commands, open_flags, fcntl_commands, lock_types,
         map_flags, poll_events, resources, ioctls, socket_types,
         terminal_flags[TERMINAL_FLAG_WORDS], terminal_characters;
+    struct constants terminal_speeds; /* those that the flags cannot give bit by bit */
     unsigned signal_count;
     uint64_t no_limit;            /* RLIM_INFINITY in a LAYOUT_RLIMIT */
     const struct layout *layouts; /* by enum layout_id */

@@ -124,9 +124,10 @@ static void set_register(struct process *process, unsigned number, uint64_t valu
 static void give_result(const struct call *call, int64_t result)
 {
     const struct abi *abi = call->abi;
-    set_register(call->process, abi->failure_register, result < 0);
+    bool failed = result < 0 && !call->result_is_unsigned;
+    set_register(call->process, abi->failure_register, failed);
     /* The errno values up to ERANGE are the same on nearly every ABI, and need no row. */
-    if (result < 0)
+    if (failed)
         result = abi_to_guest(&abi->errnos, -result, -result <= ERANGE ? -result : EINVAL);
     else if (call->has_second_result)
         set_register(call->process, abi->second_result_register, call->second_result);

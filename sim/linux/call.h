@@ -15,6 +15,7 @@ struct call {
     struct stop *stop;
     int64_t args[CALL_ARGUMENTS_MAX];
     struct file *files[CALL_ARGUMENTS_MAX]; /* for the arguments that are descriptors */
+    bool result_is_unsigned;                /* it is no errno, though it may look negative */
     bool has_second_result;
     uint64_t second_result;
     struct location locations[2]; /* from call_locate, closed when the call ends */

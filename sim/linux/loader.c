@@ -181,5 +181,6 @@ bool loader_load(struct process *process, const struct linux_options *options,
     }
     machine_set_pc(process->machine,
                    (first->elf.header.e_entry + first->bias) & process->isa->address_mask);
+    machine_set_register(process->machine, process->isa->float_status, abi->first_float_status);
     return loader_build_stack(process, options, program, error);
 }

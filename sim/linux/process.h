@@ -21,6 +21,8 @@ enum {
     GUEST_NAME_BYTES = 16,
 };
 
+#define GUEST_HOST_NAME "qsim"
+
 enum { SIGNALS_MAX = 128 };
 
 /* Bit n - 1 is for the guest's signal n. */

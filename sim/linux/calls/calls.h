@@ -60,4 +60,5 @@ void time_sleep(struct process *process, int64_t duration);
 
 /* Returns 0 if the guest goes on; otherwise it has stopped the machine. */
 int signals_send(struct call *call, int64_t number);
+int signals_change_mask(struct call *call, int64_t command, signal_set set);
 bool signals_has_handler(const struct process *process, int64_t number);

@@ -100,7 +100,7 @@ int64_t sys_getpriority(struct call *call)
 int64_t sys_uname(struct call *call)
 {
     struct utsname names = {.sysname = "Linux",
-                            .nodename = "qsim",
+                            .nodename = GUEST_HOST_NAME,
                             .release = "6.1.0",
                             .version = "#1",
                             .domainname = "(none)"};

@@ -142,6 +142,20 @@ int64_t sys_sigaction(struct call *call)
     return put_set(call, call->args[2] + mask_offset, old.mask);
 }
 
+int signals_change_mask(struct call *call, int64_t command, signal_set set)
+{
+    struct signals *signals = &call->process->signals;
+    int64_t how = abi_to_host(&call->abi->mask_commands, command, -EINVAL);
+    TRY(how);
+    set &= ~unblockable(call->abi);
+    if (how != SIG_SETMASK)
+        set = how == SIG_BLOCK ? signals->blocked | set : signals->blocked & ~set;
+    TRY(deliver_all(call, signals->pending & ~set));
+    signals->pending &= set;
+    signals->blocked = set;
+    return 0;
+}
+
 /* how, new set, old set, size of a set */
 int64_t sys_sigprocmask(struct call *call)
 {
@@ -151,13 +165,7 @@ int64_t sys_sigprocmask(struct call *call)
     if (call->args[1]) {
         signal_set set = 0;
         TRY(get_set(call, call->args[1], &set));
-        int64_t how = abi_to_host(&call->abi->mask_commands, call->args[0], -EINVAL);
-        TRY(how);
-        if (how != SIG_SETMASK)
-            set = how == SIG_BLOCK ? old | set : old & ~set;
-        TRY(deliver_all(call, signals->pending & ~set));
-        signals->pending &= set;
-        signals->blocked = set;
+        TRY(signals_change_mask(call, call->args[0], set));
     }
     return call->args[2] ? put_set(call, call->args[2], old) : 0;
 }

@@ -4,6 +4,10 @@
 
 #include "sim/linux/calls/calls.h"
 
+/* The bits of c_cflag that hold the speeds up to 38,400 on every ABI, and those of an ABI's list.
+ */
+enum { SLOW_SPEEDS = 0xf, LISTED_SPEEDS = 0x1f };
+
 /* struct winsize, which is the same on every ABI. */
 static const struct layout window_layout = {.size = 8, .fields = {{0, 2}, {2, 2}, {4, 2}, {6, 2}}};
 
@@ -17,6 +21,9 @@ static int get_attributes(struct call *call, unsigned long request, int host)
                                   mode.c_line};
     for (size_t i = 0; i < TERMINAL_FLAG_WORDS; i++)
         fields[i] = (int64_t)abi_flags_to_guest(&abi->terminal_flags[i], fields[i]);
+    ARRAY_EACH (speed, abi->terminal_speeds)
+        if (speed->host == (mode.c_cflag & CBAUD))
+            fields[TERM_CFLAG] = (fields[TERM_CFLAG] & ~SLOW_SPEEDS) | (int64_t)speed->guest;
 
     uint8_t bytes[LAYOUT_BYTES_MAX];
     call_encode_struct(call, bytes, layout, fields);
@@ -36,6 +43,9 @@ static int set_attributes(struct call *call, unsigned long request, int host)
     tcflag_t *flags[] = {&mode.c_iflag, &mode.c_oflag, &mode.c_cflag, &mode.c_lflag};
     for (size_t i = 0; i < TERMINAL_FLAG_WORDS; i++)
         *flags[i] = (tcflag_t)abi_flags_to_host(&abi->terminal_flags[i], fields[i]);
+    ARRAY_EACH (speed, abi->terminal_speeds)
+        if (speed->guest == (fields[TERM_CFLAG] & LISTED_SPEEDS))
+            mode.c_cflag = (mode.c_cflag & ~CBAUD) | (tcflag_t)speed->host;
     mode.c_line = (cc_t)fields[TERM_LINE];
 
     guest_addr characters = call->args[2] + layout->fields[TERM_CC].offset;
