@@ -17,12 +17,35 @@ struct code *code_create(const struct isa *isa, struct memory *memory,
     return code;
 }
 
+static void clear_block(struct block *block)
+{
+    free(block->lifted);
+    block->lifted = NULL;
+    ARRAY_CLEAR(block->records);
+    for (unsigned i = 0; i < block->edge_count; i++)
+        ARRAY_CLEAR(block->edges[i].records);
+}
+
+static void free_region(struct region *region)
+{
+    ARRAY_EACH (block, region->blocks) {
+        clear_block(*block);
+        free((*block)->insns);
+        free(*block);
+    }
+    ARRAY_CLEAR(region->blocks);
+    free(region);
+}
+
 void code_destroy(struct code *code)
 {
-    while (code->regions.count)
-        code_drop(code, code->regions.items[code->regions.count - 1]);
+    ARRAY_EACH (region, code->regions)
+        free_region(*region);
+    MAP_EACH (page, code->pages)
+        if (page->key[0] < code->memory->size >> code->memory->page_bits)
+            code->memory->pages[page->key[0]] &= ~MEMORY_CODE;
     ARRAY_CLEAR(code->regions);
-    map_clear(&code->pages);
+    map_clear_and_free(&code->pages);
     map_clear(&code->entries);
     free(code);
 }
@@ -92,8 +115,10 @@ static struct code_page *claim_page(struct code *code, guest_addr address)
 
 static void claim_words(struct code *code, struct block *block)
 {
+    struct code_page *page = NULL;
     for (unsigned i = 0; i < block->length; i++) {
-        struct code_page *page = claim_page(code, block_address(block, i));
+        if (!page || block_address(block, i) % memory_page_size(code->memory) == 0)
+            page = claim_page(code, block_address(block, i));
         page->insn_count++;
         if (!is_slot(block, i))
             *owner_in(code, page, block_address(block, i)) = block;
@@ -161,23 +186,14 @@ static struct block *add_block(struct code *code, struct region *region, guest_a
     return block;
 }
 
-static void clear_block(struct code *code, struct block *block)
-{
-    code->listener->dropping(code->listener, block);
-    free(block->lifted);
-    block->lifted = NULL;
-    ARRAY_CLEAR(block->records);
-    for (unsigned i = 0; i < block->edge_count; i++)
-        ARRAY_CLEAR(block->edges[i].records);
-}
-
 /* Returns the block that starts at `address`, which lies in `block`. */
 static struct block *split_block(struct code *code, struct block *block, guest_addr address)
 {
     unsigned kept = (unsigned)((address - block->start) / INSN_BYTES);
     if (kept == 0)
         return block;
-    clear_block(code, block);
+    code->listener->dropping(code->listener, block);
+    clear_block(block);
     struct block *rest =
         add_block(code, block->region, address, block->insns + kept, block->length - kept);
     rest->slot_fault = block->slot_fault;
@@ -365,14 +381,11 @@ void code_drop(struct code *code, struct region *region)
     if (region->planned)
         code->listener->changing(code->listener, region);
     ARRAY_EACH (block, region->blocks) {
-        clear_block(code, *block);
+        code->listener->dropping(code->listener, *block);
         release_words(code, *block);
-        free((*block)->insns);
-        free(*block);
     }
-    ARRAY_CLEAR(region->blocks);
     struct region *moved = code->regions.items[--code->regions.count];
     code->regions.items[region->index] = moved;
     moved->index = region->index;
-    free(region);
+    free_region(region);
 }

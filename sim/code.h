@@ -29,6 +29,7 @@ struct code {
 
 struct code *code_create(const struct isa *isa, struct memory *memory,
                          const struct placements *placements, struct code_listener *listener);
+/* Tells the listener nothing. */
 void code_destroy(struct code *code);
 
 /* Why no instruction can be fetched from `address`, or FAULT_NONE. */

@@ -57,8 +57,6 @@ void machine_destroy(struct machine *machine)
         return;
     if (machine->kernel)
         machine->kernel->destroy(machine->kernel);
-    machine->observers.count = 0;
-    machine->engine->forget_block = NULL; /* all of its translations are about to go */
     code_destroy(machine->core.code);
     machine->engine->destroy(machine->engine);
     memory_destroy(machine->core.memory);

@@ -98,6 +98,7 @@ bool jit_cache_holds(const struct jit *jit, const uint8_t *code)
 static void set_code(struct jit *jit, guest_addr address, const uint8_t *code)
 {
     map_put(&jit->host_code, address, 0, (void *)code);
+    forget_target(jit, address);
     for (size_t next = map_get_number(&jit->last_links, address, 0); next;) {
         const struct link *link = &jit->links.items[next - 1];
         x86_patch(link->jump, code ? code : link->stub);
@@ -105,7 +106,12 @@ static void set_code(struct jit *jit, guest_addr address, const uint8_t *code)
     }
 }
 
-void jit_cache_add(struct jit *jit, const struct region *region, const uint8_t *const *code)
+void jit_cache_add_block(struct jit *jit, const struct block *block, const uint8_t *code)
+{
+    set_code(jit, block->start, code);
+}
+
+void jit_cache_add_region(struct jit *jit, const struct region *region, const uint8_t *const *code)
 {
     struct unit *unit = alloc_zeroed(1, sizeof *unit + region->blocks.count * sizeof(guest_addr));
     ARRAY_EACH (block, region->blocks) {
@@ -115,16 +121,21 @@ void jit_cache_add(struct jit *jit, const struct region *region, const uint8_t *
     map_put(&jit->units, (uintptr_t)region, 0, unit);
 }
 
-void jit_cache_remove(struct jit *jit, const struct region *region)
+bool jit_cache_has_region(const struct jit *jit, const struct region *region)
 {
-    struct unit *unit = map_get(&jit->units, (uintptr_t)region, 0);
+    return map_get(&jit->units, (uintptr_t)region, 0) != NULL;
+}
+
+void jit_cache_remove(struct jit *jit, const struct block *block)
+{
+    struct unit *unit = map_get(&jit->units, (uintptr_t)block->region, 0);
+    if (map_get(&jit->host_code, block->start, 0))
+        set_code(jit, block->start, NULL);
     if (!unit)
         return;
-    for (size_t i = 0; i < unit->count; i++) {
+    for (size_t i = 0; i < unit->count; i++)
         set_code(jit, unit->starts[i], NULL);
-        forget_target(jit, unit->starts[i]);
-    }
-    map_put(&jit->units, (uintptr_t)region, 0, NULL);
+    map_put(&jit->units, (uintptr_t)block->region, 0, NULL);
     free(unit);
 }
 

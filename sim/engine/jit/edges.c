@@ -105,7 +105,7 @@ static struct way prepare_way(struct translation *t, struct edge *edge)
     if (edge->advance > 0)
         way.out_of_fuel = jit_write_departure(
             t->jit, (struct departure){.edge = edge, .kind = DEPART_OUT_OF_FUEL});
-    if (!edge->to && !edge->indirect)
+    if (!(edge->to && t->is_whole) && !edge->indirect)
         way.unlinked = jit_write_departure(
             t->jit, (struct departure){.address = edge->target, .kind = DEPART_TO_ADDRESS});
     return way;
@@ -113,7 +113,7 @@ static struct way prepare_way(struct translation *t, struct edge *edge)
 
 static void aim(struct translation *t, uint8_t *jump, const struct way *way)
 {
-    if (way->edge->to)
+    if (!way->unlinked)
         ARRAY_PUSH(t->inner_jumps, (struct inner_jump){jump, way->edge->to});
     else
         jit_cache_link(t->jit, jump, way->edge->target, way->unlinked);

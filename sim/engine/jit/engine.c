@@ -119,19 +119,22 @@ static void place_guest(struct jit *jit, struct departure departure)
     } else if (departure.kind == DEPART_OUT_OF_FUEL) {
         core->at = (struct cursor){departure.edge->to, 0};
         core->cpu.pc = departure.edge->indirect ? jit->data->target : departure.edge->target;
-    } else {
-        core->cpu.pc = departure.kind == DEPART_TO_TARGET ? jit->data->target : departure.address;
+    } else if (departure.kind == DEPART_TO_TARGET) {
+        core->cpu.pc = jit->data->target;
         core->at = (struct cursor){code_entry_at(core->code, core->cpu.pc), 0};
+    } else { /* a block that a direct edge leads to is in the same region, or an entry */
+        core->cpu.pc = departure.address;
+        core->at = (struct cursor){code_block_holding(core->code, core->cpu.pc), 0};
     }
 }
 
 /* The engine's interface. */
 
-static const uint8_t *code_for(struct jit *jit, const struct block *block)
+static const uint8_t *code_for(struct jit *jit, struct block *block)
 {
     const uint8_t *code = map_get(&jit->host_code, block->start, 0);
     if (!code) {
-        jit_translate(jit, block->region);
+        jit_translate_block(jit, block);
         code = map_get(&jit->host_code, block->start, 0);
     }
     if (block->entry)
@@ -159,12 +162,17 @@ static enum engine_exit run(struct engine *engine)
         departure = jit->data->departure ? *jit->data->departure : departure_at_fault(jit);
         place_guest(jit, departure);
     } while (departure.kind >= DEPART_TO_ADDRESS && core->at.block);
+
+    /* Where the fuel runs out is a sample of where the time goes. */
+    if (departure.kind == DEPART_OUT_OF_FUEL &&
+        !jit_cache_has_region(jit, departure.edge->from->region))
+        jit_translate_region(jit, departure.edge->from->region);
     return departure.kind <= DEPART_BLOCK ? ENGINE_NEEDS_STEP : ENGINE_PAUSED;
 }
 
 static void forget_block(struct engine *engine, const struct block *block)
 {
-    jit_cache_remove(jit_of(engine), block->region);
+    jit_cache_remove(jit_of(engine), block);
 }
 
 /* A change of permissions drops the code that it touches, so only a page that has just been found

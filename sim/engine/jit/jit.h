@@ -44,7 +44,7 @@ enum departure_kind {
     DEPART_STEP,        /* before an instruction, after its records */
     DEPART_BLOCK,       /* before a block, which the machine is to step */
     DEPART_OUT_OF_FUEL, /* having crossed an edge */
-    DEPART_TO_ADDRESS,  /* for a region that has no code */
+    DEPART_TO_ADDRESS,  /* for a block that has no code */
     DEPART_TO_TARGET,   /* the same, by the address in R11 */
 };
 
@@ -65,7 +65,7 @@ struct access_point {
     unsigned index;
 };
 
-/* A jump to another region. */
+/* A jump to another translation. */
 struct link {
     uint8_t *jump;
     const uint8_t *stub; /* where it goes while that has no code */
@@ -85,7 +85,7 @@ struct jit {
     ARRAY(struct link) links;
     struct map last_links; /* address -> one more than an index into `links` */
     struct map host_code;  /* a block's address -> its code */
-    struct map units;      /* region -> struct unit, the addresses of its translated blocks */
+    struct map units;      /* region -> struct unit, if it was translated whole */
 
     /* Stubs that outlast the cache. */
     void (*enter)(const uint8_t *code);
@@ -94,10 +94,11 @@ struct jit {
     bool checks_stores; /* some code is writable, so the host's protection does not guard it */
 };
 
-/* The translation of one region. */
+/* The translation of one block or region. */
 struct translation {
     struct jit *jit;
     struct values *values;
+    bool is_whole; /* so every jump inside the region is one inside the translation */
     struct block *block, *following; /* being translated, and next in the host code */
     unsigned index;                  /* of the instruction */
     const uint8_t *step;             /* its way out to the machine, once there is one */
@@ -119,9 +120,12 @@ void jit_cache_destroy(struct jit *jit);
 void jit_cache_empty(struct jit *jit);
 bool jit_cache_has_room(const struct jit *jit); /* for any one block */
 bool jit_cache_holds(const struct jit *jit, const uint8_t *code);
+void jit_cache_add_block(struct jit *jit, const struct block *block, const uint8_t *code);
 /* `code` is by block index. */
-void jit_cache_add(struct jit *jit, const struct region *region, const uint8_t *const *code);
-void jit_cache_remove(struct jit *jit, const struct region *region);
+void jit_cache_add_region(struct jit *jit, const struct region *region, const uint8_t *const *code);
+bool jit_cache_has_region(const struct jit *jit, const struct region *region);
+/* If it was translated with its whole region, all of that goes. */
+void jit_cache_remove(struct jit *jit, const struct block *block);
 /* Keeps a jump leading to the code for `address`, whenever there is any, and else to `stub`. */
 void jit_cache_link(struct jit *jit, uint8_t *jump, guest_addr address, const uint8_t *stub);
 struct jit_target *jit_target_for(const struct jit *jit, guest_addr pc);
@@ -135,7 +139,8 @@ const uint8_t *jit_write_departure(struct jit *jit, struct departure departure);
 void jit_write_helper_call(struct translation *t, uint64_t (*helper)(struct jit *jit));
 
 /* translate.c */
-void jit_translate(struct jit *jit, const struct region *region);
+void jit_translate_block(struct jit *jit, struct block *block);
+void jit_translate_region(struct jit *jit, const struct region *region);
 /* These leave the instruction to the machine. It must have changed nothing. */
 const uint8_t *jit_step_stub(struct translation *t);
 void jit_step_if(struct translation *t, enum x86_condition condition);

@@ -1,4 +1,6 @@
-/* Translates a region: its blocks in address order, and each instruction from its micro-ops. */
+/* Translates blocks, each instruction from its micro-ops. Most code runs once or never, so a block
+ * is first translated alone, when it is reached. A region that turns out hot is translated again,
+ * whole and in address order, so that its blocks run on into each other as the compiler meant. */
 #include "sim/engine/jit/jit.h"
 
 enum { KEEP_R11 = 1 << R11 };
@@ -217,6 +219,15 @@ static void write_block(struct translation *t)
     jit_write_edge(t, &block->edges[0]);
 }
 
+void jit_translate_block(struct jit *jit, struct block *block)
+{
+    if (!jit_cache_has_room(jit))
+        jit_cache_empty(jit);
+    const uint8_t *code = jit->hot.next;
+    write_block(&(struct translation){.jit = jit, .values = &jit->values, .block = block});
+    jit_cache_add_block(jit, block, code);
+}
+
 static int by_address(const void *a, const void *b)
 {
     return COMPARE((*(struct block *const *)a)->start, (*(struct block *const *)b)->start);
@@ -226,7 +237,7 @@ static int by_address(const void *a, const void *b)
 static bool write_region(struct jit *jit, const struct region *region, struct block **blocks,
                          const uint8_t **code)
 {
-    struct translation t = {.jit = jit, .values = &jit->values};
+    struct translation t = {.jit = jit, .values = &jit->values, .is_whole = true};
     size_t count = region->blocks.count, done = 0;
     for (; done < count && jit_cache_has_room(jit); done++) {
         t.block = blocks[done];
@@ -240,7 +251,7 @@ static bool write_region(struct jit *jit, const struct region *region, struct bl
     return done == count;
 }
 
-void jit_translate(struct jit *jit, const struct region *region)
+void jit_translate_region(struct jit *jit, const struct region *region)
 {
     size_t count = region->blocks.count;
     struct block **blocks = alloc_copy(region->blocks.items, count * sizeof(struct block *));
@@ -251,7 +262,7 @@ void jit_translate(struct jit *jit, const struct region *region)
         bool fits = write_region(jit, region, blocks, code);
         assert(fits);
     }
-    jit_cache_add(jit, region, code);
+    jit_cache_add_region(jit, region, code);
     free(code);
     free(blocks);
 }

@@ -86,6 +86,8 @@ bool unicorn_passes_selftest(struct unicorn *unicorn)
 
     bool passes = runs_as_planned(&unicorn->engine, core);
 
+    while (core->code->regions.count)
+        code_drop(core->code, core->code->regions.items[0]);
     code_destroy(core->code);
     memory_unmap(core->memory, START, page_size);
     unicorn_forget_pages(&unicorn->engine, START, page_size);
