@@ -116,7 +116,7 @@ struct isa {
 };
 
 /* NULL if there is none of that name. MIPS32 is "mips32el" or "mips32eb", with "-fr1" added when
- * it has 32 64-bit floating-point registers. */
+ * it has 32 64-bit floating-point registers. MIPS64 is "mips64el" or "mips64eb". */
 const struct isa *isa_find(const char *name);
 
 /* A register's number from its name, an alias or "r8"; -1 if there is none. */

@@ -1,7 +1,7 @@
 #!/bin/sh
-# Unpacks Debian's own mipsel programs, with their libraries, into FOLDER: real guests for the tests
-# and the benchmark. It uses this machine's apt sources with private lists and a private cache, so
-# it needs no root and installs nothing.
+# Unpacks Debian's own programs for ARCHITECTURE (mipsel, the default, or mips64el), with their
+# libraries, into FOLDER: real guests for the tests and the benchmark. It uses this machine's apt
+# sources with private lists and a private cache, so it needs no root and installs nothing.
 set -eu
 
 packages="sqlite3 lua5.4 xz-utils bzip2"
@@ -11,7 +11,8 @@ fail() {
     exit 1
 }
 
-[ $# -eq 1 ] || fail "usage: $0 FOLDER"
+[ $# -eq 1 ] || [ $# -eq 2 ] || fail "usage: $0 FOLDER [ARCHITECTURE]"
+architecture=${2:-mipsel}
 [ ! -e "$1" ] || fail "$1 exists already; remove it to download it again"
 command -v apt-get >/dev/null || fail "apt-get is missing; this needs Debian 12"
 
@@ -22,16 +23,16 @@ chmod 755 "$work" # apt downloads as a user of its own
 mkdir -p "$work/state/lists/partial" "$work/cache/archives/partial" "$work/tree"
 : >"$work/state/status" # nothing counts as installed, so every library is downloaded
 
-mipsel_apt() {
-    apt-get -qq -o APT::Architecture=mipsel -o APT::Architectures=mipsel \
+guest_apt() {
+    apt-get -qq -o APT::Architecture="$architecture" -o APT::Architectures="$architecture" \
         -o Dir::State="$work/state" -o Dir::State::status="$work/state/status" \
         -o Dir::Cache="$work/cache" "$@"
 }
 
-mipsel_apt update
+guest_apt update
 # shellcheck disable=SC2086 # the list is meant to split
-mipsel_apt install --download-only --no-install-recommends $packages ||
-    fail "apt has no mipsel build of: $packages (Debian 12 is the last release with them)"
+guest_apt install --download-only --no-install-recommends $packages ||
+    fail "apt has no $architecture build of: $packages (Debian 12 is the last release with them)"
 for package in "$work"/cache/archives/*.deb; do
     dpkg-deb --extract "$package" "$work/tree"
 done

@@ -4,12 +4,23 @@ import re
 import subprocess
 
 import pytest
-from conftest import MIPS32, ROOT, sysroot, tool
+from conftest import MIPS32, MIPS64, ROOT, sysroot, tool
 
 # For each family: the files of its constants and layouts, the file of its calls' names,
 # the header of their numbers, and the first number.
 ABIS = {
-    MIPS32: (["mips/o32.c"], "mips/o32_calls.c", "unistd_o32.h", 4000),
+    MIPS32: (
+        ["mips/abis.c", "mips/o32_tables.c"],
+        "mips/o32_tables.c",
+        "unistd_o32.h",
+        4000,
+    ),
+    MIPS64: (
+        ["mips/abis.c", "mips/n64_tables.c"],
+        "mips/n64_tables.c",
+        "unistd_n64.h",
+        5000,
+    ),
 }
 pytestmark = pytest.mark.on(*ABIS)
 
@@ -66,6 +77,8 @@ def test_constants(arch):
     rows = re.findall(r"\bCONSTANT\((\w+)[^,]*, (\w+)\)", tables)
     assert len(rows) == tables.count("CONSTANT(")
     claims = [f"{name} == {value}" for name, value in rows]
+    if arch in MIPS64:  # its descriptor leaves these rows out
+        claims = [claim for claim in claims if not re.match(r"F_\w+64 ", claim)]
     # The kernel exports no socket types.
     sockets = [claim for claim in claims if claim.startswith("SOCK_")]
     compile_claims(arch, ["sys/socket.h"], sockets)
@@ -101,7 +114,10 @@ def test_layouts(arch):
     tables = source(*abi_of(arch)[0])
     if "LAYOUTS_OF_64_BITS" in tables:
         tables += source("abi.h").replace("\\\n", "")
-    layouts = re.findall(r" \[LAYOUT_(\w+)\] =(.*?\})\}\}", tables, re.S)
+    shared = source("mips/abis.h").replace("\\\n", "")
+    for name, text in re.findall(r"#define (MIPS_\w+)(.*)", shared):
+        tables = tables.replace(name, text)
+    layouts = re.findall(r" \[LAYOUT_(\w+)\] =(.*?\})\s*\}\s*\}", tables, re.S)
     assert len(layouts) > 10
     for layout, text in layouts:
         check_layout(arch, layout, text)

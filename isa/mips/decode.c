@@ -3,12 +3,12 @@
 
 #include "isa/mips/table.h"
 
-unsigned mips_find_row(uint32_t word)
+unsigned mips_find_row(uint32_t word, unsigned word_bytes)
 {
     unsigned first = SLOT_OF(word);
     for (unsigned i = first; i < first + SLOT_ROWS && mips_table[i]; i++)
         if ((word & mips_table[i]->mask) == mips_table[i]->match)
-            return i;
+            return mips_table[i]->is_wide && word_bytes == WORD ? MIPS_NO_ROW : i;
     return MIPS_NO_ROW;
 }
 
@@ -37,7 +37,7 @@ static bool is_defined(const struct isa *isa, const struct mips_row *row, uint32
 void mips_decode(const struct isa *isa, uint32_t word, guest_addr pc, struct insn *insn)
 {
     *insn = (struct insn){.word = word,
-                          .row = (uint16_t)mips_find_row(word),
+                          .row = (uint16_t)mips_find_row(word, isa->word_bytes),
                           .flow = FLOW_FAULT,
                           .class = CLASS_SYSTEM,
                           .cycles = 1};
@@ -66,6 +66,6 @@ unsigned mips_lift(const struct isa *isa, const struct insn *insn, guest_addr pc
         row->lift(&e, row, insn->word);
     else
         emit_trap(&e, UOP_NONE,
-                  mips_extension_of_word(insn->word) ? FAULT_UNSUPPORTED : FAULT_ILLEGAL);
+                  isa->extension_of_word(insn->word) ? FAULT_UNSUPPORTED : FAULT_ILLEGAL);
     return e.count;
 }

@@ -30,7 +30,7 @@ static const struct pattern {
     {0xff000000, 0x47000000, MSA},       /* bz and bnz on elements */
     {0xfc00072f, 0x00000005, MSA_OR_R6}, /* lsa, dlsa */
 
-    {0xfc0007b8, 0x00000098, R6},           /* mul, muh, div, mod */
+    {0xfc0007b8, 0x00000098, R6},           /* mul, muh, div, mod, and their doubleword forms */
     {0xfc1f07fc, 0x00000050, R6},           /* clz, clo */
     {0xfc0007fd, 0x00000035, R6},           /* seleqz, selnez */
     {0xfc00003f, 0x0000000e, R6},           /* sdbbp */
@@ -40,7 +40,10 @@ static const struct pattern {
     {0xdc000000, 0xd8000000, R6},           /* beqzc, bnezc, jic, jialc */
     {0xfc000000, 0x3c000000, R6},           /* aui */
     {0xfc000000, 0xec000000, R6},           /* pc-relative addresses and loads */
-    {0xffe007ff, 0x7c000020, R6},           /* bitswap */
+    {0xffe007fb, 0x7c000020, R6},           /* bitswap, dbitswap */
+    {0xfc00063f, 0x7c000224, R6},           /* dalign */
+    {0xfc1f0000, 0x04060000, R6},           /* dahi */
+    {0xfc1f0000, 0x041e0000, R6},           /* dati */
     {0xfc00073f, 0x7c000220, R6},           /* align */
     {0xfc00006f, 0x7c000025, R6},           /* cache, pref */
     {0xfc00002e, 0x7c000026, R6},           /* ll, sc */
@@ -65,29 +68,27 @@ static const struct pattern {
     {0xfc00003e, 0x7c000008, MT}, /* fork, yield */
     {0xff600000, 0x41000000, MT}, /* mftr, mttr */
     {0xffe0f41f, 0x41600001, MT}, /* dmt, emt, dvpe, evpe */
-
-    {0xf0000000, 0x60000000, MIPS64}, /* daddiu, ldl, ldr */
-    {0xfc000000, 0x9c000000, MIPS64}, /* lwu */
-    {0xf8000000, 0xb0000000, MIPS64}, /* sdl, sdr */
-    {0xdc000000, 0xd0000000, MIPS64}, /* lld, scd */
-    {0xdc000000, 0xdc000000, MIPS64}, /* ld, sd */
-    {0xfc000034, 0x00000014, MIPS64}, /* variable shifts, multiplication, division */
-    {0xfc00003c, 0x0000002c, MIPS64}, /* dadd to dsubu */
-    {0xfc000038, 0x00000038, MIPS64}, /* shifts */
-    {0xfc00003e, 0x70000024, MIPS64}, /* dclz, dclo */
-    {0xfc000038, 0x7c000000, MIPS64}, /* dext, dins */
-    {0xfc00003f, 0x7c000024, MIPS64}, /* dsbh, dshd */
-    {0xfb600000, 0x40200000, MIPS64}, /* dmfc0, dmtc0, dmfc1, dmtc1 */
 };
 
-const char *mips_extension_of_word(uint32_t word)
+static const char *match_pattern(uint32_t word)
 {
-    if (mips_find_row(word) != MIPS_NO_ROW)
-        return NULL;
     for (size_t i = 0; i < sizeof patterns / sizeof patterns[0]; i++)
         if ((word & patterns[i].mask) == patterns[i].match)
             return patterns[i].extension;
     return NULL;
+}
+
+const char *mips64_extension_of_word(uint32_t word)
+{
+    return mips_find_row(word, DOUBLEWORD) == MIPS_NO_ROW ? match_pattern(word) : NULL;
+}
+
+const char *mips32_extension_of_word(uint32_t word)
+{
+    if (mips_find_row(word, WORD) != MIPS_NO_ROW)
+        return NULL;
+    const char *extension = match_pattern(word);
+    return !extension && mips_find_row(word, DOUBLEWORD) != MIPS_NO_ROW ? MIPS64 : extension;
 }
 
 const char *mips_extension_of_target(guest_addr target)

@@ -9,9 +9,11 @@ typedef bool mips_acceptor(uint32_t word);
 
 /* lift_integer.c */
 mips_lifter mips_nothing, mips_binary, mips_nor, mips_signed_imm, mips_unsigned_imm, mips_lui;
-mips_lifter mips_checked, mips_checked_imm, mips_shift, mips_shift_by, mips_move_if;
-mips_lifter mips_clz, mips_clo, mips_extend, mips_wsbh, mips_ext, mips_ins;
-mips_lifter mips_move_from, mips_move_to, mips_mult, mips_multu, mips_divide, mips_rdhwr;
+mips_lifter mips_add_words, mips_checked, mips_checked_imm, mips_move_if;
+mips_lifter mips_shift, mips_shift_far, mips_shift_by, mips_srav;
+mips_lifter mips_clz, mips_clo, mips_extend, mips_swap_bytes, mips_dshd, mips_ext, mips_ins;
+mips_lifter mips_move_from, mips_move_to, mips_mult, mips_multu, mips_dmult, mips_divide;
+mips_lifter mips_rdhwr;
 mips_acceptor mips_ext_fits, mips_ins_fits, mips_hwr_exists;
 
 /* lift_memory.c */

@@ -3,8 +3,8 @@
 
 #include "isa/isa.h"
 
-/* The general registers have their o32 names. They, hi and lo are held sign-extended, and so is the
- * thread pointer; FCSR is held zero-extended.
+/* The general registers have their o32 names here. On MIPS32 they, hi, lo and the thread pointer
+ * are held sign-extended; FCSR is held zero-extended.
  *
  * A floating-point register has 64 bits, of which a 32-bit write changes only the low half. With
  * FR=0 the high halves stay 0, and a double is the low halves of an even register (its low word)
@@ -34,7 +34,7 @@ enum mips_register {
     MIPS_REGISTER_COUNT
 };
 
-enum { MIPS_VARIANT_COUNT = 4 };
+enum { MIPS_VARIANT_COUNT = 6 };
 
 extern const struct isa mips_variants[MIPS_VARIANT_COUNT];
 

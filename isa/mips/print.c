@@ -16,6 +16,10 @@ static const struct alias {
     {"li", 0xffe00000, 0x24000000, "t,j"},        {"li", 0xffe00000, 0x34000000, "t,i"},
     {"move", 0xfc1f07fb, 0x00000021, "d,s"}, /* addu and or */
     {"neg", 0xffe007ff, 0x00000022, "d,t"},       {"negu", 0xffe007ff, 0x00000023, "d,t"},
+    {"move", 0xfc1f07ff, 0x0000002d, "d,s"}, /* daddu */
+    {"dneg", 0xffe007ff, 0x0000002e, "d,t"},      {"dnegu", 0xffe007ff, 0x0000002f, "d,t"},
+    {"dext", 0xfc00003f, 0x7c000001, "t,s,<,X"},  {"dext", 0xfc00003f, 0x7c000002, "t,s,>,E"},
+    {"dins", 0xfc00003f, 0x7c000005, "t,s,<,Y"},  {"dins", 0xfc00003f, 0x7c000006, "t,s,>,I"},
     {"b", 0xffff0000, 0x10000000, "p"},           {"b", 0xffff0000, 0x04010000, "p"},
     {"bal", 0xffff0000, 0x04110000, "p"},         {"beqz", 0xfc1f0000, 0x10000000, "s,p"},
     {"bnez", 0xfc1f0000, 0x14000000, "s,p"},      {"beqzl", 0xfc1f0000, 0x50000000, "s,p"},
@@ -27,15 +31,7 @@ static const struct alias {
     {"sync_rmb", 0xffffffff, 0x000004cf, ""},
 };
 
-enum style {
-    STYLE_DECIMAL,
-    STYLE_REGISTER,
-    STYLE_HEX,
-    STYLE_SIGNED,
-    STYLE_TARGET,
-    STYLE_EXT_SIZE,
-    STYLE_INS_SIZE
-};
+enum style { STYLE_DECIMAL, STYLE_REGISTER, STYLE_HEX, STYLE_SIGNED, STYLE_TARGET, STYLE_INS_SIZE };
 
 enum { FIELD_VALUES = 32 };
 
@@ -48,6 +44,7 @@ static const char *const hardware_names[FIELD_VALUES] = {"hwr_cpunum", "hwr_sync
 /* What each letter of a row's `operands` stands for. Other characters stand for themselves. */
 static const struct operand {
     uint8_t shift, bits;
+    uint8_t bias;  /* added to the field */
     bool optional; /* left out when it is 0 */
     enum style style;
     const char *prefix;
@@ -71,8 +68,11 @@ static const struct operand {
     ['i'] = {0, 16, .style = STYLE_HEX},
     ['p'] = {0, 16, .style = STYLE_TARGET},
     ['<'] = {6, 5, .style = STYLE_HEX}, /* a shift, or a bit field's position */
-    ['E'] = {11, 5, .style = STYLE_EXT_SIZE},
-    ['I'] = {11, 5, .style = STYLE_INS_SIZE},
+    ['>'] = {6, 5, WORD_BITS, .style = STYLE_HEX},
+    ['E'] = {11, 5, 1, .style = STYLE_HEX}, /* the sizes of bit fields */
+    ['X'] = {11, 5, WORD_BITS + 1, .style = STYLE_HEX},
+    ['I'] = {11, 5, 1, .style = STYLE_INS_SIZE},
+    ['Y'] = {11, 5, WORD_BITS + 1, .style = STYLE_INS_SIZE},
     ['k'] = {16, 5, .style = STYLE_HEX}, /* hints */
     ['h'] = {11, 5, .style = STYLE_HEX},
     ['c'] = {16, 10, .style = STYLE_HEX}, /* codes */
@@ -86,7 +86,7 @@ static const struct operand {
 static int print_operand(const struct isa *isa, const struct insn *insn,
                          const struct operand *operand, char *text, size_t room)
 {
-    unsigned value = FIELD(insn->word, operand->shift, operand->bits);
+    unsigned value = FIELD(insn->word, operand->shift, operand->bits) + operand->bias;
     if (operand->optional && value == 0)
         return 0;
     if (operand->names && operand->names[value])
@@ -100,10 +100,8 @@ static int print_operand(const struct isa *isa, const struct insn *insn,
         return snprintf(text, room, "0x%" PRIx64, insn->target);
     case STYLE_HEX:
         return snprintf(text, room, "0x%x", value);
-    case STYLE_EXT_SIZE:
-        return snprintf(text, room, "0x%x", value + 1);
     case STYLE_INS_SIZE:
-        return snprintf(text, room, "0x%x", value + 1 - SA(insn->word));
+        return snprintf(text, room, "0x%x", value - SA(insn->word));
     default:
         return snprintf(text, room, "%s%u", operand->prefix ? operand->prefix : "", value);
     }

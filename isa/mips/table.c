@@ -1,4 +1,4 @@
-/* Every MIPS32 Release 2 instruction, once.
+/* Every instruction of MIPS32 and MIPS64 Release 2, once.
  *
  * A mask covers every bit that is not an operand, since extensions and Release 6 reuse the bits
  * that Release 2 leaves 0. ROW puts a row first in its slot and ALT(n, ...) puts it nth; the
@@ -12,6 +12,9 @@
         .class = CLASS_##class_, .cycles = (cycles_), .lift = __VA_ARGS__             \
     }
 #define ROW(...) ALT(0, __VA_ARGS__)
+/* These two are for rows that only MIPS64 has. */
+#define ALT64(...) ALT(__VA_ARGS__, .is_wide = true)
+#define ROW64(...) ALT64(0, __VA_ARGS__)
 
 /* What follows the lifting function in a row. */
 #define OP(op_, size_) .op = (op_), .size = (size_)
@@ -55,17 +58,17 @@ const struct mips_row *const mips_table[MIPS_ROWS + 1] = {
     /* name, mask, match, operands, class, cycles, lifting function, and what that needs */
 
     /* Arithmetic and logic. */
-    ROW("add",   0xfc0007ff, 0x00000020, "d,s,t", ALU, 1, mips_checked, .op = UOP_ADD),
-    ROW("addu",  0xfc0007ff, 0x00000021, "d,s,t", ALU, 1, mips_binary, OP(UOP_ADD, 4)),
-    ROW("sub",   0xfc0007ff, 0x00000022, "d,s,t", ALU, 1, mips_checked, .op = UOP_SUB),
-    ROW("subu",  0xfc0007ff, 0x00000023, "d,s,t", ALU, 1, mips_binary, OP(UOP_SUB, 4)),
+    ROW("add",   0xfc0007ff, 0x00000020, "d,s,t", ALU, 1, mips_checked, OP(UOP_ADD, 4)),
+    ROW("addu",  0xfc0007ff, 0x00000021, "d,s,t", ALU, 1, mips_add_words, .op = UOP_ADD),
+    ROW("sub",   0xfc0007ff, 0x00000022, "d,s,t", ALU, 1, mips_checked, OP(UOP_SUB, 4)),
+    ROW("subu",  0xfc0007ff, 0x00000023, "d,s,t", ALU, 1, mips_add_words, .op = UOP_SUB),
     ROW("and",   0xfc0007ff, 0x00000024, "d,s,t", ALU, 1, mips_binary, .op = UOP_AND),
     ROW("or",    0xfc0007ff, 0x00000025, "d,s,t", ALU, 1, mips_binary, .op = UOP_OR),
     ROW("xor",   0xfc0007ff, 0x00000026, "d,s,t", ALU, 1, mips_binary, .op = UOP_XOR),
     ROW("nor",   0xfc0007ff, 0x00000027, "d,s,t", ALU, 1, mips_nor),
     ROW("slt",   0xfc0007ff, 0x0000002a, "d,s,t", ALU, 1, mips_binary, .op = UOP_LT),
     ROW("sltu",  0xfc0007ff, 0x0000002b, "d,s,t", ALU, 1, mips_binary, .op = UOP_LTU),
-    ROW("addi",  0xfc000000, 0x20000000, "t,s,j", ALU, 1, mips_checked_imm, .op = UOP_ADD),
+    ROW("addi",  0xfc000000, 0x20000000, "t,s,j", ALU, 1, mips_checked_imm, OP(UOP_ADD, 4)),
     ROW("addiu", 0xfc000000, 0x24000000, "t,s,j", ALU, 1, mips_signed_imm, OP(UOP_ADD, 4)),
     ROW("slti",  0xfc000000, 0x28000000, "t,s,j", ALU, 1, mips_signed_imm, .op = UOP_LT),
     ROW("sltiu", 0xfc000000, 0x2c000000, "t,s,j", ALU, 1, mips_signed_imm, .op = UOP_LTU),
@@ -81,14 +84,14 @@ const struct mips_row *const mips_table[MIPS_ROWS + 1] = {
     ALT(1, "sll",  0xffe0003f, 0x00000000, "d,t,<", ALU, 1, mips_shift, OP(UOP_SHL, 4)),
     ROW("srl",     0xffe0003f, 0x00000002, "d,t,<", ALU, 1, mips_shift, OP(UOP_SHR, 4)),
     ALT(1, "ror",  0xffe0003f, 0x00200002, "d,t,<", ALU, 1, mips_shift, OP(UOP_ROR, 4)),
-    ROW("sra",     0xffe0003f, 0x00000003, "d,t,<", ALU, 1, mips_shift, OP(UOP_SAR, 4)),
+    ROW("sra",     0xffe0003f, 0x00000003, "d,t,<", ALU, 1, mips_shift, .op = UOP_SAR),
     ROW("sllv",    0xfc0007ff, 0x00000004, "d,t,s", ALU, 1, mips_shift_by, OP(UOP_SHL, 4)),
     ROW("srlv",    0xfc0007ff, 0x00000006, "d,t,s", ALU, 1, mips_shift_by, OP(UOP_SHR, 4)),
     ALT(1, "rorv", 0xfc0007ff, 0x00000046, "d,t,s", ALU, 1, mips_shift_by, OP(UOP_ROR, 4)),
-    ROW("srav",    0xfc0007ff, 0x00000007, "d,t,s", ALU, 1, mips_shift_by, OP(UOP_SAR, 4)),
+    ROW("srav",    0xfc0007ff, 0x00000007, "d,t,s", ALU, 1, mips_srav),
     ROW("clz",     0xfc0007ff, 0x70000020, "d,s",   ALU, 1, mips_clz, .size = 4),
     ROW("clo",     0xfc0007ff, 0x70000021, "d,s",   ALU, 1, mips_clo, .size = 4),
-    ROW("wsbh",    0xffe007ff, 0x7c0000a0, "d,t",   ALU, 1, mips_wsbh, .size = 4),
+    ROW("wsbh",    0xffe007ff, 0x7c0000a0, "d,t",   ALU, 1, mips_swap_bytes, .size = 4),
     ALT(1, "seb",  0xffe007ff, 0x7c000420, "d,t",   ALU, 1, mips_extend, .size = 1),
     ALT(2, "seh",  0xffe007ff, 0x7c000620, "d,t",   ALU, 1, mips_extend, .size = 2),
     ROW("ext", 0xfc00003f, 0x7c000000, "t,s,<,E", ALU, 1, mips_ext, .size = 4,
@@ -126,6 +129,62 @@ const struct mips_row *const mips_table[MIPS_ROWS + 1] = {
     ROW("sw",  0xfc000000, 0xac000000, "t,j(s)", STORE, 1, mips_store, .size = 4),
     ROW("swr", 0xfc000000, 0xb8000000, "t,j(s)", STORE, 1, mips_store_part, OP(SIDE_RIGHT, 4)),
     ROW("sc",  0xfc000000, 0xe0000000, "t,j(s)", STORE, 1, mips_sc, .size = 4),
+
+    /* Doublewords. */
+    ROW64("dadd",   0xfc0007ff, 0x0000002c, "d,s,t", ALU, 1, mips_checked, OP(UOP_ADD, 8)),
+    ROW64("daddu",  0xfc0007ff, 0x0000002d, "d,s,t", ALU, 1, mips_binary, OP(UOP_ADD, 8)),
+    ROW64("dsub",   0xfc0007ff, 0x0000002e, "d,s,t", ALU, 1, mips_checked, OP(UOP_SUB, 8)),
+    ROW64("dsubu",  0xfc0007ff, 0x0000002f, "d,s,t", ALU, 1, mips_binary, OP(UOP_SUB, 8)),
+    ROW64("daddi",  0xfc000000, 0x60000000, "t,s,j", ALU, 1, mips_checked_imm, OP(UOP_ADD, 8)),
+    ROW64("daddiu", 0xfc000000, 0x64000000, "t,s,j", ALU, 1, mips_signed_imm, OP(UOP_ADD, 8)),
+
+    ROW64("dsll",      0xffe0003f, 0x00000038, "d,t,<", ALU, 1, mips_shift, OP(UOP_SHL, 8)),
+    ROW64("dsrl",      0xffe0003f, 0x0000003a, "d,t,<", ALU, 1, mips_shift, OP(UOP_SHR, 8)),
+    ALT64(1, "dror",   0xffe0003f, 0x0020003a, "d,t,<", ALU, 1, mips_shift, OP(UOP_ROR, 8)),
+    ROW64("dsra",      0xffe0003f, 0x0000003b, "d,t,<", ALU, 1, mips_shift, OP(UOP_SAR, 8)),
+    ROW64("dsll32",    0xffe0003f, 0x0000003c, "d,t,<", ALU, 1, mips_shift_far, OP(UOP_SHL, 8)),
+    ROW64("dsrl32",    0xffe0003f, 0x0000003e, "d,t,<", ALU, 1, mips_shift_far, OP(UOP_SHR, 8)),
+    ALT64(1, "dror32", 0xffe0003f, 0x0020003e, "d,t,<", ALU, 1, mips_shift_far, OP(UOP_ROR, 8)),
+    ROW64("dsra32",    0xffe0003f, 0x0000003f, "d,t,<", ALU, 1, mips_shift_far, OP(UOP_SAR, 8)),
+    ROW64("dsllv",     0xfc0007ff, 0x00000014, "d,t,s", ALU, 1, mips_shift_by, OP(UOP_SHL, 8)),
+    ROW64("dsrlv",     0xfc0007ff, 0x00000016, "d,t,s", ALU, 1, mips_shift_by, OP(UOP_SHR, 8)),
+    ALT64(1, "drorv",  0xfc0007ff, 0x00000056, "d,t,s", ALU, 1, mips_shift_by, OP(UOP_ROR, 8)),
+    ROW64("dsrav",     0xfc0007ff, 0x00000017, "d,t,s", ALU, 1, mips_shift_by, OP(UOP_SAR, 8)),
+    ROW64("dclz",      0xfc0007ff, 0x70000024, "d,s",   ALU, 1, mips_clz, .size = 8),
+    ROW64("dclo",      0xfc0007ff, 0x70000025, "d,s",   ALU, 1, mips_clo, .size = 8),
+    ROW64("dsbh",      0xffe007ff, 0x7c0000a4, "d,t",   ALU, 1, mips_swap_bytes, .size = 8),
+    ALT64(1, "dshd",   0xffe007ff, 0x7c000164, "d,t",   ALU, 1, mips_dshd, .size = 8),
+
+    ROW64("dext",  0xfc00003f, 0x7c000003, "t,s,<,E", ALU, 1, mips_ext, .size = 8),
+    ROW64("dextm", 0xfc00003f, 0x7c000001, "t,s,<,X", ALU, 1, mips_ext, OP(HIGH_RD, 8),
+          .accepts = mips_ext_fits),
+    ROW64("dextu", 0xfc00003f, 0x7c000002, "t,s,>,E", ALU, 1, mips_ext, OP(HIGH_SA, 8),
+          .accepts = mips_ext_fits),
+    ROW64("dinsm", 0xfc00003f, 0x7c000005, "t,s,<,Y", ALU, 1, mips_ins, OP(HIGH_RD, 8)),
+    ROW64("dinsu", 0xfc00003f, 0x7c000006, "t,s,>,I", ALU, 1, mips_ins, OP(HIGH_RD | HIGH_SA, 8),
+          .accepts = mips_ins_fits),
+    ROW64("dins",  0xfc00003f, 0x7c000007, "t,s,<,I", ALU, 1, mips_ins, .size = 8,
+          .accepts = mips_ins_fits),
+
+    ROW64("dmult",  0xfc00ffff, 0x0000001c, "s,t",   MULDIV, 9,  mips_dmult, OP(UOP_MULH, 8)),
+    ROW64("dmultu", 0xfc00ffff, 0x0000001d, "s,t",   MULDIV, 9,  mips_dmult, OP(UOP_MULHU, 8)),
+    ROW64("ddiv",   0xfc00ffff, 0x0000001e, "d,s,t", MULDIV, 67, mips_divide, OP(UOP_DIV, 8)),
+    ROW64("ddivu",  0xfc00ffff, 0x0000001f, "d,s,t", MULDIV, 67, mips_divide, OP(UOP_DIVU, 8)),
+
+    ROW64("lwu", 0xfc000000, 0x9c000000, "t,j(s)", LOAD,  2, mips_load, OP(UOP_LOAD, 4)),
+    ROW64("ld",  0xfc000000, 0xdc000000, "t,j(s)", LOAD,  2, mips_load, OP(UOP_LOAD, 8)),
+    ROW64("ldl", 0xfc000000, 0x68000000, "t,j(s)", LOAD,  2, mips_load_part, OP(SIDE_LEFT, 8)),
+    ROW64("ldr", 0xfc000000, 0x6c000000, "t,j(s)", LOAD,  2, mips_load_part, OP(SIDE_RIGHT, 8)),
+    ROW64("lld", 0xfc000000, 0xd0000000, "t,j(s)", LOAD,  2, mips_load, OP(UOP_LOAD_LINKED, 8)),
+    ROW64("sd",  0xfc000000, 0xfc000000, "t,j(s)", STORE, 1, mips_store, .size = 8),
+    ROW64("sdl", 0xfc000000, 0xb0000000, "t,j(s)", STORE, 1, mips_store_part, OP(SIDE_LEFT, 8)),
+    ROW64("sdr", 0xfc000000, 0xb4000000, "t,j(s)", STORE, 1, mips_store_part, OP(SIDE_RIGHT, 8)),
+    ROW64("scd", 0xfc000000, 0xf0000000, "t,j(s)", STORE, 1, mips_sc, .size = 8),
+
+    ROW64("dmfc1", 0xffe007ff, 0x44200000, "t,S",   FLOAT,  2, mips_mfc1, MOVES(L, 8)),
+    ROW64("dmtc1", 0xffe007ff, 0x44a00000, "t,S",   FLOAT,  2, mips_mtc1, MOVES(L, 8)),
+    ROW64("dmfc0", 0xffe007f8, 0x40200000, "t,G,H", SYSTEM, 1, FAULT(FAULT_ILLEGAL)),
+    ROW64("dmtc0", 0xffe007f8, 0x40a00000, "t,G,H", SYSTEM, 1, FAULT(FAULT_ILLEGAL)),
 
     /* Hints to caches, which make no reference. */
     ROW("pref",  0xfc000000, 0xcc000000, "k,j(s)", NOP,    1, mips_nothing),

@@ -24,12 +24,16 @@ enum mips_test { IF_EQ, IF_NE, IF_LT, IF_GE, IF_LTU, IF_GEU, IF_GT, IF_LE };
 /* Which end of a register a partial-word access takes. */
 enum mips_side { SIDE_LEFT, SIDE_RIGHT };
 
+/* Which fields of a doubleword's bit-field instruction stand for 32 more than they hold. */
+enum { HIGH_SA = 1 << 0, HIGH_RD = 1 << 1 };
+
 struct mips_row {
     const char *name;
     uint32_t mask, match;
     const char *operands; /* print.c has the letters */
     void (*lift)(struct emitter *e, const struct mips_row *row, uint32_t word);
     uint8_t class, cycles;
+    bool is_wide; /* only MIPS64 has it */
 
     uint8_t op;       /* for `lift`: a micro-op, a test, a side or a floating-point operation */
     uint8_t size;     /* in bytes: of the reference or the operation; 0 is a register's width */
@@ -97,7 +101,8 @@ unsigned mips_lift(const struct isa *isa, const struct insn *insn, guest_addr pc
 void mips_print(const struct isa *isa, const struct insn *insn, guest_addr pc,
                 char text[INSN_TEXT_MAX]);
 
-/* The row of a word, or MIPS_NO_ROW. */
-unsigned mips_find_row(uint32_t word);
-const char *mips_extension_of_word(uint32_t word);
+/* The row of a word, or MIPS_NO_ROW, for registers of `word_bytes`. */
+unsigned mips_find_row(uint32_t word, unsigned word_bytes);
+const char *mips32_extension_of_word(uint32_t word);
+const char *mips64_extension_of_word(uint32_t word);
 const char *mips_extension_of_target(guest_addr target);

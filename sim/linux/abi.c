@@ -7,7 +7,7 @@
 #include "sim/linux/calls/calls.h"
 #include "sim/linux/mips/abis.h"
 
-static const struct abi *const abis[] = {&o32_abi, &alpha_abi};
+static const struct abi *const abis[] = {&o32_abi, &n64_abi, &alpha_abi};
 
 const struct abi *abi_of_elf(unsigned elf_machine, unsigned elf_class)
 {
@@ -59,7 +59,11 @@ const char *linux_syscall_name(const struct isa *isa, uint64_t number)
 
 bool linux_find_syscall(const struct isa *isa, const char *name, uint64_t *number)
 {
-    const struct abi *abi = abi_of_isa(isa);
+    return abi_find_syscall(abi_of_isa(isa), name, number);
+}
+
+bool abi_find_syscall(const struct abi *abi, const char *name, uint64_t *number)
+{
     for (unsigned i = 0; i < abi->syscall_count; i++) {
         if (abi->syscall_names[i] && strcmp(abi->syscall_names[i], name) == 0) {
             *number = abi->first_syscall + i;

@@ -214,3 +214,4 @@ const struct abi *abi_of_elf(unsigned elf_machine, unsigned elf_class);
 const struct abi *abi_of_isa(const struct isa *isa);
 /* The name is NULL if the ABI has no such call. */
 struct syscall abi_syscall(const struct abi *abi, uint64_t number);
+bool abi_find_syscall(const struct abi *abi, const char *name, uint64_t *number);

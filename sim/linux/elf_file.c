@@ -74,7 +74,7 @@ static bool refuse_machine(const struct elf_file *file, struct error *error)
         if (other_machines[i].number == file->header.e_machine)
             snprintf(name, sizeof name, "%s", other_machines[i].name);
     return elf_file_refuse(file, error,
-                           "is for another machine (%s), and qsim runs 32-bit MIPS; build it with "
+                           "is for another machine (%s), and qsim runs MIPS; build it with "
                            "mipsel-linux-gnu-gcc",
                            name);
 }

@@ -8,11 +8,11 @@
 #include "isa/mips/table.h"
 #include "sim/base/bytes.h"
 
-static void print_rows(void)
+static void print_rows(const struct isa *isa)
 {
     for (unsigned i = 0; i < MIPS_ROWS; i++) {
         const struct mips_row *row = mips_table[i];
-        if (row)
+        if (row && (!row->is_wide || isa->word_bytes == DOUBLEWORD))
             printf("%s\t%#x\t%#x\t%s\n", row->name, row->mask, row->match, row->operands);
     }
 }
@@ -42,6 +42,6 @@ int main(int argc, char **argv)
     if (file)
         print_words(isa, file);
     else
-        print_rows();
+        print_rows(isa);
     return 0;
 }

@@ -7,13 +7,14 @@
 enum { OPCODE_SHIFT = 26, BASE_SHIFT = 21, TARGET_SHIFT = 16, DESTINATION_SHIFT = 11 };
 enum { REGISTER_MASK = 31, OFFSET_REACH = 1 << 15, ENTRY_BYTES = 256 };
 
-#define USE_WRITE "write ($v0 = 4004, $a0 = 1, $a1 = address, $a2 = length)"
-#define USE_READ "read ($v0 = 4003, $a0 = 0, $a1 = address, $a2 = length)"
-#define USE_EXIT "exit ($v0 = 4001, $a0 = status)"
+/* A call of Linux, with what follows its number in the advice to use it. */
+#define USE_WRITE "write", ", $a0 = 1, $a1 = address, $a2 = length"
+#define USE_READ "read", ", $a0 = 0, $a1 = address, $a2 = length"
+#define USE_EXIT "exit", ", $a0 = status"
 
 /* The services of the teaching simulators, by the number in $v0. */
 static const struct {
-    const char *name, *instead;
+    const char *name, *instead, *arguments;
 } spim_calls[] = {
     [1] = {"print_int", USE_WRITE},
     [2] = {"print_float", USE_WRITE},
@@ -23,31 +24,58 @@ static const struct {
     [6] = {"read_float", USE_READ},
     [7] = {"read_double", USE_READ},
     [8] = {"read_string", USE_READ},
-    [9] = {"sbrk", "brk ($v0 = 4045, $a0 = new end of the heap)"},
+    [9] = {"sbrk", "brk", ", $a0 = new end of the heap"},
     [10] = {"exit", USE_EXIT},
     [11] = {"print_char", USE_WRITE},
     [12] = {"read_char", USE_READ},
-    [13] = {"open", "open ($v0 = 4005)"},
+    [13] = {"open", "open", ""},
     [14] = {"read", USE_READ},
     [15] = {"write", USE_WRITE},
-    [16] = {"close", "close ($v0 = 4006)"},
+    [16] = {"close", "close", ""},
     [17] = {"exit2", USE_EXIT},
 };
 
-bool mips_explain_syscall(uint64_t number, struct stop *stop)
+static bool explain_spim_call(const struct abi *abi, uint64_t number, struct stop *stop)
 {
-    if (number >= COUNT_OF(spim_calls) || !spim_calls[number].name)
+    uint64_t instead = 0;
+    if (number >= COUNT_OF(spim_calls) || !spim_calls[number].name ||
+        !abi_find_syscall(abi, spim_calls[number].instead, &instead))
         return false;
     snprintf(stop->detail, sizeof stop->detail,
              "system call %u is %s in SPIM and MARS, but qsim runs Linux programs, whose calls "
-             "start at 4000; use %s",
-             (unsigned)number, spim_calls[number].name, spim_calls[number].instead);
+             "start at %u; use %s ($v0 = %u%s)",
+             (unsigned)number, spim_calls[number].name, abi->first_syscall,
+             spim_calls[number].instead, (unsigned)instead, spim_calls[number].arguments);
     return true;
 }
 
-static const char gp_is_unset[] =
-    "$gp is not set, and the code takes an address from it; build with -static -fno-pic "
-    "-mno-abicalls -G0, or begin with `lui $gp, %hi(_gp)` and `addiu $gp, $gp, %lo(_gp)`";
+bool o32_explain_syscall(uint64_t number, struct stop *stop)
+{
+    return explain_spim_call(&o32_abi, number, stop);
+}
+
+bool n64_explain_syscall(uint64_t number, struct stop *stop)
+{
+    const char *name = abi_syscall(&o32_abi, number).name;
+    uint64_t instead = 0;
+    if (!name || !abi_find_syscall(&n64_abi, name, &instead))
+        return explain_spim_call(&n64_abi, number, stop);
+    snprintf(stop->detail, sizeof stop->detail,
+             "system call %u is %s in 32-bit programs, but this one is 64-bit; use $v0 = %u",
+             (unsigned)number, name, (unsigned)instead);
+    return true;
+}
+
+#define GP_IS_UNSET                                                                       \
+    "$gp is not set, and the code takes an address from it; build with -static -fno-pic " \
+    "-mno-abicalls -G0, or begin with "
+
+static const char *gp_is_unset(const struct isa *isa)
+{
+    return isa->word_bytes == sizeof(uint64_t) ? GP_IS_UNSET "`dla $gp, _gp`"
+                                               : GP_IS_UNSET
+               "`lui $gp, %hi(_gp)` and `addiu $gp, $gp, %lo(_gp)`";
+}
 
 static bool decode_at(struct machine *machine, guest_addr pc, struct insn *insn)
 {
@@ -75,10 +103,11 @@ const char *mips_explain_address(struct machine *machine, guest_addr address)
     const struct cpu *cpu = machine_cpu(machine);
     struct insn insn;
     if (decode_at(machine, cpu->pc, &insn) && is_access_through_gp(isa, &insn))
-        return gp_is_unset;
+        return gp_is_unset(isa);
     /* The linker puts $gp above the data that it reaches, so from a $gp of 0 those addresses wrap
      * round to the top. */
-    return !cpu->regs[isa->gp] && address > isa->address_mask - OFFSET_REACH ? gp_is_unset : NULL;
+    return !cpu->regs[isa->gp] && address > isa->address_mask - OFFSET_REACH ? gp_is_unset(isa)
+                                                                             : NULL;
 }
 
 /* Reads on until control leaves the straight line, or an instruction may set $gp. */
@@ -89,7 +118,7 @@ const char *mips_explain_entry(struct machine *machine, guest_addr entry)
     for (guest_addr pc = entry; pc < entry + ENTRY_BYTES && decode_at(machine, pc, &insn);
          pc += INSN_BYTES) {
         if (is_access_through_gp(isa, &insn))
-            return gp_is_unset;
+            return gp_is_unset(isa);
         if (insn_transfers(&insn) || has_gp_in(isa, &insn, TARGET_SHIFT) ||
             (insn.word >> OPCODE_SHIFT == 0 && has_gp_in(isa, &insn, DESTINATION_SHIFT)))
             break;

@@ -1,8 +1,8 @@
 /* Which kind of MIPS an ELF file asks for, from its header and its .MIPS.abiflags. */
 #include <stdio.h>
-#include <string.h>
 #include <sys/prctl.h>
 
+#include "isa/mips/mips.h"
 #include "sim/linux/calls/calls.h"
 #include "sim/linux/elf_file.h"
 #include "sim/linux/mips/abis.h"
@@ -26,8 +26,8 @@ static const struct {
     const char *feature, *cure;
 } refusals[] = {
     {EF_MIPS_ARCH, FLAGS_ARCH_32R6, 0, "MIPS32 Release 6 (R6)", "with -march=mips32r2"},
-    {EF_MIPS_ARCH, FLAGS_ARCH_64R6, 0, "MIPS64 Release 6 (R6)", "with -march=mips32r2"},
-    {EF_MIPS_ABI2, EF_MIPS_ABI2, 0, "the n32 ABI of MIPS64", "with -mabi=32"},
+    {EF_MIPS_ARCH, FLAGS_ARCH_64R6, 0, "MIPS64 Release 6 (R6)", "with -march=mips64r2"},
+    {EF_MIPS_ABI2, EF_MIPS_ABI2, 0, "the n32 ABI of MIPS64", "with -mabi=64 or -mabi=32"},
     {FLAGS_ABI, FLAGS_ABI_O64, 0, "the o64 ABI", "with -mabi=32"},
     {FLAGS_ABI, FLAGS_ABI_EABI32, 0, "the embedded ABI (EABI)", "with -mabi=32"},
     {FLAGS_ABI, FLAGS_ABI_EABI64, 0, "the embedded ABI (EABI)", "with -mabi=32"},
@@ -83,14 +83,12 @@ static bool refuse(const struct elf_file *file, const char *feature, const char 
 {
     return elf_file_refuse(file, error,
                            "is built for %s, which qsim does not run (it runs MIPS32r2 with the "
-                           "o32 ABI); build it %s",
+                           "o32 ABI, and MIPS64r2 with n64); build it %s",
                            feature, cure);
 }
 
 bool mips_check_file(const struct elf_file *file, struct error *error)
 {
-    if (file->header.e_ident[EI_CLASS] != ELFCLASS32)
-        return refuse(file, "64-bit MIPS (MIPS64)", "with -mabi=32", error);
     struct needs needs = needs_of(file);
     for (size_t i = 0; i < COUNT_OF(refusals); i++)
         if (needs.ases & refusals[i].ases ||
@@ -113,6 +111,8 @@ const struct isa *mips_choose_isa(const struct elf_file *program, const struct e
                         own->name, loader->path, other->name);
         return NULL;
     }
+    if (program->abi == &n64_abi)
+        return isa_find(program->big_endian ? "mips64eb" : "mips64el");
     bool is_fr1 = modes & MODE_FR1 || (modes & MODE_SINGLE && !(modes & MODE_FR0));
     char name[sizeof "mips32el" FR1_SUFFIX];
     snprintf(name, sizeof name, "mips32e%c%s", program->big_endian ? 'b' : 'l',
@@ -123,7 +123,7 @@ const struct isa *mips_choose_isa(const struct elf_file *program, const struct e
 /* option, argument. The dynamic loader uses these when a library needs one particular mode. */
 int64_t mips_prctl(struct call *call)
 {
-    int64_t mode = strstr(call->process->isa->name, FR1_SUFFIX) ? PR_FP_MODE_FR : 0;
+    int64_t mode = mips_is_fr1(call->process->isa) ? PR_FP_MODE_FR : 0;
     if (call->args[0] == PR_GET_FP_MODE)
         return mode;
     if (call->args[0] != PR_SET_FP_MODE)

@@ -1,4 +1,5 @@
-/* The numbers, flags and structs of o32, as the kernel's headers for MIPS give them. */
+/* The numbers and flags that o32 and n64 share, and their descriptors, as the kernel's headers for
+ * MIPS give them. */
 #include "sim/linux/mips/abis.h"
 
 #include <asm/termbits.h>
@@ -14,7 +15,7 @@
 
 #include "sim/linux/calls/calls.h"
 
-enum { V0 = 2, V1, A0, A1, A2, A3 };
+enum { V0 = 2, V1, A0, A1, A2, A3, A4, A5 };
 
 static const struct constant errnos[] = {
     CONSTANT(ENOMSG, 35),
@@ -144,6 +145,8 @@ static const struct constant open_flags[] = {
     CONSTANT(O_TMPFILE, 0x410000),
 };
 
+enum { O32_ONLY_FCNTL_COMMANDS = 3 }; /* the last ones */
+
 static const struct constant fcntl_commands[] = {
     CONSTANT(F_DUPFD, 0),
     CONSTANT(F_GETFD, 1),
@@ -153,15 +156,15 @@ static const struct constant fcntl_commands[] = {
     CONSTANT(F_SETLK, 6),
     CONSTANT(F_SETLKW, 7),
     CONSTANT(F_GETLK, 14),
-    CONSTANT(F_GETLK64 | FCNTL_WIDE, 33),
-    CONSTANT(F_SETLK64 | FCNTL_WIDE, 34),
-    CONSTANT(F_SETLKW64 | FCNTL_WIDE, 35),
     CONSTANT(F_OFD_GETLK | FCNTL_WIDE, 36),
     CONSTANT(F_OFD_SETLK | FCNTL_WIDE, 37),
     CONSTANT(F_OFD_SETLKW | FCNTL_WIDE, 38),
     CONSTANT(F_DUPFD_CLOEXEC, 1030),
     CONSTANT(F_SETPIPE_SZ, 1031),
     CONSTANT(F_GETPIPE_SZ, 1032),
+    CONSTANT(F_GETLK64 | FCNTL_WIDE, 33),
+    CONSTANT(F_SETLK64 | FCNTL_WIDE, 34),
+    CONSTANT(F_SETLKW64 | FCNTL_WIDE, 35),
 };
 
 static const struct constant lock_types[] = {
@@ -231,171 +234,90 @@ static const struct constant terminal_characters[] = {
     CONSTANT(VEOL, 17),
 };
 
-static const struct layout layouts[LAYOUT_COUNT] = {
-    [LAYOUT_STAT] = {.size = 144,
-                     .fields = {[STAT_DEV] = {0, 4},
-                                [STAT_INO] = {16, 4},
-                                [STAT_MODE] = {20, 4},
-                                [STAT_NLINK] = {24, 4},
-                                [STAT_UID] = {28, 4},
-                                [STAT_GID] = {32, 4},
-                                [STAT_RDEV] = {36, 4},
-                                [STAT_SIZE] = {48, 4},
-                                [STAT_ATIME] = {56, 4},
-                                [STAT_ATIME_NSEC] = {60, 4},
-                                [STAT_MTIME] = {64, 4},
-                                [STAT_MTIME_NSEC] = {68, 4},
-                                [STAT_CTIME] = {72, 4},
-                                [STAT_CTIME_NSEC] = {76, 4},
-                                [STAT_BLKSIZE] = {80, 4},
-                                [STAT_BLOCKS] = {84, 4}}},
-    [LAYOUT_STAT64] =
-        {.size = 104,
-         .fields = {[STAT_DEV] = {0, 4},
-                    [STAT_INO] = {16, 8},
-                    [STAT_MODE] = {24, 4},
-                    [STAT_NLINK] = {28, 4},
-                    [STAT_UID] = {32, 4},
-                    [STAT_GID] = {36, 4},
-                    [STAT_RDEV] = {40, 4},
-                    [STAT_SIZE] = {56, 8},
-                    [STAT_ATIME] = {64, 4},
-                    [STAT_ATIME_NSEC] = {68, 4},
-                    [STAT_MTIME] = {72, 4},
-                    [STAT_MTIME_NSEC] = {76, 4},
-                    [STAT_CTIME] = {80, 4},
-                    [STAT_CTIME_NSEC] = {84, 4},
-                    [STAT_BLKSIZE] = {88, 4},
-                    [STAT_BLOCKS] = {96, 8}}},
-    [LAYOUT_STATFS] = {.size = 68,
-                       .fields = {[FS_TYPE] = {0, 4},
-                                  [FS_BSIZE] = {4, 4},
-                                  [FS_FRSIZE] = {8, 4},
-                                  [FS_BLOCKS] = {12, 4},
-                                  [FS_BFREE] = {16, 4},
-                                  [FS_FILES] = {20, 4},
-                                  [FS_FFREE] = {24, 4},
-                                  [FS_BAVAIL] = {28, 4},
-                                  [FS_NAMELEN] = {40, 4},
-                                  [FS_FLAGS] = {44, 4}}},
-    [LAYOUT_STATFS64] =
-        {.size = 96,
-         .fields = {[FS_TYPE] = {0, 4},
-                    [FS_BSIZE] = {4, 4},
-                    [FS_FRSIZE] = {8, 4},
-                    [FS_BLOCKS] = {16, 8},
-                    [FS_BFREE] = {24, 8},
-                    [FS_FILES] = {32, 8},
-                    [FS_FFREE] = {40, 8},
-                    [FS_BAVAIL] = {48, 8},
-                    [FS_NAMELEN] = {64, 4},
-                    [FS_FLAGS] = {68, 4}}},
-    [LAYOUT_TIMESPEC] = {.size = 8,
-                         .is_signed = true,
-                         .fields = {[TIME_SEC] = {0, 4}, [TIME_FRACTION] = {4, 4}}},
-    [LAYOUT_TIMESPEC64] = {.size = 16,
-                           .is_signed = true,
-                           .fields = {[TIME_SEC] = {0, 8}, [TIME_FRACTION] = {8, 8}}},
-    [LAYOUT_TIMEVAL] = {.size = 8,
-                        .is_signed = true,
-                        .fields = {[TIME_SEC] = {0, 4}, [TIME_FRACTION] = {4, 4}}},
-    [LAYOUT_IOVEC] = {.size = 8, .fields = {[IOV_BASE] = {0, 4}, [IOV_LEN] = {4, 4}}},
-    [LAYOUT_RLIMIT] = {.size = 8, .fields = {[LIMIT_CUR] = {0, 4}, [LIMIT_MAX] = {4, 4}}},
-    [LAYOUT_RLIMIT64] = {.size = 16, .fields = {[LIMIT_CUR] = {0, 8}, [LIMIT_MAX] = {8, 8}}},
-    /* The pid is where C libraries look for it, after l_sysid; Linux 6.1 has those two swapped. */
-    [LAYOUT_FLOCK] = {.size = 36,
-                      .is_signed = true,
-                      .fields = {[LOCK_TYPE] = {0, 2},
-                                 [LOCK_WHENCE] = {2, 2},
-                                 [LOCK_START] = {4, 4},
-                                 [LOCK_LEN] = {8, 4},
-                                 [LOCK_PID] = {16, 4}}},
-    [LAYOUT_FLOCK64] =
-        {.size = 32,
-         .is_signed = true,
-         .fields = {[LOCK_TYPE] = {0, 2},
-                    [LOCK_WHENCE] = {2, 2},
-                    [LOCK_START] = {8, 8},
-                    [LOCK_LEN] = {16, 8},
-                    [LOCK_PID] = {24, 4}}},
-    [LAYOUT_SIGACTION] =
-        {.size = 24,
-         .fields = {[ACTION_FLAGS] = {0, 4}, [ACTION_HANDLER] = {4, 4}, [ACTION_MASK] = {8, 0}}},
-    [LAYOUT_SIGALTSTACK] =
-        {.size = 12,
-         .fields = {[STACK_SP] = {0, 4}, [STACK_SIZE] = {4, 4}, [STACK_FLAGS] = {8, 4}}},
-    [LAYOUT_TERMIOS] =
-        {.size = 40,
-         .fields = {[TERM_IFLAG] = {0, 4},
-                    [TERM_OFLAG] = {4, 4},
-                    [TERM_CFLAG] = {8, 4},
-                    [TERM_LFLAG] = {12, 4},
-                    [TERM_LINE] = {16, 1},
-                    [TERM_CC] = {17, 0}}},
-    [LAYOUT_SYSINFO] = {.size = 64,
-                        .fields = {[INFO_UPTIME] = {0, 4},
-                                   [INFO_TOTALRAM] = {16, 4},
-                                   [INFO_FREERAM] = {20, 4},
-                                   [INFO_PROCS] = {40, 2},
-                                   [INFO_MEM_UNIT] = {52, 4}}},
-    [LAYOUT_RUSAGE] = {.size = 72, .fields = {[TIME_SEC] = {0, 4}, [TIME_FRACTION] = {4, 4}}},
-};
-
 static const struct syscall own_syscalls[] = {
     {.name = "cacheflush", sys_succeed, ""},
     {.name = "prctl", mips_prctl, "iu"},
 };
 
+/* clang-format off */
+#define SHARED_BY_BOTH                                                                             \
+    .elf_machine = EM_MIPS,                                                                        \
+    .mmap_floor = 0x00010000,                                                                      \
+    .own_syscalls = {own_syscalls, COUNT_OF(own_syscalls)},                                        \
+    .number_register = V0,                                                                         \
+    .result_register = V0,                                                                         \
+    .second_result_register = V1,                                                                  \
+    .failure_register = A3,                                                                        \
+    .errnos = {CONSTANTS(errnos)},                                                                 \
+    .signals = {CONSTANTS(signals)},                                                               \
+    .mask_commands = {CONSTANTS(mask_commands)},                                                   \
+    .open_flags = {CONSTANTS(open_flags)},                                                         \
+    .lock_types = {CONSTANTS(lock_types)},                                                         \
+    .map_flags = {CONSTANTS(map_flags)},                                                           \
+    .poll_events = {CONSTANTS(poll_events)},                                                       \
+    .resources = {CONSTANTS(resources)},                                                           \
+    .ioctls = {CONSTANTS(ioctls)},                                                                 \
+    .socket_types = {CONSTANTS(socket_types)},                                                     \
+    .terminal_characters = {CONSTANTS(terminal_characters)},                                       \
+    .terminal_flags = {[TERM_IFLAG] = {.same_bits = UINT32_MAX},                                   \
+                       [TERM_OFLAG] = {.same_bits = UINT32_MAX},                                   \
+                       [TERM_CFLAG] = {.same_bits = UINT32_MAX},                                   \
+                       [TERM_LFLAG] = {CONSTANTS(local_flags)}},                                   \
+    .signal_count = 128,                                                                           \
+    .check_file = mips_check_file,                                                                 \
+    .choose_isa = mips_choose_isa,                                                                 \
+    .explain_address = mips_explain_address,                                                       \
+    .explain_entry = mips_explain_entry,                                                           \
+    .entry_symbol = "__start"
+/* clang-format on */
+
 const struct abi o32_abi = {
+    SHARED_BY_BOTH,
     .isa_family = "mips32",
     .uname_machine = "mips",
-    .elf_machine = EM_MIPS,
     .elf_class = ELFCLASS32,
     .triplets = {"mipsel-linux-gnu", "mips-linux-gnu"},
 
     .pie_base = 0x00400000,
-    .mmap_floor = 0x00010000,
     .mmap_top = 0x7f000000,
     .stack_top = 0x7fff0000,
 
     .syscall_names = o32_syscall_names,
-    .own_syscalls = {own_syscalls, COUNT_OF(own_syscalls)},
     .first_syscall = O32_FIRST_SYSCALL,
     .syscall_count = O32_SYSCALL_COUNT,
     .indirect_syscall = O32_FIRST_SYSCALL,
-    .number_register = V0,
     .argument_registers = {A0, A1, A2, A3},
     .argument_register_count = 4,
-    .result_register = V0,
-    .second_result_register = V1,
-    .failure_register = A3,
     .stack_arguments = 16,
 
-    .errnos = {CONSTANTS(errnos)},
-    .signals = {CONSTANTS(signals)},
-    .mask_commands = {CONSTANTS(mask_commands)},
-    .open_flags = {CONSTANTS(open_flags)},
     .fcntl_commands = {CONSTANTS(fcntl_commands)},
-    .lock_types = {CONSTANTS(lock_types)},
-    .map_flags = {CONSTANTS(map_flags)},
-    .poll_events = {CONSTANTS(poll_events)},
-    .resources = {CONSTANTS(resources)},
-    .ioctls = {CONSTANTS(ioctls)},
-    .socket_types = {CONSTANTS(socket_types)},
-    .terminal_characters = {CONSTANTS(terminal_characters)},
-    .terminal_flags = {[TERM_IFLAG] = {.same_bits = UINT32_MAX},
-                       [TERM_OFLAG] = {.same_bits = UINT32_MAX},
-                       [TERM_CFLAG] = {.same_bits = UINT32_MAX},
-                       [TERM_LFLAG] = {CONSTANTS(local_flags)}},
-    .signal_count = 128,
     .no_limit = 0x7fffffff,
-    .layouts = layouts,
-
-    .check_file = mips_check_file,
-    .choose_isa = mips_choose_isa,
-    .explain_syscall = mips_explain_syscall,
-    .explain_address = mips_explain_address,
-    .explain_entry = mips_explain_entry,
-    .entry_symbol = "__start",
+    .layouts = o32_layouts,
+    .explain_syscall = o32_explain_syscall,
     .exit_advice = "end it with `li $a0, 0`, `li $v0, 4001` and `syscall`",
+};
+
+const struct abi n64_abi = {
+    SHARED_BY_BOTH,
+    .isa_family = "mips64",
+    .uname_machine = "mips64",
+    .elf_class = ELFCLASS64,
+    .triplets = {"mips64el-linux-gnuabi64", "mips64-linux-gnuabi64"},
+
+    .pie_base = 0x120000000,
+    .mmap_top = 0x7ff000000,
+    .stack_top = 0x7ffff0000,
+
+    .syscall_names = n64_syscall_names,
+    .first_syscall = N64_FIRST_SYSCALL,
+    .syscall_count = N64_SYSCALL_COUNT,
+    .indirect_syscall = NO_SYSCALL,
+    .argument_registers = {A0, A1, A2, A3, A4, A5},
+    .argument_register_count = 6,
+
+    .fcntl_commands = {fcntl_commands, COUNT_OF(fcntl_commands) - O32_ONLY_FCNTL_COMMANDS},
+    .no_limit = UINT64_MAX,
+    .layouts = n64_layouts,
+    .explain_syscall = n64_explain_syscall,
+    .exit_advice = "end it with `li $a0, 0`, `li $v0, 5058` and `syscall`",
 };
