@@ -301,7 +301,8 @@ static void try_word(struct rig *rig, const struct mips_row *row, const struct i
 static bool can_run(const struct isa *isa, const struct mips_row *row)
 {
     bool needs_fr1 = row->from == FORMAT_L || row->to == FORMAT_L;
-    return row->flow != FLOW_FAULT && row->flow != FLOW_SYSCALL && (!needs_fr1 || mips_is_fr1(isa));
+    return !row->is_wide && row->flow != FLOW_FAULT && row->flow != FLOW_SYSCALL &&
+           (!needs_fr1 || mips_is_fr1(isa));
 }
 
 static void every_row_agrees(void **state)
