@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "shell/signals.h"
+#include "sim/base/alloc.h"
 #include "shell/subcommands.h"
 
 /* If stdout were closed, the first file that qsim opened would take its place. Each stand-in is
@@ -16,6 +17,7 @@ static void fill_closed_descriptors(void)
 
 int main(int argc, char **argv)
 {
+    alloc_prefer_huge_pages();
     fill_closed_descriptors();
     signals_ignore_failed_writes();
     return subcommand_dispatch((const char *const *)argv + (argc > 0));

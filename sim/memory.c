@@ -8,6 +8,8 @@
 #include "sim/base/search.h"
 #include "sim/memory_guard.h"
 
+enum { POPULATE_FROM = 64 << 10 };
+
 struct memory *memory_create(const struct isa *isa, struct error *error)
 {
     /* A narrow guest's addresses are all reserved, so that none needs comparing with the size. */
@@ -218,6 +220,10 @@ bool memory_poke(struct memory *memory, guest_addr start, const void *data, uint
         return false;
     if (!memory_allows(memory, start, size, MEMORY_WRITE))
         guard_open(memory, start, size);
+    /* One call costs less than a fault for each fresh page. A host that lacks it takes the faults.
+     */
+    if (size >= POPULATE_FROM)
+        madvise(memory->base + (start & -memory_page_size(memory)), size, MADV_POPULATE_WRITE);
     if (size) {
         memmove(memory->base + start, data, size);
         announce(memory, (struct memory_change){MEMORY_POKE, start, size, 0, memory->base + start});

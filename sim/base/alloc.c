@@ -1,8 +1,11 @@
 #include "sim/base/alloc.h"
 
+#include <malloc.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { STATUS_OWN_ERROR = 125 };
@@ -51,4 +54,17 @@ void *alloc_grow(void *items, size_t count, size_t *capacity, size_t size)
 {
     *capacity = MAX(2 * count, 4);
     return alloc_resize(items, *capacity, size);
+}
+
+void alloc_prefer_huge_pages(void)
+{
+    enum { HUGE_PAGE = 2 << 20, HEAP_BYTES = 64 << 20 };
+    mallopt(M_MMAP_THRESHOLD, 2 * HUGE_PAGE);
+    mallopt(M_TOP_PAD, HEAP_BYTES);
+    /* This is more than the heap has, so it grows by the padding, and keeps that when freed. */
+    char *volatile block = malloc(HUGE_PAGE);
+    char *start = block + (-(uintptr_t)block & (HUGE_PAGE - 1));
+    if (block && start + HEAP_BYTES / 2 < (char *)sbrk(0))
+        madvise(start, HEAP_BYTES / 2, MADV_HUGEPAGE);
+    free(block);
 }
