@@ -52,7 +52,14 @@ struct call_site *call_graph_site(struct call_graph *graph, const struct transfe
             return site;
     }
     struct call_site *site = NEW(struct call_site);
-    *site = (struct call_site){.transfer = *transfer, .other = first};
+    guest_addr end = image_procedure_at(transfer->from.image, transfer->from.address)->end;
+    *site = (struct call_site){
+        .latest = &graph->nowhere,
+        .returned = &graph->nowhere,
+        .returns_elsewhere = transfer->next - transfer->pc >= end - transfer->from.address,
+        .transfer = *transfer,
+        .other = first,
+    };
     map_put(&graph->sites, transfer->pc, 0, site);
     ARRAY_PUSH(graph->all_sites, site);
     return site;
@@ -72,6 +79,7 @@ struct destination *call_graph_destination(struct call_graph *graph, struct call
             .site = site,
             .target = target,
             .is_start = place.address == callee->procedure->start,
+            .callee = callee,
             .place = place,
             .arc = call_graph_arc(graph, call_graph_callee(graph, site->transfer.from), callee),
         };

@@ -28,16 +28,19 @@ struct destination {
     guest_addr target;
     unsigned generation; /* of the places, when `place` was found */
     bool is_start;       /* of a procedure */
-    struct place place;
-    struct arc *arc;
     uint64_t count;
+    struct arc *arc;
+    struct callee *callee; /* the arc's, at hand for prefetching */
+    struct place place;
 };
 
+/* Neither guess is ever NULL. */
 struct call_site {
-    struct transfer transfer;
     struct destination *latest;
     struct destination *returned; /* for a call: how it last came back */
-    struct call_site *other;      /* at the same pc */
+    bool returns_elsewhere;       /* it is a call, and the last thing in its procedure */
+    struct transfer transfer;
+    struct call_site *other; /* at the same pc */
 };
 
 struct call_graph {
@@ -46,6 +49,7 @@ struct call_graph {
     unsigned generation;            /* changes when what `locate` said may no longer hold */
     struct map callees, arcs;       /* own their values */
     struct map sites, destinations; /* the latest of each */
+    struct destination nowhere;     /* the first guess of every site */
     ARRAY(struct call_site *) all_sites;
     ARRAY(struct destination *) all_destinations;
 };

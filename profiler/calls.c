@@ -217,8 +217,7 @@ static inline struct destination *destination_of(struct call_graph *graph, struc
                                                  guest_addr target, struct destination **guess)
 {
     const struct destination *last = *guess;
-    if (!last || last->target != target || last->site != site ||
-        last->generation != graph->generation)
+    if (last->target != target || last->site != site || last->generation != graph->generation)
         *guess = call_graph_destination(graph, site, target);
     return *guess;
 }
@@ -237,8 +236,10 @@ cross(struct calls *calls, struct call_site *site, guest_addr target, guest_addr
     if (flow == FLOW_CALL) {
         push_call(calls, destination, sp, now);
     } else if (is_plain_return && (flow == FLOW_RETURN || arc->caller != arc->callee)) {
+        bool runs_on = top->site->returns_elsewhere;
         pop_call(calls, now);
-        keep_open(calls, arc->callee, now);
+        if (runs_on)
+            keep_open(calls, arc->callee, now);
     } else if (flow == FLOW_RETURN) {
         unwind(calls, arc->callee, target, sp, now);
         keep_open(calls, arc->callee, now);
@@ -257,12 +258,12 @@ void calls_cross(struct calls *calls, struct call_site *site, guest_addr target,
  * chain of pointers. */
 static inline void prefetch(const struct crossing *crossing)
 {
+    const struct call_site *far = crossing[2 * LOOKAHEAD].site, *near = crossing[LOOKAHEAD].site;
     __builtin_prefetch(crossing[3 * LOOKAHEAD].site);
-    __builtin_prefetch(((const struct call_site *)crossing[2 * LOOKAHEAD].site)->latest);
-    const struct destination *destination =
-        ((const struct call_site *)crossing[LOOKAHEAD].site)->latest;
-    if (destination)
-        __builtin_prefetch(destination->arc);
+    __builtin_prefetch(far->latest);
+    __builtin_prefetch(far->returned);
+    __builtin_prefetch(near->latest->arc);
+    __builtin_prefetch(near->latest->callee);
 }
 
 void calls_cross_log(struct calls *calls, const struct logs *logs, guest_addr mask)

@@ -1,7 +1,7 @@
 #include "sim/code.h"
 
 /* A region is planned again whenever it gains an entry, so its size bounds that cost. */
-enum { REGION_MAX_BLOCKS = 400 };
+enum { REGION_MAX_BLOCKS = 128 };
 
 struct code_page {
     size_t insn_count;      /* delay slots too */
