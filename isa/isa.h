@@ -99,7 +99,7 @@ struct isa {
     /* Mnemonic, one space, operands. */
     void (*print)(const struct isa *isa, const struct insn *insn, guest_addr pc,
                   char text[INSN_TEXT_MAX]);
-    /* Does a UOP_FLOAT. Returns false if it traps. */
+    /* Does a UOP_FLOAT, whose unused operands may hold anything. Returns false if it traps. */
     bool (*compute_float)(const struct uop *uop, uint64_t a, uint64_t b, uint64_t c,
                           uint64_t *status, uint64_t *result);
     /* Returns false for one that is no arithmetic, such as a write to the status register. */

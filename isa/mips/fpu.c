@@ -136,10 +136,14 @@ static uint64_t calculate(struct ieee_context *context, union mips_float_request
                           uint64_t a, uint64_t b, uint64_t c)
 {
     static binary_operation *const basic[] = {
-        [FLOAT_ADD] = ieee_add,    [FLOAT_SUB] = ieee_subtract,  [FLOAT_MUL] = ieee_multiply,
-        [FLOAT_DIV] = ieee_divide, [FLOAT_SQRT] = root_of_first,
+        [FLOAT_ADD] = ieee_add,
+        [FLOAT_SUB] = ieee_subtract,
+        [FLOAT_MUL] = ieee_multiply,
+        [FLOAT_DIV] = ieee_divide,
     };
     switch (request.operation) {
+    case FLOAT_SQRT:
+        return apply(context, root_of_first, a, a);
     case FLOAT_RECIP:
         return reciprocal(context, a);
     case FLOAT_RSQRT:
