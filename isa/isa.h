@@ -89,7 +89,13 @@ struct isa {
     unsigned register_count;
     const struct isa_register *registers; /* the 32 integer registers come first */
     uint8_t busiest[ISA_BUSIEST];         /* the integer registers that compiled code uses most */
-    uint64_t float_cause; /* the bits of the status that each operation sets afresh */
+    uint64_t float_cause;  /* the bits of the status that each operation sets afresh */
+    bool singles_are_wide; /* a register holds a single as the double of the same value */
+
+    /* A procedure may open with this much code that only sets gp, and that callers who share its gp
+     * skip. If that is not 0, `is_skippable` tells the code by its two words. */
+    unsigned skippable_bytes;
+    bool (*is_skippable)(uint32_t first, uint32_t second);
 
     /* Any word decodes; one that cannot run gets FLOW_FAULT. */
     void (*decode)(const struct isa *isa, uint32_t word, guest_addr pc, struct insn *insn);

@@ -63,7 +63,8 @@ enum uop_code {
     UOP_SYSCALL, /* may change any register but the stack pointer */
 
     /* dst = floating-point operation imm on a, b, c. Reads and writes the ISA's status register,
-     * where even an operation that traps leaves its cause. */
+     * where even an operation that traps leaves its cause. A UOP_OR into that register may set
+     * sticky flags, and nothing else. */
     UOP_FLOAT,
 };
 

@@ -78,8 +78,8 @@ struct destination *call_graph_destination(struct call_graph *graph, struct call
         *known = (struct destination){
             .site = site,
             .target = target,
-            .is_start = place.address == callee->procedure->start,
             .callee = callee,
+            .is_start = procedure_is_entered_at(callee->procedure, place.address),
             .place = place,
             .arc = call_graph_arc(graph, call_graph_callee(graph, site->transfer.from), callee),
         };

@@ -14,6 +14,7 @@ struct cost {
 struct callee {
     const struct procedure *procedure;
     struct cost cost;
+    bool is_resolver; /* a linkage table jumps to it, to have a symbol bound */
 };
 
 struct arc {

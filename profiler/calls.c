@@ -193,15 +193,38 @@ static bool is_lazy_binding(struct calls *calls, guest_addr sp)
            callee_at(calls, top->target)->procedure->image != top->site->transfer.from.image;
 }
 
+/* Other stubs do not call the loader: they go back to the head of their table, which jumps there.
+ */
+static void note_resolver(struct calls *calls, const struct destination *destination)
+{
+    const struct open_call *top = top_call(calls);
+    const struct arc *arc = destination->arc;
+    if (top && destination->site->transfer.pc < top->target &&
+        procedure_is_linkage_table(arc->caller->procedure) &&
+        callee_at(calls, top->target) == arc->caller)
+        arc->callee->is_resolver = true;
+}
+
+/* The latest call reached a stub, and is now made again to the function that it was meant for. */
+static void call_again(struct calls *calls, guest_addr target, guest_addr sp, uint64_t now)
+{
+    struct call_site *site = top_call(calls)->site;
+    pop_call(calls, now);
+    push_call(calls, call_graph_destination(&calls->graph, site, target), sp, now);
+}
+
 static void jump(struct calls *calls, const struct destination *destination, guest_addr sp,
                  uint64_t now)
 {
     struct arc *arc = destination->arc;
-    if (destination->site->transfer.indirect && is_lazy_binding(calls, sp)) {
+    bool indirect = destination->site->transfer.indirect;
+    if (indirect)
+        note_resolver(calls, destination);
+    if (indirect && arc->caller->is_resolver && top_call(calls)) {
+        call_again(calls, destination->target, sp, now);
+    } else if (indirect && is_lazy_binding(calls, sp)) {
         pop_call(calls, now);
-        struct call_site *site = top_call(calls)->site;
-        pop_call(calls, now);
-        push_call(calls, call_graph_destination(&calls->graph, site, destination->target), sp, now);
+        call_again(calls, destination->target, sp, now);
     } else if (destination->is_start) {
         count_call(arc);
         push_tail(calls, arc, now);

@@ -128,6 +128,12 @@ static void consider_unnamed(struct function_search *search, const struct placem
         add_address(&search->found, start + placement->bias);
 }
 
+guest_addr symbols_past_skippable(const struct machine *machine, guest_addr address)
+{
+    struct place place = machine_place_of(machine, address);
+    return address + image_skippable_at(place.image, place.address);
+}
+
 size_t symbols_find_function(const struct machine *machine, const struct placement *only,
                              const char *name, guest_addr **addresses)
 {
@@ -139,6 +145,8 @@ size_t symbols_find_function(const struct machine *machine, const struct placeme
         consider_unnamed(&search, &placements[i]);
     }
     free(placements);
+    ARRAY_EACH (address, search.found)
+        *address = symbols_past_skippable(machine, *address);
     *addresses = search.found.items;
     return search.found.count;
 }

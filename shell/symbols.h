@@ -16,6 +16,8 @@ bool symbols_find(const struct machine *machine, const char *name, struct placed
 /* The symbol or label that holds `address`. The offset is `address - found->address`. */
 bool symbols_at(const struct machine *machine, guest_addr address, struct placed_symbol *found);
 bool symbols_line_at(const struct machine *machine, guest_addr address, struct source_line *line);
+/* `address`, or the end of the code there that callers may skip: the first place that all reach. */
+guest_addr symbols_past_skippable(const struct machine *machine, guest_addr address);
 
 /* The next two return a number of distinct addresses, which the caller frees. They look only in
  * `only`, as `image_placed` may want, or everywhere if that is NULL. */

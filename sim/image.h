@@ -53,6 +53,12 @@ const char *image_name(const struct image *image); /* the path's last part */
 bool image_word_at(const struct image *image, guest_addr address, uint32_t *word);
 
 const struct procedure *image_procedure_at(struct image *image, guest_addr address); /* not NULL */
+/* Whether calls come in at `address`: the procedure's start, or the end of what they may skip. */
+bool procedure_is_entered_at(const struct procedure *procedure, guest_addr address);
+/* Whether it is the linker's table of stubs, through which calls reach other images. */
+bool procedure_is_linkage_table(const struct procedure *procedure);
+/* How much of the code at `address` callers may skip; 0 if no such code is there. */
+unsigned image_skippable_at(const struct image *image, guest_addr address);
 /* The symbol or label that holds `address`, or NULL. */
 const struct symbol *image_symbol_at(struct image *image, guest_addr address);
 /* All of them, aliases too, in address order. */

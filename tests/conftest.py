@@ -42,13 +42,15 @@ TARGETS = {
     "mips64": Target(
         "mips64-linux-gnuabi64", "mips64eb", 8, "big", "MIPS64R2-generic", BARE_MIPS
     ),
+    "alpha": Target("alpha-linux-gnu", "alpha", 8, "little", "ev67"),
 }
 
 # A family is an ISA in each of its byte orders.
 MIPS32 = ("mipsel", "mips")
 MIPS64 = ("mips64el", "mips64")
 MIPS = (MIPS32, MIPS64)
-EVERY_FAMILY = (*MIPS,)
+ALPHA = ("alpha",)
+EVERY_FAMILY = (*MIPS, ALPHA)
 
 
 def tool(arch, name):
@@ -128,6 +130,10 @@ def guest(tmp_path_factory):
         program = tmp_path_factory.mktemp(arch) / path.stem
         if path.suffix in (".s", ".S"):
             flags = ("-nostdlib", "-static", *TARGETS[arch].assembly_flags, *flags)
+        if arch in ALPHA and "-static" in flags:
+            flags += (
+                "-Wl,--no-relax",
+            )  # or the linker breaks the C library's start-up
         compiler = tool(arch, "gcc")
         subprocess.run([compiler, "-O2", "-g", "-o", program, path, *flags], check=True)
         return program

@@ -54,6 +54,12 @@ static const char *extension_of_target(guest_addr target)
     return NULL;
 }
 
+static bool is_skippable(uint32_t first, uint32_t second)
+{
+    enum { LDAH_GP_PV = 0x27bb, LDA_GP_GP = 0x23bd };
+    return BITS(first, 16, 16) == LDAH_GP_PV && BITS(second, 16, 16) == LDA_GP_GP;
+}
+
 const struct isa alpha_isa = {
     .name = "alpha",
     .word_bytes = QUAD,
@@ -72,6 +78,9 @@ const struct isa alpha_isa = {
     .registers = registers,
     .busiest = {ALPHA_T0, ALPHA_T1, ALPHA_T2, ALPHA_A0, ALPHA_A1, ALPHA_V0, ALPHA_SP, ALPHA_S0,
                 ALPHA_A2, ALPHA_T3},
+    .singles_are_wide = true,
+    .skippable_bytes = 2 * INSN_BYTES,
+    .is_skippable = is_skippable,
     .decode = alpha_decode,
     .lift = alpha_lift,
     .print = alpha_print,

@@ -25,11 +25,6 @@ static enum ieee_format format_of(enum form_type type)
     return type == TYPE_WIDE_SINGLE ? IEEE_SINGLE : IEEE_DOUBLE;
 }
 
-static uint64_t spread_long(uint64_t value)
-{
-    return (value & ~SINGLE_LOW_BITS) << LONG_BITS | (value & SINGLE_LOW_BITS) << SINGLE_SHIFT;
-}
-
 static uint64_t to_register(enum ieee_format format, uint64_t value)
 {
     if (format == IEEE_DOUBLE)
@@ -37,7 +32,8 @@ static uint64_t to_register(enum ieee_format format, uint64_t value)
     const uint64_t infinity = ieee_infinity(format), filler = (uint64_t)7 << 59;
     uint64_t exponent = value & infinity;
     bool is_filled = exponent == infinity || (exponent && exponent <= SINGLE_LOW_BITS);
-    return spread_long(value) | (is_filled ? filler : 0);
+    return (value & ~SINGLE_LOW_BITS) << LONG_BITS | (is_filled ? filler : 0) |
+           (value & SINGLE_LOW_BITS) << SINGLE_SHIFT;
 }
 
 static uint64_t from_register(enum ieee_format format, uint64_t value)
@@ -184,11 +180,6 @@ static uint64_t calculate(struct work *work, uint64_t first, uint64_t second)
         [OPERATION_DIVIDE] = ieee_divide,
     };
     enum alpha_float_operation operation = work->request.operation;
-    if (operation == OPERATION_TO_LONG) {
-        work->raised |=
-            (int64_t)first == (int32_t)first ? 0 : EXCEPTION_INTEGER | EXCEPTION_INEXACT;
-        return spread_long((uint32_t)first);
-    }
     if (operation == OPERATION_CONVERT)
         return convert(work, first);
 
@@ -256,7 +247,6 @@ bool alpha_describe_float(const struct uop *uop, struct float_form *form)
         [OPERATION_ADD] = FORM_ADD,           [OPERATION_SUBTRACT] = FORM_SUBTRACT,
         [OPERATION_MULTIPLY] = FORM_MULTIPLY, [OPERATION_DIVIDE] = FORM_DIVIDE,
         [OPERATION_ROOT] = FORM_SQUARE_ROOT,  [OPERATION_CONVERT] = FORM_CONVERT,
-        [OPERATION_TO_LONG] = FORM_OTHER,
     };
     union alpha_float_request request = {.imm = uop->imm};
     enum alpha_float_operation operation = request.operation;

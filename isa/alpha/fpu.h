@@ -57,7 +57,6 @@ enum alpha_float_operation {
     OPERATION_DIVIDE,
     OPERATION_ROOT,
     OPERATION_CONVERT,
-    OPERATION_TO_LONG,
     OPERATION_UNORDERED, /* the comparisons start here */
     OPERATION_EQUAL,
     OPERATION_LESS,

@@ -27,6 +27,7 @@ uint8_t alpha_float_test(struct emitter *e, enum alpha_test test, uint8_t value)
 
 /* lift_float.c */
 alpha_lifter alpha_float, alpha_cpys, alpha_cpysn, alpha_cpyse, alpha_fcmov, alpha_cvtlq;
+alpha_lifter alpha_cvtql;
 alpha_lifter alpha_mf_fpcr, alpha_mt_fpcr, alpha_itofs, alpha_itoft, alpha_ftois, alpha_ftoit;
 /* Between a single's register format and its memory format, sign-extended. */
 void alpha_widen(struct emitter *e, uint8_t dst, uint8_t single);

@@ -1,5 +1,5 @@
-/* Micro-ops for the Alpha floating-point unit. Only what can change FPCR is a UOP_FLOAT; the rest
- * just moves bits. */
+/* Micro-ops for the Alpha floating-point unit. Only IEEE arithmetic and `mt_fpcr` are
+ * UOP_FLOAT; the rest just moves bits. */
 #include "isa/alpha/lift.h"
 
 enum { SINGLE_FRACTION_BITS = 23, DOUBLE_FRACTION_BITS = 52, LONG_BITS = 32 };
@@ -18,6 +18,8 @@ void alpha_float(struct emitter *e, const struct alpha_row *row, uint32_t word)
     request.to = row->to;
     request.rounding = ROUNDING(word);
     request.traps = alpha_qualifiers(word);
+    if (row->from == TYPE_INT64) /* there is nothing that would need completing */
+        request.traps |= QUALIFIER_S;
     if (row->operands[0] == 'A')
         emit_float(e, request, alpha_f(RC(word)), alpha_f(RA(word)), alpha_f(RB(word)));
     else
@@ -111,6 +113,32 @@ void alpha_cvtlq(struct emitter *e, const struct alpha_row *row, uint32_t word)
 {
     (void)row;
     alpha_narrow(e, alpha_f(RC(word)), alpha_f(RB(word)));
+}
+
+/* Every cast to int has one of these, so it is worth keeping out of fpu.c. It follows the rules
+ * that are there for integer overflow, but leaves FPCR alone when it traps. */
+void alpha_cvtql(struct emitter *e, const struct alpha_row *row, uint32_t word)
+{
+    (void)row;
+    bool completed = TRAPS(word) & QUALIFIER_S;
+    uint8_t source = alpha_f(RB(word)), value = emit_move(e, LONG, EMIT_TEMP, source);
+    uint8_t overflows = emit(e, UOP_NE, QUAD, EMIT_TEMP, value, source);
+    if (completed) {
+        uint8_t enables = emit_imm(e, UOP_SHR, QUAD, EMIT_TEMP, ALPHA_FPCR, CONTROL_ENABLES);
+        emit_trap(e, emit(e, UOP_AND, QUAD, EMIT_TEMP, enables, overflows), FAULT_FLOAT);
+    } else if (TRAPS(word)) {
+        emit_trap(e, overflows, FAULT_FLOAT);
+    }
+    uint64_t flags = EXCEPTION_INTEGER | (completed ? 0 : EXCEPTION_INEXACT);
+    int64_t bits = (int64_t)(flags << FPCR_FLAGS | FPCR_BIT(FPCR_SUM));
+    emit(e, UOP_OR, QUAD, ALPHA_FPCR, ALPHA_FPCR,
+         emit_imm(e, UOP_MUL, QUAD, EMIT_TEMP, overflows, bits));
+
+    uint8_t top = emit_imm(e, UOP_AND, QUAD, EMIT_TEMP, value, ~SINGLE_LOW_BITS);
+    top = emit_imm(e, UOP_SHL, QUAD, EMIT_TEMP, top, LONG_BITS);
+    uint8_t rest = emit_imm(e, UOP_AND, QUAD, EMIT_TEMP, value, SINGLE_LOW_BITS);
+    emit(e, UOP_OR, QUAD, alpha_f(RC(word)), top,
+         emit_imm(e, UOP_SHL, QUAD, EMIT_TEMP, rest, SINGLE_SHIFT));
 }
 
 void alpha_itofs(struct emitter *e, const struct alpha_row *row, uint32_t word)

@@ -44,7 +44,6 @@ static const struct alias {
     {"jmp", 0xffe0ffff, 0x6be00000, "(b)", false},
     {"ret", 0xffffffff, 0x6bfa8001, "", false},
     {"br", 0xffe00000, 0xc3e00000, "p", false},
-    {"halt", 0xffffffff, 0x00000000, "", false},
 };
 
 static struct alias spelling_of(const struct alpha_row *row, uint32_t word)
@@ -53,7 +52,7 @@ static struct alias spelling_of(const struct alpha_row *row, uint32_t word)
         if ((word & aliases[i].mask) == aliases[i].match &&
             (!aliases[i].needs_same_sources || RA(word) == RB(word)))
             return aliases[i];
-    return (struct alias){.name = row ? row->name : NULL, .operands = row ? row->operands : NULL};
+    return (struct alias){.name = row->name, .operands = row->operands};
 }
 
 /* These return the length, as snprintf does. */
@@ -106,14 +105,18 @@ void alpha_print(const struct isa *isa, const struct insn *insn, guest_addr pc,
                  char text[INSN_TEXT_MAX])
 {
     const struct alpha_row *row = alpha_table[insn->row];
-    struct alias spelling = spelling_of(row, insn->word);
-    if (!spelling.name) {
+    if (!insn->word) {
+        snprintf(text, INSN_TEXT_MAX, "halt");
+        return;
+    }
+    if (!row) {
         snprintf(text, INSN_TEXT_MAX, "%s %#" PRIx32,
                  MAJOR(insn->word) == MAJOR_PAL ? "call_pal" : ".long", insn->word);
         return;
     }
+    struct alias spelling = spelling_of(row, insn->word);
     int length = snprintf(text, INSN_TEXT_MAX, "%s", spelling.name);
-    if (row && row->traps)
+    if (row->traps)
         length += print_qualifiers(row, insn->word, text + length, INSN_TEXT_MAX - length);
     if (*spelling.operands)
         text[length++] = ' ';

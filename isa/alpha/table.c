@@ -225,8 +225,8 @@ const struct alpha_row *const alpha_table[ALPHA_ROWS + 1] = {
     CONVERT("cvttq", 0xffe007e0, 0x02f, DOUBLE, INT64, ALL_TRAPS),
     CONVERT("cvtqs", 0xffe007e0, 0x03c, INT64, WIDE_SINGLE, NO_TRAPS | SUI),
     CONVERT("cvtqt", 0xffe007e0, 0x03e, INT64, DOUBLE, NO_TRAPS | SUI),
-    IEEE("cvtql", 0xffe01fe0, MATCH(0x17, 0x30) | NO_A, "B,C", 4, TO_LONG, INT64, INT32,
-         ALL_TRAPS & ~SUI),
+    ROW("cvtql", 0xffe01fe0, MATCH(0x17, 0x30) | NO_A, "B,C", FLOAT, 4, alpha_cvtql,
+        .to = TYPE_INT32, .traps = ALL_TRAPS & ~SUI, .has_effect = true),
 
     /* Floating-point moves. */
     ROW("cvtlq",   0xffe0ffe0, MATCH(0x17, 0x10) | NO_A, "B,C", FLOAT, 4, alpha_cvtlq),

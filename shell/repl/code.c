@@ -69,6 +69,7 @@ struct line_search {
 
 static void add_entry(struct line_search *search, guest_addr address)
 {
+    address = symbols_past_skippable(search->machine, address);
     if (!map_get_number(&search->added, address, 0))
         ARRAY_PUSH(*search->entries, address);
     map_put_number(&search->added, address, 0, true);

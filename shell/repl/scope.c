@@ -37,6 +37,8 @@ struct value scope_register(const struct repl *repl, unsigned number)
 {
     const struct isa *isa = repl_isa(repl);
     struct type type = type_basic(TYPE_SIGNED, isa->word_bytes);
+    if (isa->registers[number].kind == REGISTER_FLOAT && isa->singles_are_wide)
+        return scope_double(repl, number);
     if (isa->registers[number].kind == REGISTER_FLOAT)
         type = type_basic(TYPE_FLOAT, SIZE_FLOAT);
     else if (number == isa->float_status)
@@ -196,8 +198,7 @@ static void store_register(struct repl *repl, struct value *value)
     } else {
         set_register(machine, number, value->bits);
     }
-    if (value->home == HOME_REGISTER)
-        *value = scope_register(repl, number);
+    *value = (value->home == HOME_REGISTER ? scope_register : scope_double)(repl, number);
 }
 
 static bool store(struct expression_scope *scope, struct value *value, struct error *error)

@@ -105,7 +105,7 @@ static bool run_to(struct repl *repl, const struct goal *goal)
     for (size_t i = 0; i < COUNT_OF(long_jumps); i++) {
         struct placed_symbol found;
         if (symbols_find(machine, long_jumps[i], &found))
-            ARRAY_PUSH(jumps, found.address);
+            ARRAY_PUSH(jumps, symbols_past_skippable(machine, found.address));
     }
 
     struct addresses all[] = {returns, jumps, goal->targets};
@@ -197,8 +197,9 @@ static bool was_tail_call(const struct repl *repl, guest_addr from)
         return true;
     /* Hand-written code jumps and runs on from one plain label to the next. */
     struct placed_symbol function;
-    return symbols_at(repl_machine(repl), pc, &function) && function.address == pc &&
-           function.symbol->size;
+    return symbols_at(repl_machine(repl), pc, &function) && function.symbol->size &&
+           (function.address == pc ||
+            symbols_past_skippable(repl_machine(repl), function.address) == pc);
 }
 
 /* One instruction, and all of a call that is not to be stopped in. */

@@ -74,6 +74,28 @@ bool image_word_at(const struct image *image, guest_addr address, uint32_t *word
     return true;
 }
 
+/* It does not look at the code, since a trace may lack that. */
+bool procedure_is_entered_at(const struct procedure *procedure, guest_addr address)
+{
+    return address == procedure->start ||
+           address == procedure->start + procedure->image->isa->skippable_bytes;
+}
+
+bool procedure_is_linkage_table(const struct procedure *procedure)
+{
+    return strcmp(procedure->name, ".plt") == 0;
+}
+
+unsigned image_skippable_at(const struct image *image, guest_addr address)
+{
+    const struct isa *isa = image->isa;
+    uint32_t first = 0, second = 0;
+    bool found = isa->skippable_bytes && image_word_at(image, address, &first) &&
+                 image_word_at(image, address + INSN_BYTES, &second) &&
+                 isa->is_skippable(first, second);
+    return found ? isa->skippable_bytes : 0;
+}
+
 char *image_name_for_address(guest_addr start)
 {
     return alloc_printf("sub_%" PRIx64, start);

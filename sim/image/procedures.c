@@ -75,7 +75,8 @@ static void divide_at_labels(struct image *image, const struct span *span, guest
                              const struct call_targets *targets)
 {
     for (const struct anchor *label = span->head + 1; label < span->labels_end; label++)
-        if (label->address > from && sweep_is_called(targets, label->address))
+        if (label->address > from &&
+            (sweep_is_called(targets, label->address) || image_skippable_at(image, label->address)))
             start_procedure(image, label->address);
 }
 

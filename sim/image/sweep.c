@@ -31,6 +31,12 @@ guest_addr sweep_padding(const struct image *image, guest_addr start, guest_addr
     return end;
 }
 
+/* A call may skip the first instructions. */
+static guest_addr start_of_callee(const struct image *image, guest_addr target)
+{
+    return target - image_skippable_at(image, target - image->isa->skippable_bytes);
+}
+
 void sweep_calls_near(const struct image *image, guest_addr start, guest_addr end,
                       struct call_targets *targets)
 {
@@ -40,7 +46,7 @@ void sweep_calls_near(const struct image *image, guest_addr start, guest_addr en
     for (guest_addr at = MAX(start, targets->scanned); at < end; at += INSN_BYTES) {
         struct insn insn = insn_at(image, at);
         if (is_direct(&insn, FLOW_CALL))
-            map_put_number(&targets->set, insn.target, 0, true);
+            map_put_number(&targets->set, start_of_callee(image, insn.target), 0, true);
     }
     targets->scanned = MAX(targets->scanned, end);
 }
@@ -83,6 +89,11 @@ struct sweep {
     bool has_frame;
 };
 
+static bool is_sure_start(const struct sweep *sweep, guest_addr address)
+{
+    return sweep_is_called(sweep->targets, address) || image_skippable_at(sweep->image, address);
+}
+
 static void begin_procedure(struct sweep *sweep, guest_addr address)
 {
     address_list *starts = &sweep->starts;
@@ -101,15 +112,15 @@ static void note_jump(struct sweep *sweep, const struct insn *insn)
     bool conditional = insn->flags & INSN_CONDITIONAL;
     if (insn->target < sweep->start || insn->target >= sweep->end)
         return;
-    if (!conditional &&
-        (sweep_is_called(sweep->targets, insn->target) || opens_frame(sweep->image, insn->target)))
+    if (!conditional && (is_sure_start(sweep, start_of_callee(sweep->image, insn->target)) ||
+                         opens_frame(sweep->image, insn->target)))
         return; /* a tail call */
     sweep->reach = MAX(sweep->reach, insn->target);
 
     /* A branch back over a guessed start shows that the guess was wrong. */
     address_list *starts = &sweep->starts;
     while (conditional && starts->count && starts->items[starts->count - 1] > insn->target &&
-           !sweep_is_called(sweep->targets, starts->items[starts->count - 1]))
+           !is_sure_start(sweep, starts->items[starts->count - 1]))
         starts->count--;
 }
 
@@ -126,7 +137,7 @@ address_list sweep_procedures(const struct image *image, guest_addr start, guest
 {
     struct sweep sweep = {.image = image, .targets = targets, .start = start, .end = end};
     for (guest_addr at = start; at < end;) {
-        if (sweep_is_called(targets, at))
+        if (is_sure_start(&sweep, at))
             begin_procedure(&sweep, at);
         struct insn insn = insn_at(image, at);
         sweep.has_frame = sweep.has_frame || lowers_stack(image->isa, &insn, at);

@@ -198,13 +198,15 @@ struct abi {
     /* The ISA variant for a program and its loader, which may be NULL. */
     const struct isa *(*choose_isa)(const struct elf_file *program, const struct elf_file *loader,
                                     struct error *error);
-    /* These three may be NULL. */
+    /* These four may be NULL. */
     /* If a call that Linux does not have is a known mistake, explains it and returns true. */
     bool (*explain_syscall)(uint64_t number, struct stop *stop);
     /* The likely mistake behind a bad address, or NULL. */
     const char *(*explain_address)(struct machine *machine, guest_addr address);
     /* The mistake that a program's first instructions show, or NULL. */
     const char *(*explain_entry)(struct machine *machine, guest_addr entry);
+    /* Why this instruction raised a floating-point exception that nobody enabled, or NULL. */
+    const char *(*explain_float)(uint32_t word);
     const char *entry_symbol;
     const char *exit_advice; /* how a program without a libc ends */
 };

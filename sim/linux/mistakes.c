@@ -108,6 +108,17 @@ static const char *explain_address(const struct process *process, guest_addr add
     return abi->explain_address ? abi->explain_address(process->machine, address) : NULL;
 }
 
+static void explain_float(const struct process *process, struct stop *stop)
+{
+    uint64_t word = 0;
+    if (!process->abi->explain_float ||
+        memory_load(process->memory, stop->address, INSN_BYTES, &word))
+        return;
+    const char *cause = process->abi->explain_float((uint32_t)word);
+    if (cause)
+        snprintf(stop->detail, sizeof stop->detail, "%s", cause);
+}
+
 void mistakes_explain_fault(struct process *process, struct stop *stop)
 {
     const struct abi *abi = process->abi;
@@ -125,6 +136,8 @@ void mistakes_explain_fault(struct process *process, struct stop *stop)
                    "the program returned to address 0: nothing calls %s, so it needs an exit "
                    "call; %s",
                    abi->entry_symbol, abi->exit_advice);
+    } else if (stop->fault == FAULT_FLOAT) {
+        explain_float(process, stop);
     } else if (mistake) {
         add_detail(stop, "%s", mistake);
     } else if (is_bad_address &&

@@ -21,8 +21,10 @@ static void print_register(struct repl *repl, int number)
         struct value wide = scope_double(repl, (unsigned)number);
         bool paired = scope_doubles_are_pairs(isa);
         format_value(repl, paired ? value : wide, 'z');
-        fputs(" single ", stdout);
-        format_value(repl, value, 0);
+        if (!isa->singles_are_wide) {
+            fputs(" single ", stdout);
+            format_value(repl, value, 0);
+        }
         if (!paired || (number - isa->first_float) % 2 == 0) {
             fputs("  double ", stdout);
             format_value(repl, wide, 0);

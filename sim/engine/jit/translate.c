@@ -60,7 +60,7 @@ static bool needs_machine(const struct translation *t, const struct lifting *lif
     const struct insn *insn = &t->block->insns[t->index];
     struct float_form form;
     for (const struct uop *uop = lifting->uops; uop < lifting->uops + lifting->count; uop++)
-        if (uop->dst == isa->float_status ||
+        if ((uop->dst == isa->float_status && uop->code != UOP_OR) ||
             (uop->code == UOP_FLOAT && !isa->describe_float(uop, &form)))
             return true;
     return insn->flow == FLOW_SYSCALL || insn->flow == FLOW_FAULT ||

@@ -11,8 +11,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
-#include "isa/alpha/alpha.h"
-#include "isa/alpha/fpu.h"
+#include "isa/alpha/table.h"
 #include "sim/linux/elf_file.h"
 
 static const struct constant errnos[] = {
@@ -261,6 +260,15 @@ static const struct isa *choose_isa(const struct elf_file *program, const struct
     return &alpha_isa;
 }
 
+static const char *explain_float(uint32_t word)
+{
+    if (MAJOR(word) == MAJOR_PAL || TRAPS(word) & QUALIFIER_S)
+        return NULL;
+    return "a floating-point instruction without /s met an infinity, a NaN, a subnormal number or "
+           "a "
+           "result out of range; build with -mieee";
+}
+
 const struct abi alpha_abi = {
     .isa_family = "alpha",
     .uname_machine = "alpha",
@@ -308,6 +316,7 @@ const struct abi alpha_abi = {
 
     .check_file = check_file,
     .choose_isa = choose_isa,
+    .explain_float = explain_float,
     .entry_symbol = "_start",
     .exit_advice = "end it with `clr $16`, `lda $0, 1` and `callsys`",
 };
