@@ -6,11 +6,13 @@ import subprocess
 import sys
 
 import pytest
-from conftest import BUILD, ROOT
+from conftest import BUILD, ROOT, TARGETS, qemu_command
 from exact import profile, report
 
 sys.path.insert(0, str(ROOT))
-from tests.bench.workloads import WORKLOADS  # noqa: E402
+from tests.bench.platforms import PLATFORMS  # noqa: E402
+from tests.bench.rows import GROUPS  # noqa: E402
+from tests.bench.workloads import PROGRAMS, WORKLOADS  # noqa: E402
 
 SUDOKU = BUILD / "examples/sudoku"
 SHORT = {"sqlite3": 20, "lua": 1, "xz": 3000, "bzip2": 5000, "physics": 1}
@@ -39,12 +41,12 @@ def test_engines_and_placements_agree_on_a_plain_gcc_program(qsim, tmp_path):
     assert_every_way_agrees(qsim, tmp_path, "-L", "/usr/mipsel-linux-gnu", SUDOKU)
 
 
-@pytest.mark.parametrize("workload", WORKLOADS, ids=lambda workload: workload.name)
-def test_engines_and_placements_agree_on_real_programs(
-    qsim, debian, tmp_path, workload
-):
-    command = workload.prepare(debian, tmp_path, SHORT[workload.name])
-    assert_every_way_agrees(qsim, tmp_path, "-L", debian, *command)
+@pytest.mark.parametrize("name", SHORT)
+def test_engines_and_placements_agree_on_real_programs(qsim, debian, tmp_path, name):
+    workload = next(workload for workload in WORKLOADS if workload.name == name)
+    mipsel = next(platform for platform in PLATFORMS if platform.name == "mipsel")
+    guest = workload.prepare(mipsel, tmp_path, SHORT[name])
+    assert_every_way_agrees(qsim, tmp_path, "-L", guest.root, *guest.command)
 
 
 def test_the_sudoku_example_solves_its_puzzle(qsim):
@@ -116,11 +118,43 @@ def test_qsim_replaces_no_library_function_by_accident():
     ), replaced
 
 
+def benchmark(options, folder):
+    """Each table's rows below its heading, as cells, by the table's title."""
+    command = f"-m tests.bench --scale 0.002 --repeats 1 --folder {folder} {options}"
+    output = subprocess.check_output([sys.executable, *command.split()], cwd=ROOT)
+    return {
+        title: [line[2:-2].split(" | ") for line in table.splitlines()[2:]]
+        for title, table in re.findall(r"### (.*)\n\n((?:\|.*\n)+)", output.decode())
+    }
+
+
+def verdicts(table):
+    return [cell for row in table for cell in row if cell.endswith(("met", "missed"))]
+
+
 def test_the_benchmark_fills_every_row(debian, tmp_path):
-    options = f"--programs bzip2 --scale 0.002 --repeats 1 --folder {tmp_path}"
-    output = subprocess.check_output(
-        [sys.executable, "-m", "tests.bench", *options.split()], cwd=ROOT, text=True
-    )
-    rows = [line.split("|") for line in output.splitlines() if line.startswith("|")]
-    assert all(re.search(r"\d", row[2]) for row in rows[2:])
-    assert len(re.findall(r": (?:met|missed) \|", output)) == 7
+    """The host's rows are left to the next test, since its bzip2 takes minutes to get."""
+    groups = " ".join(group for group in GROUPS if group != "host")
+    tables = benchmark(f"--archs mipsel --programs bzip2 --rows {groups}", tmp_path)
+    assert all(re.search(r"\d", row[1]) for table in tables.values() for row in table)
+    assert len(verdicts(tables["MIPS32 on `unicorn`"])) == 7
+    assert len(verdicts(tables["MIPS32 on `jit`"])) == 3
+
+
+@pytest.mark.parametrize("platform", PLATFORMS, ids=lambda platform: platform.name)
+def test_the_benchmark_runs_beside_the_host(platform, tmp_path):
+    options = f"--archs {platform.name} --engines jit --programs physics hello"
+    tables = benchmark(options, tmp_path)
+    physics, hello = tables[f"{platform.title}: times"]
+    assert len(physics) == 7 and all(physics) and all(hello[:3])
+    assert len(verdicts(tables["Targets of `jit`"])) == 2
+
+
+@pytest.mark.parametrize("arch", [platform.name for platform in PLATFORMS])
+def test_the_tracing_peer_records_whole_addresses(arch, guest, tmp_path):
+    program = guest(PROGRAMS / "hello.c", "-static", arch=arch)
+    plugin = f"{BUILD}/tests/qemu/trace.so,out={tmp_path}/trace"
+    subprocess.run([*qemu_command(arch), "-plugin", plugin, program], check=True)
+    size = TARGETS[arch].word_bytes
+    entry = program.read_bytes()[24:][:size]  # e_entry
+    assert (tmp_path / "trace").read_bytes()[:size] == entry

@@ -1,109 +1,198 @@
-"""Measures qsim beside qemu-user, and prints a Markdown table."""
+"""Measures qsim beside qemu-user and the host, and prints Markdown tables."""
 
 import argparse
-import os
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Optional
 
-from tests.bench.rows import ROWS, Row, hardware, table
+from tests.bench import tables
+from tests.bench.platforms import BUILD, HOST, PLATFORMS, Platform
+from tests.bench.rows import GROUPS, ROWS, SKIPPED, Row
 from tests.bench.runs import (
-    NO_ENVIRONMENT,
     RUNS,
     BenchError,
     Measure,
     command_line,
     measure,
+    measure_start,
 )
-from tests.bench.workloads import WORKLOADS, Workload
+from tests.bench.workloads import WORKLOADS, Kind, Workload
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = ROOT / os.environ.get("BUILD", "build")
-DEBIAN = ROOT / os.environ.get("DEBIAN", "build/debian-mipsel")
+
+@dataclass
+class Job:
+    """One command, with its least time and greatest peak so far."""
+
+    name: str  # of its run
+    engine: str  # empty for a peer
+    command: str
+    folder: Path
+    best: Optional[Measure] = None
+
+    def keep(self, new: Measure) -> None:
+        old = self.best or new
+        self.best = replace(
+            new,
+            seconds=min(old.seconds, new.seconds),
+            peak_bytes=max(old.peak_bytes, new.peak_bytes),
+        )
 
 
 def parse_arguments() -> argparse.Namespace:
-    programs = [workload.name for workload in WORKLOADS]
-    groups = list(dict.fromkeys(row.group for row in ROWS))
     parser = argparse.ArgumentParser(prog="make bench BENCH=...", description=__doc__)
     add = parser.add_argument
-    for flag, names in (("--programs", programs), ("--rows", groups)):
+    for flag, names in (
+        ("--archs", [platform.name for platform in PLATFORMS]),
+        ("--engines", sorted({name for each in PLATFORMS for name in each.engines})),
+        ("--programs", [workload.name for workload in WORKLOADS]),
+    ):
         listed = ", ".join(names)
         add(flag, nargs="+", choices=names, default=names, metavar="NAME", help=listed)
-    add("--repeats", type=int, default=3, help="keep the best of so many (3)")
+    add("--rows", nargs="+", choices=GROUPS, metavar="NAME", help=", ".join(GROUPS))
+    add("--repeats", type=int, help="keep the best of so many (3, or 1 for traces)")
     add("--scale", type=float, default=1, help="shrink or grow the workloads (1)")
     add("--folder", type=Path, default=BUILD / "bench", help="for inputs and results")
     add("--commands", action="store_true", help="only print the commands")
     arguments = parser.parse_args()
-    if arguments.repeats < 1 or not arguments.scale > 0:
+    if (
+        not arguments.scale > 0
+        or arguments.repeats is not None
+        and arguments.repeats < 1
+    ):
         parser.error("--repeats and --scale must be positive")
     return arguments
 
 
-def find_paths() -> dict[str, Path]:
-    paths = {"qsim": BUILD / "qsim", "plugins": BUILD / "tests/qemu", "debian": DEBIAN}
-    for name, command in (("qemu", "qemu-mipsel"), ("zstd", "zstd")):
-        found = shutil.which(command)
-        if not found:
-            raise BenchError(f"{command} is missing: run .ci/setup")
-        paths[name] = Path(found)
-    return paths
+def find(command: str) -> str:
+    found = shutil.which(command)
+    if not found:
+        raise BenchError(f"{command} is missing: run .ci/setup")
+    return found
 
 
-def runs_for(rows: list[Row]) -> list[str]:
-    wanted = {name for row in rows for name in row.runs}
-    wanted |= {RUNS[name].needs for name in wanted}
-    return [name for name in RUNS if name in wanted]
+def rows_for(engine: str, arguments: argparse.Namespace) -> list[Row]:
+    groups = arguments.rows or set(GROUPS) - set(SKIPPED.get(engine, ()))
+    return [row for row in ROWS if row.group in groups]
 
 
-def bench(
-    workload: Workload, names: list[str], arguments: argparse.Namespace
-) -> dict[str, Measure]:
-    """Each run's least time and greatest peak. Runs take turns, to share any noise."""
-    paths = find_paths()
-    folder = arguments.folder.resolve() / workload.name
-    folder.mkdir(parents=True, exist_ok=True)
-    size = max(1, round(workload.size * arguments.scale))
-    guest = workload.prepare(DEBIAN, folder, size)
-    commands = {name: command_line(RUNS[name], paths, guest) for name in names}
-    if arguments.commands:
-        print(f"cd {folder}", *commands.values(), sep="\n")
-        return {}
+def runs_for(rows: list[Row], workload: Workload) -> set[str]:
+    wanted = {name for row in rows if row.applies_to(workload) for name in row.runs}
+    return wanted and wanted | {"qemu"} | {RUNS[name].needs for name in wanted}
 
-    reference = [str(paths["qemu"]), "-L", str(DEBIAN), *guest]
-    expected = subprocess.check_output(
-        reference, env=NO_ENVIRONMENT, stdin=subprocess.DEVNULL
+
+def plan(
+    platform: Platform,
+    workload: Workload,
+    rows: dict[str, list[Row]],
+    arguments: argparse.Namespace,
+) -> list[Job]:
+    """Makes the inputs and the jobs for each engine's rows. Engines share the peers."""
+    wanted = dict.fromkeys(
+        (name, "" if run.is_peer else engine)
+        for name, run in RUNS.items()
+        for engine in rows
+        if name in runs_for(rows[engine], workload)
     )
-    best: dict[str, Measure] = {}
-    for _ in range(arguments.repeats):
-        for name, command in commands.items():
-            new = measure(RUNS[name], command, folder, expected)
-            print(f"{workload.name:8} {name:11} {new.seconds:6.2f} s", file=sys.stderr)
-            old = best.get(name, new)
-            best[name] = replace(
-                new,
-                seconds=min(old.seconds, new.seconds),
-                peak_bytes=max(old.peak_bytes, new.peak_bytes),
-            )
-    return best
+    if not wanted:
+        return []
+    folder = arguments.folder.resolve() / platform.name / workload.name
+    for engine in rows:
+        (folder / engine).mkdir(parents=True, exist_ok=True)
+    size = workload.scaled(arguments.scale)
+    guest = workload.prepare(platform, folder, size)
+    fields = {
+        "qsim": [str(BUILD / "qsim")],
+        "plugins": [str(BUILD / "tests/qemu")],
+        "qemu": [find(f"qemu-{platform.name}")],
+        "zstd": [find("zstd")],
+        "loader": [str(platform.sysroot / platform.loader)],
+        "root": [str(guest.root)],
+        "guest": guest.command,
+    }
+    if ("host", "") in wanted:
+        fields["native"] = workload.prepare(HOST, folder, size).command
+    jobs = []
+    for name, engine in wanted:
+        command = command_line(RUNS[name], {**fields, "engine": [engine]})
+        jobs.append(Job(name, engine, command, folder / engine))
+    return jobs
+
+
+def perform(jobs: list[Job], workload: Workload, arguments: argparse.Namespace) -> None:
+    """The jobs take turns, to share any noise. The first is qemu-user's."""
+    starting = workload.kind is Kind.START
+    measurer = measure_start if starting else measure
+    tries = workload.scaled(arguments.scale) if starting else 1
+    turns = [tries * (arguments.repeats or RUNS[job.name].repeats) for job in jobs]
+    expected = None
+    for turn in range(max(turns, default=0)):
+        for job in (job for job, most in zip(jobs, turns) if turn < most):
+            new, output = measurer(RUNS[job.name], job.command, job.folder)
+            expected = output if expected is None else expected
+            # The host's mathematical library rounds in its own way.
+            comparable = job.name != "host" or workload.kind is not Kind.FLOAT
+            if comparable and output not in (None, expected):
+                raise BenchError(f"the output differs from qemu-user's: {job.command}")
+            job.keep(new)
+            if turn % tries == 0:
+                label = f"{workload.name:8} {job.engine:8} {job.name:11}"
+                print(label, tables.show_time(new.seconds), file=sys.stderr)
+
+
+def bench(platform: Platform, arguments: argparse.Namespace) -> list[tables.Result]:
+    engines = [engine for engine in platform.engines if engine in arguments.engines]
+    rows = {engine: rows_for(engine, arguments) for engine in engines}
+    results = [tables.Result(platform, engine, rows[engine], {}) for engine in engines]
+    for workload in (each for each in WORKLOADS if each.name in arguments.programs):
+        jobs = plan(platform, workload, rows, arguments)
+        if arguments.commands:
+            for job in jobs:
+                print(f"cd {job.folder} && {job.command}")
+            continue
+        perform(jobs, workload, arguments)
+        for result in results:
+            result.measures[workload] = {
+                job.name: job.best
+                for job in jobs
+                if job.best and job.engine in ("", result.engine)
+            }
+    return results
+
+
+def report(platforms: list[Platform], arguments: argparse.Namespace) -> None:
+    """Prints a platform's tables as soon as it can, so that a later failure loses none."""
+    repeats = f"Best of {arguments.repeats}" if arguments.repeats else "Default repeats"
+    print(f"{tables.hardware()}. {repeats}, scale {arguments.scale:g}.", flush=True)
+    everything = []
+    for platform in platforms:
+        results = bench(platform, arguments)
+        sections = tables.times(results), *map(tables.ratios, results)
+        print(*sections, sep="", end="", flush=True)
+        everything += results
+    print(tables.summary(everything), end="")
 
 
 def main() -> None:
     arguments = parse_arguments()
-    rows = [row for row in ROWS if row.group in arguments.rows]
+    platforms = [
+        platform
+        for platform in PLATFORMS
+        if platform.name in arguments.archs
+        and set(platform.engines) & set(arguments.engines)
+    ]
     try:
-        measures = {
-            workload: bench(workload, runs_for(rows), arguments)
-            for workload in WORKLOADS
-            if workload.name in arguments.programs
-        }
+        if not platforms:
+            raise BenchError("none of those engines runs any of those architectures")
+        if arguments.commands:
+            for platform in platforms:
+                bench(platform, arguments)
+        else:
+            report(platforms, arguments)
     except (BenchError, OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"bench: {error}")
-    if not arguments.commands:
-        print(f"{hardware()}. Best of {arguments.repeats}, scale {arguments.scale:g}.")
-        print(f"\n{table(rows, measures)}")
 
 
 if __name__ == "__main__":

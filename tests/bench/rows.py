@@ -1,18 +1,16 @@
-"""The rows of the benchmark's table, with their targets, and the table itself."""
+"""What the benchmark works out from its measures, and the targets."""
 
-import os
-import platform
-import re
 import statistics
-import subprocess
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Callable, Optional
 
 from tests.bench.runs import Measure
-from tests.bench.workloads import Workload
+from tests.bench.workloads import Kind, Workload
 
 MB = 1e6
+
+# What one engine and the peers did on one platform, by the names of the runs.
+Measures = dict[Workload, dict[str, Measure]]
 
 
 @dataclass(frozen=True)
@@ -21,12 +19,22 @@ class Row:
     title: str
     runs: tuple[str, ...]
     value: Callable[..., float]  # of those runs' measures
-    target: Optional[float] = None  # the most that the mean may be
+    # The most that the mean may be: for "unicorn", and for the jit on each family.
+    targets: dict[str, float] = field(default_factory=dict)
     unit: str = "×"
+    kind: Kind = Kind.INTEGER  # of the programs in the mean
 
+    def applies_to(self, workload: Workload) -> bool:
+        """The integer programs' rows show the floating-point ones too, outside the mean."""
+        shown = self.kind is Kind.INTEGER and workload.kind is Kind.FLOAT
+        return shown or workload.kind is self.kind
 
-def seconds(run: Measure) -> float:
-    return run.seconds
+    def of(self, runs: dict[str, Measure]) -> float:
+        return self.value(*(runs[name] for name in self.runs))
+
+    def mean(self, measures: Measures) -> Optional[float]:
+        values = [self.of(measures[w]) for w in measures if w.kind is self.kind]
+        return statistics.geometric_mean(values) if values and min(values) > 0 else None
 
 
 def time_ratio(run: Measure, peer: Measure) -> float:
@@ -49,41 +57,54 @@ def peak_beyond_guest(qemu: Measure, idle: Measure, *runs: Measure) -> float:
     return peak(*runs) - (peak(qemu) - peak(idle))
 
 
-def against_qemu(group: str, title: str, run: str, target: Optional[float]) -> Row:
-    return Row(group, f"{title} ÷ qemu-user", (run, "qemu"), time_ratio, target)
+def against_qemu(
+    group: str, title: str, run: str, kind: Kind = Kind.INTEGER, **targets: float
+) -> Row:
+    runs = (run, "qemu")
+    return Row(group, f"{title} ÷ qemu-user", runs, time_ratio, targets, kind=kind)
 
 
 WEIGHED = ("run", "profile", "trace", "regenerate")
 
 ROWS = [
     Row("run", "instructions", ("run",), millions, unit="M"),
-    Row("run", "qemu-user", ("qemu",), seconds, unit="s"),
-    against_qemu("run", "`qsim run`", "run", 1.7),
-    against_qemu("shell", "shell with a far `break at-event`", "shell", None),
-    against_qemu("profile", "`--profile`", "profile", 2.2),
-    against_qemu("profile", "counting plugin", "qemu-count", None),
-    against_qemu("counters", "`--counters slow`", "slow", None),
+    against_qemu("run", "`qsim run`", "run", unicorn=1.7, mips=0.6, alpha=0.8),
+    Row("host", "`qsim run` ÷ host", ("run", "host"), time_ratio),
+    against_qemu("shell", "shell with a far `break at-event`", "shell"),
+    against_qemu("profile", "`--profile`", "profile", unicorn=2.2, mips=0.8, alpha=1),
+    against_qemu("profile", "`--profile`", "profile", Kind.FLOAT, mips=0.2, alpha=0.4),
+    against_qemu("counters", "counting plugin", "qemu-count"),
+    against_qemu("counters", "`--counters slow`", "slow"),
     Row(
         "counters",
         "counter updates, quick ÷ slow",
         ("profile", "slow"),
         result_ratio,
-        0.45,
+        {"unicorn": 0.45},
     ),
     Row("counters", "the same with `--weights`", ("weights", "slow"), result_ratio),
-    Row("trace", "tracing plugin with `zstd -3`", ("qemu-trace",), seconds, unit="s"),
-    Row("trace", "`--trace` ÷ tracing plugin", ("trace", "qemu-trace"), time_ratio, 1),
+    Row(
+        "trace",
+        "`--trace` ÷ tracing plugin",
+        ("trace", "qemu-trace"),
+        time_ratio,
+        {"unicorn": 1, "mips": 0.33, "alpha": 0.33},
+    ),
     Row("size", "tracing plugin's size", ("qemu-trace",), millions, unit="MB"),
     Row(
         "size",
         "`--trace-content addresses` size ÷ plugin's",
         ("addresses", "qemu-trace"),
         result_ratio,
-        0.25,
+        {"unicorn": 0.25},
     ),
     Row("size", "whole trace's size ÷ plugin's", ("trace", "qemu-trace"), result_ratio),
     Row(
-        "regenerate", "regenerating ÷ recording", ("regenerate", "trace"), time_ratio, 1
+        "regenerate",
+        "regenerating ÷ recording",
+        ("regenerate", "trace"),
+        time_ratio,
+        {"unicorn": 1},
     ),
     Row("memory", "peak memory", WEIGHED, peak, unit="MB"),
     Row(
@@ -91,47 +112,15 @@ ROWS = [
         "peak memory beyond the guest's own",
         ("qemu", "qemu-idle", *WEIGHED),
         peak_beyond_guest,
-        150,
+        {"unicorn": 150},
         "MB",
     ),
+    against_qemu("start", "start to exit", "run", Kind.START, mips=1, alpha=1),
+    Row("host", "start to exit ÷ host", ("run", "host"), time_ratio, kind=Kind.START),
 ]
 
+GROUPS = list(dict.fromkeys(row.group for row in ROWS))
 
-def show(value: float, unit: str) -> str:
-    digits = 0 if value >= 100 else 1 if value >= 10 else 2 if value >= 0.1 else 3
-    return f"{value:,.{digits}f} {unit}"
-
-
-def cells(row: Row, measures: dict[Workload, dict[str, Measure]]) -> list[str]:
-    values = {
-        workload: row.value(*(runs[name] for name in row.runs))
-        for workload, runs in measures.items()
-    }
-    integer = [value for workload, value in values.items() if workload.integer]
-    mean, target = "", ""
-    if integer and min(integer) > 0:
-        average = statistics.geometric_mean(integer)
-        mean = f"**{show(average, row.unit)}**"
-        if row.target is not None:
-            verdict = "met" if average <= row.target else "missed"
-            target = f"{row.target:g} {row.unit}: {verdict}"
-    return [row.title, *(show(v, row.unit) for v in values.values()), mean, target]
-
-
-def table(rows: list[Row], measures: dict[Workload, dict[str, Measure]]) -> str:
-    head = ["", *(workload.name for workload in measures), "integer mean", "target"]
-    rule = ["---", *["---:"] * (len(head) - 2), "---"]
-    lines = [head, rule, *(cells(row, measures) for row in rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
-def hardware() -> str:
-    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
-    qemu = subprocess.check_output(["qemu-mipsel", "--version"], text=True).split()[2]
-    unicorn = subprocess.getoutput("pkg-config --modversion unicorn")
-    return (
-        f"{model[1] if model else platform.machine()}, "
-        f"{len(os.sched_getaffinity(0))} cores, {memory:.0f} GiB; "
-        f"Unicorn {unicorn}, QEMU {qemu}"
-    )
+# The groups that an engine skips unless asked, to save time. Counts and sizes are much the same on
+# every engine.
+SKIPPED = {"jit": ("shell", "counters", "size")}

@@ -6,10 +6,10 @@ import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable
-
+from typing import Callable, Optional
 
 NO_ENVIRONMENT: dict[str, str] = {}
+REPEATS = 3
 
 
 class BenchError(Exception):
@@ -18,26 +18,32 @@ class BenchError(Exception):
 
 @dataclass(frozen=True)
 class Run:
-    # For bash, in the workload's folder. The guest's stdout goes to the file `output`.
+    # For bash, in a folder of the run's engine. The guest's stdout goes to the file `output`.
     command: str
     needs: str = ""  # a run whose files this one reads
     result: Callable[[Path], int] = lambda folder: 0  # a count that the run leaves
     runs_guest: bool = True
+    # By default. Runs whose times are divided have the same, so that neither is favoured.
+    repeats: int = REPEATS
+
+    @property
+    def is_peer(self) -> bool:
+        return "{qsim}" not in self.command
 
 
 @dataclass(frozen=True)
 class Measure:
     seconds: float
-    peak_bytes: int
-    result: int
+    peak_bytes: int = 0
+    result: int = 0
 
 
 def qemu(options: str = "") -> str:
-    return f"{{qemu}} {options} -L {{debian}} {{guest}}"
+    return f"{{qemu}} {options} -L {{root}} {{guest}}"
 
 
 def qsim(options: str = "") -> str:
-    return f"{{qsim}} run {options} -L {{debian}} {{guest}} >output"
+    return f"{{qsim}} run --engine {{engine}} {options} -L {{root}} {{guest}} >output"
 
 
 def size_of(name: str) -> Callable[[Path], int]:
@@ -57,15 +63,17 @@ def statistic(*keys: str) -> Callable[[Path], int]:
 STATS = "--stats stats.json"
 UPDATES = statistic("counter_updates")
 
-# A run comes after the one that it needs.
+# A run comes after the one that it needs, and all come after "qemu", whose output is the right one.
 RUNS = {
     "qemu": Run(qemu() + " >output"),
-    "qemu-idle": Run("{qemu} {debian}/lib/ld.so.1 --version", runs_guest=False),
+    "host": Run("{native} >output"),
+    "qemu-idle": Run("{qemu} {loader} --version", runs_guest=False, repeats=1),
     "qemu-count": Run(qemu("-plugin {plugins}/count.so,out=count") + " >output"),
     "qemu-trace": Run(
         qemu("-plugin {plugins}/trace.so,out=/dev/fd/3")
         + " 3>&1 >output | {zstd} -3 >trace.zst",
         result=size_of("trace.zst"),
+        repeats=1,
     ),
     "run": Run(qsim(STATS), result=statistic("events", "instructions")),
     "profile": Run(qsim(f"--profile quick.qprof {STATS}"), result=UPDATES),
@@ -74,34 +82,32 @@ RUNS = {
         qsim(f"--profile weighted.qprof --weights quick.qprof {STATS}"),
         needs="profile",
         result=UPDATES,
+        repeats=1,
     ),
     "shell": Run(
-        "{qsim} --batch -ex 'break at-event 1e15' -ex 'run > output' "
-        "-L {debian} {guest}"
+        "{qsim} --engine {engine} --batch -ex 'break at-event 1e15' -ex 'run > output' "
+        "-L {root} {guest}"
     ),
-    "trace": Run(qsim("--trace all.trc"), result=size_of("all.trc")),
+    "trace": Run(qsim("--trace all.trc"), result=size_of("all.trc"), repeats=1),
     "addresses": Run(
         qsim("--trace addresses.trc --trace-content addresses"),
         result=size_of("addresses.trc"),
+        repeats=1,
     ),
     "regenerate": Run(
-        "{qsim} dump all.trc --format none", needs="trace", runs_guest=False
+        "{qsim} dump all.trc --format none", needs="trace", runs_guest=False, repeats=1
     ),
 }
 
 
-def command_line(run: Run, paths: dict[str, Path], guest: list[str]) -> str:
-    quoted = {name: shlex.quote(str(path)) for name, path in paths.items()}
-    return run.command.format(guest=shlex.join(guest), **quoted)
+def command_line(run: Run, fields: dict[str, list[str]]) -> str:
+    return run.command.format(**{name: shlex.join(fields[name]) for name in fields})
 
 
-def measure(run: Run, command: str, folder: Path, expected: bytes) -> Measure:
-    (folder / "output").unlink(missing_ok=True)
-    # A child of this process would start with this process's size as its peak.
-    timed = ["/usr/bin/time", "--format=%M", "--output=peak"]
+def execute(words: list[str], command: str, folder: Path) -> tuple[float, bytes]:
     start = time.perf_counter()
     process = subprocess.run(
-        [*timed, "/bin/bash", "-o", "pipefail", "-c", command],
+        words,
         cwd=folder,
         env=NO_ENVIRONMENT,
         stdin=subprocess.DEVNULL,
@@ -111,7 +117,23 @@ def measure(run: Run, command: str, folder: Path, expected: bytes) -> Measure:
     if process.returncode != 0:
         message = process.stderr.decode(errors="replace")
         raise BenchError(f"status {process.returncode} from {command}\n{message}")
-    if run.runs_guest and (folder / "output").read_bytes() != expected:
-        raise BenchError(f"the output differs from qemu-user's: {command}")
+    return seconds, process.stdout
+
+
+def measure(run: Run, command: str, folder: Path) -> tuple[Measure, Optional[bytes]]:
+    """Also returns what the guest printed, if one ran."""
+    (folder / "output").unlink(missing_ok=True)
+    # A child of this process would start with this process's size as its peak.
+    timed = ["/usr/bin/time", "--format=%M", "--output=peak"]
+    shell = ["/bin/bash", "-o", "pipefail", "-c", command]
+    seconds, _ = execute([*timed, *shell], command, folder)
     peak_bytes = int((folder / "peak").read_text()) * 1024
-    return Measure(seconds, peak_bytes, run.result(folder))
+    output = (folder / "output").read_bytes() if run.runs_guest else None
+    return Measure(seconds, peak_bytes, run.result(folder)), output
+
+
+def measure_start(run: Run, command: str, folder: Path) -> tuple[Measure, bytes]:
+    """Uses no shell, whose own start would be a good part of the time, and finds no peak."""
+    words = shlex.split(command.removesuffix(">output"))
+    seconds, output = execute(words, command, folder)
+    return Measure(seconds, result=run.result(folder)), output

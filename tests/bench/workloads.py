@@ -1,26 +1,41 @@
 """The programs that the benchmark runs, and their inputs."""
 
+import enum
+import functools
 import itertools
 import random
 import struct
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable
 
+from tests.bench.platforms import Guest, Platform
+
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 SEED = 20240229
+
+# From a platform, a folder for inputs, and a size, to a program that is ready to run.
+Prepare = Callable[[Platform, Path, int], Guest]
+
+
+class Kind(enum.Enum):
+    INTEGER = enum.auto()
+    FLOAT = enum.auto()
+    START = enum.auto()  # does next to nothing, so its time is that of starting
 
 
 @dataclass(frozen=True)
 class Workload:
     name: str
-    integer: bool
+    kind: Kind
     size: int  # in the program's own unit; gives a little over a billion instructions
-    # From Debian's tree, a folder for inputs, and a size, to the guest's command line.
-    prepare: Callable[[Path, Path, int], list[str]]
+    prepare: Prepare
+
+    def scaled(self, scale: float) -> int:
+        return max(1, round(self.size * scale))
 
 
+@functools.cache
 def corpus(size: int) -> bytes:
     """A stand-in for an archive: prose, server logs and binary tables by turns."""
     dice = random.Random(SEED)
@@ -57,36 +72,38 @@ def corpus(size: int) -> bytes:
     return bytes(data[:size])
 
 
-def compressor(program: str, *flags: str) -> Callable[[Path, Path, int], list[str]]:
-    def prepare(debian: Path, folder: Path, size: int) -> list[str]:
+def compressor(program: str, *flags: str) -> Prepare:
+    def prepare(platform: Platform, folder: Path, size: int) -> Guest:
         (folder / "corpus").write_bytes(corpus(size))
-        return [str(debian / program), *flags, "-c", str(folder / "corpus")]
+        return platform.packaged(program, *flags, "-c", str(folder / "corpus"))
 
     return prepare
 
 
-def sqlite(debian: Path, folder: Path, size: int) -> list[str]:
+def sqlite(platform: Platform, folder: Path, size: int) -> Guest:
     script = (PROGRAMS / "shop.sql").read_text().replace("@size", str(size))
     (folder / "shop.sql").write_text(script)
     flags = ["-batch", "-bail", "-init", str(folder / "shop.sql")]
-    return [str(debian / "usr/bin/sqlite3"), *flags, ":memory:", ".quit"]
+    return platform.packaged("usr/bin/sqlite3", *flags, ":memory:", ".quit")
 
 
-def lua(debian: Path, folder: Path, size: int) -> list[str]:
-    return [str(debian / "usr/bin/lua5.4"), str(PROGRAMS / "mix.lua"), str(size)]
+def lua(platform: Platform, folder: Path, size: int) -> Guest:
+    return platform.packaged("usr/bin/lua5.4", str(PROGRAMS / "mix.lua"), str(size))
 
 
-def physics(debian: Path, folder: Path, size: int) -> list[str]:
-    program = folder / "physics"
-    command = ["mipsel-linux-gnu-gcc", "-O2", "-g", "-o", str(program)]
-    subprocess.run([*command, str(PROGRAMS / "physics.c"), "-lm"], check=True)
-    return [str(program), str(size)]
+def physics(platform: Platform, folder: Path, size: int) -> Guest:
+    return platform.compiled(PROGRAMS / "physics.c", folder, str(size))
+
+
+def hello(platform: Platform, folder: Path, size: int) -> Guest:
+    return platform.compiled(PROGRAMS / "hello.c", folder)
 
 
 WORKLOADS = [
-    Workload("sqlite3", True, 7600, sqlite),
-    Workload("lua", True, 13, lua),
-    Workload("xz", True, 560_000, compressor("usr/bin/xz", "-6", "-T1")),
-    Workload("bzip2", True, 2_800_000, compressor("bin/bzip2", "-9")),
-    Workload("physics", False, 240, physics),
+    Workload("sqlite3", Kind.INTEGER, 7600, sqlite),
+    Workload("lua", Kind.INTEGER, 13, lua),
+    Workload("xz", Kind.INTEGER, 560_000, compressor("usr/bin/xz", "-6", "-T1")),
+    Workload("bzip2", Kind.INTEGER, 2_800_000, compressor("bin/bzip2", "-9")),
+    Workload("physics", Kind.FLOAT, 240, physics),
+    Workload("hello", Kind.START, 50, hello),  # starts, in each repeat
 ]

@@ -12,6 +12,11 @@
 struct qemu_plugin_tb;
 struct qemu_plugin_insn;
 
+/* The start of QEMU's qemu_info_t. */
+struct plugin_info {
+    const char *target_name;
+};
+
 enum { QEMU_PLUGIN_CB_NO_REGS = 0, QEMU_PLUGIN_INLINE_ADD_U64 = 0, QEMU_PLUGIN_MEM_RW = 3 };
 
 typedef void plugin_on_translate(uint64_t id, struct qemu_plugin_tb *block);
@@ -42,6 +47,7 @@ static void plugin_translate(uint64_t id, struct qemu_plugin_tb *block);
 static void plugin_finish(void);
 
 static FILE *plugin_out;
+static bool plugin_wide; /* the guest's addresses have 64 bits */
 
 /* An address as a callback's `data`. */
 static inline void *plugin_data(uint64_t address)
@@ -61,10 +67,10 @@ static void plugin_exit(uint64_t id, void *data)
 
 int qemu_plugin_version = 1;
 
-int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
+int qemu_plugin_install(uint64_t id, const struct plugin_info *info, int argc, char **argv)
 {
     static const char key[] = "out=";
-    (void)info;
+    plugin_wide = strstr(info->target_name, "64") || strcmp(info->target_name, "alpha") == 0;
     if (argc != 1 || strncmp(argv[0], key, strlen(key)) != 0) {
         fputs("usage: -plugin NAME.so,out=FILE\n", stderr);
         return -1;

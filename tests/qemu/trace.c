@@ -1,5 +1,5 @@
-/* The benchmark's tracing peer: the address of every block and of every load and store, as 32-bit
- * words, for a pipe to a compressor:
+/* The benchmark's tracing peer: the address of every block and of every load and store, as words
+ * of the guest's size, for a pipe to a compressor:
  *
  *     qemu-mipsel -plugin trace.so,out=/dev/fd/3 PROG 3>&1 >output | zstd -3 >trace.zst
  */
@@ -19,9 +19,11 @@ static void flush(void)
     used = 0;
 }
 
-static void put(uint32_t address)
+static void put(uint64_t address)
 {
     buffer[used++] = address;
+    if (plugin_wide)
+        buffer[used++] = address >> 32;
     if (used == BUFFER_WORDS)
         flush();
 }
