@@ -4,11 +4,12 @@
 #include "profiler/calls.h"
 #include "traces/regenerator.h"
 
-/* What is known of one span, for as long as its batch lasts. */
+/* How often a span has come, since it was last added to the tally. */
 struct span_count {
-    const struct span *span;
-    uint64_t count;
+    uint64_t version, count;
     struct call_site *site; /* if it may change procedure */
+    struct place to;        /* of a direct transfer */
+    struct span span;       /* a copy that owns its instructions, as the code may be replaced */
 };
 
 struct counter {
@@ -18,9 +19,7 @@ struct counter {
     struct calls *calls;
     struct events events;
     uint64_t exit;            /* when the guest ended: that system call runs on into nothing */
-    struct span_count *spans; /* by number */
-    size_t span_capacity;
-    ARRAY(size_t) seen; /* the numbers that this batch has */
+    ARRAY(struct span_count *) spans; /* by number; NULL for those that have not come */
 };
 
 static struct place locate(void *context, guest_addr address)
@@ -71,65 +70,92 @@ static struct call_site *site_of(struct counter *counter, const struct span *spa
     return calls_site(counter->calls, &transfer);
 }
 
-static struct span_count *count_of(struct counter *counter, const struct span *span)
+static struct span_count count_for(struct counter *counter, const struct span *span)
 {
-    if (span->number >= counter->span_capacity) {
-        size_t capacity = 2 * span->number + 1;
-        counter->spans = alloc_resize(counter->spans, capacity, sizeof *counter->spans);
-        while (counter->span_capacity < capacity)
-            counter->spans[counter->span_capacity++].span = NULL;
-    }
-    struct span_count *count = &counter->spans[span->number];
-    if (!count->span) {
-        *count = (struct span_count){span, 0, span->leaves ? site_of(counter, span) : NULL};
-        ARRAY_PUSH(counter->seen, span->number);
-    }
-    return count;
+    return (struct span_count){.version = span->version,
+                               .site = span->leaves ? site_of(counter, span) : NULL,
+                               .to = locate(counter, span->target),
+                               .span = *span};
 }
 
-static void tally_span(struct counter *counter, const struct span *span, uint64_t count)
+static void add_to_tally(struct counter *counter, const struct span_count *counted)
 {
+    const struct span *span = &counted->span;
     for (unsigned i = 0; i < span->length; i++) {
         struct place place = place_in(counter, span, span->start + (guest_addr)i * INSN_BYTES);
-        tally_add_insn(counter->tally, place, span->insns[i].word, count);
-        events_add_insn(&counter->events, &span->insns[i], count);
+        tally_add_insn(counter->tally, place, span->insns[i].word, counted->count);
+        events_add_insn(&counter->events, &span->insns[i], counted->count);
     }
     if (!span->branch)
         return;
     if (!span->indirect)
-        tally_add_edge(counter->tally, place_in(counter, span, exit_pc(span)),
-                       locate(counter, span->target), span->taken, count);
+        tally_add_edge(counter->tally, place_in(counter, span, exit_pc(span)), counted->to,
+                       span->taken, counted->count);
     if (span->taken && span->branch->flow == FLOW_CALL && span->branch->flags & INSN_CONDITIONAL)
-        counter->events.of[EVENT_CALLS] += count;
+        counter->events.of[EVENT_CALLS] += counted->count;
+}
+
+static void retire(struct counter *counter, struct span_count **counted)
+{
+    if (!*counted)
+        return;
+    add_to_tally(counter, *counted);
+    free((void *)(*counted)->span.insns);
+    free(*counted);
+    *counted = NULL;
+}
+
+static void retire_all(struct counter *counter)
+{
+    ARRAY_EACH (counted, counter->spans)
+        retire(counter, counted);
+}
+
+/* Counts one coming of a span, and returns its site. */
+static struct call_site *count_span(struct counter *counter, const struct span *span)
+{
+    if (!span->version) {
+        struct span_count once = count_for(counter, span);
+        once.count = 1;
+        add_to_tally(counter, &once);
+        return once.site;
+    }
+    while (counter->spans.count <= span->number)
+        ARRAY_PUSH(counter->spans, NULL);
+    struct span_count **counted = &counter->spans.items[span->number];
+    if (!*counted || (*counted)->version != span->version) {
+        retire(counter, counted);
+        struct span_count fresh = count_for(counter, span);
+        fresh.span.insns = alloc_copy(span->insns, span->length * sizeof *span->insns);
+        if (span->branch)
+            fresh.span.branch = fresh.span.insns + (span->branch - span->insns);
+        *counted = alloc_copy(&fresh, sizeof fresh);
+    }
+    (*counted)->count++;
+    return (*counted)->site;
 }
 
 static void count_batch(struct counter *counter)
 {
     const struct batch *batch = &counter->batch;
     uint64_t now = batch->first;
-    if (batch->placements_changed)
+    if (batch->placements_changed) {
+        retire_all(counter);
         calls_forget_places(counter->calls);
+    }
     if (batch->arrival)
         calls_arrive(counter->calls, batch->arrival->pc, batch->arrival->sp, now);
 
     const struct landing *landing = batch->landings;
     for (size_t i = 0; i < batch->span_count; i++) {
         const struct span *span = batch->spans[i];
-        struct span_count *count = count_of(counter, span);
-        count->count++;
+        struct call_site *site = count_span(counter, span);
         now += span->length;
-        if (count->site && now != counter->exit)
-            calls_cross(counter->calls, count->site, landing->pc, landing->sp, now);
+        if (site)
+            calls_cross(counter->calls, site, landing->pc, landing->sp, now);
         landing += span->leaves;
     }
     counter->events.of[EVENT_STORES] -= batch->failed_stores;
-
-    ARRAY_EACH (number, counter->seen) {
-        struct span_count *count = &counter->spans[*number];
-        tally_span(counter, count->span, count->count);
-        count->span = NULL;
-    }
-    counter->seen.count = 0;
 }
 
 struct profile *profile_create_from_trace(const struct trace *trace, struct error *error)
@@ -144,6 +170,7 @@ struct profile *profile_create_from_trace(const struct trace *trace, struct erro
         counter.calls = calls_create(locate, &counter);
         while (regenerator_next(regenerator, &counter.batch))
             count_batch(&counter);
+        retire_all(&counter);
         if (regenerator_check(regenerator, error)) {
             calls_add_to_tally(counter.calls, counter.tally, trace->last.of[EVENT_INSTRUCTIONS]);
             profile = profile_create_from_tally(counter.tally, &counter.events, trace->command);
@@ -151,8 +178,7 @@ struct profile *profile_create_from_trace(const struct trace *trace, struct erro
         calls_destroy(counter.calls);
         tally_destroy(counter.tally);
     }
-    free(counter.spans);
-    ARRAY_CLEAR(counter.seen);
+    ARRAY_CLEAR(counter.spans);
     trace_destroy_images(counter.images);
     regenerator_destroy(regenerator);
     return profile;

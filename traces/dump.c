@@ -1,6 +1,7 @@
 /* Lines are put together by hand, as printf would take many times as long as regenerating them. */
 #include "traces/dump.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
@@ -55,12 +56,26 @@ static inline char *put_bytes(char *out, const char *bytes, size_t size)
 
 #define PUT_LITERAL(out, text) put_bytes(out, text, sizeof(text) - 1)
 
+/* Writes 1 to 8 digits, and scribbles on the rest of 8 bytes. */
+static inline char *put_short_hex(char *out, uint32_t number, int digits)
+{
+    /* Spreads the digits over the bytes of a word, and makes characters of all at once. */
+    const uint64_t ones = 0x0101010101010101;
+    uint64_t word = number << 4 * (ADDRESS_DIGITS - digits);
+    word = (word | word << 16) & 0x0000ffff0000ffff;
+    word = (word | word << 8) & 0x00ff00ff00ff00ff;
+    word = (word | word << 4) & 15 * ones;
+    word = htobe64(word + '0' * ones + ((word + 6 * ones) >> 4 & ones) * ('a' - '9' - 1));
+    memcpy(out, &word, sizeof word);
+    return out + digits;
+}
+
 static inline char *put_hex(char *out, uint64_t number, int least_digits)
 {
     int digits = MAX(least_digits, (67 - __builtin_clzll(number | 1)) / 4);
-    for (int i = digits; i--; number >>= 4)
-        out[i] = "0123456789abcdef"[number & 15];
-    return out + digits;
+    if (digits > ADDRESS_DIGITS)
+        out = put_short_hex(out, (uint32_t)(number >> 32), digits - ADDRESS_DIGITS);
+    return put_short_hex(out, (uint32_t)number, MIN(digits, ADDRESS_DIGITS));
 }
 
 static inline char *put_decimal(char *out, uint64_t number, int width)

@@ -16,7 +16,11 @@ struct span {
     const struct insn *insns;
     unsigned image;  /* its number in the trace */
     guest_addr bias; /* an address in the run, less the image's own */
-    size_t number;   /* small, and different for the different spans of a batch */
+
+    /* For readers that keep something for each span. `number` is small, and the same span may come
+     * again in later batches with the same two numbers. One whose `version` is 0 never does. */
+    size_t number;
+    uint64_t version;
 
     /* Its last instruction may complete a crossing of an edge of the block graph. */
     bool taken, indirect;

@@ -75,8 +75,12 @@ struct trace *trace_create(const struct container *container, struct error *erro
     }
     struct trace *trace = NEW(struct trace);
     trace->container = container;
-    for (size_t i = 0; i < container->chunk_count; i++)
-        trace->image_count += container->chunks[i].type == CHUNK_TRACE_IMAGE;
+    trace->image_chunks = alloc_zeroed(container->chunk_count, sizeof(struct chunk *));
+    for (size_t i = 0; i < container->chunk_count; i++) {
+        const struct chunk *chunk = &container->chunks[i];
+        if (chunk->type == CHUNK_TRACE_IMAGE && chunk->key == trace->image_count)
+            trace->image_chunks[trace->image_count++] = chunk;
+    }
 
     const struct chunk *end = container_find(container, CHUNK_TRACE_END);
     trace->complete = end && container->complete;
@@ -94,32 +98,31 @@ struct trace *trace_create(const struct container *container, struct error *erro
 
 void trace_destroy(struct trace *trace)
 {
-    if (trace)
-        free(trace->command);
+    if (!trace)
+        return;
+    free(trace->command);
+    free(trace->image_chunks);
     free(trace);
 }
 
 struct image *trace_create_image(const struct trace *trace, size_t number, struct error *error)
 {
     const struct container *container = trace->container;
-    for (size_t i = 0; i < container->chunk_count; i++) {
-        const struct chunk *chunk = &container->chunks[i];
-        if (chunk->type != CHUNK_TRACE_IMAGE || chunk->key != number)
-            continue;
-        struct buffer payload = {0};
-        struct image *image = NULL;
-        if (container_read(container, chunk, &payload, error)) {
-            struct reader in = reader_of(&payload);
-            image = image_create_from_bytes(&in);
-            if (!image)
-                container_malformed(container, chunk, error);
-        }
-        buffer_clear(&payload);
-        return image;
+    if (number >= trace->image_count) {
+        error_set_kind(error, ERROR_DAMAGED, "%s is damaged: it lacks image %zu; record it again",
+                       container->path, number);
+        return NULL;
     }
-    error_set_kind(error, ERROR_DAMAGED, "%s is damaged: it lacks image %zu; record it again",
-                   container->path, number);
-    return NULL;
+    struct buffer payload = {0};
+    struct image *image = NULL;
+    if (container_read(container, trace->image_chunks[number], &payload, error)) {
+        struct reader in = reader_of(&payload);
+        image = image_create_from_bytes(&in);
+        if (!image)
+            container_malformed(container, trace->image_chunks[number], error);
+    }
+    buffer_clear(&payload);
+    return image;
 }
 
 struct image **trace_create_images(const struct trace *trace, struct error *error)

@@ -27,6 +27,7 @@ struct trace {
     struct stop stop; /* what the recorder was finished with */
 
     size_t image_count; /* numbered as in machine_images */
+    const struct chunk **image_chunks;
 };
 
 /* The container must outlive the trace. Fails if it holds no trace, or a malformed one. */

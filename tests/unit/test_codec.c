@@ -23,8 +23,8 @@ static uint64_t roll(uint64_t *seed)
 static void add(struct log *log, uint32_t site, enum tag_kind kind, uint64_t value)
 {
     ARRAY_PUSH(log->words, site << TAG_KIND_BITS | kind);
-    for (unsigned i = 0; tag_has_value(kind) && i < log->value_words; i++)
-        ARRAY_PUSH(log->words, (uint32_t)(value >> 32 * i));
+    for (unsigned i = 0; tag_has_value(kind) && i < log->value_words; i++, value >>= 32)
+        ARRAY_PUSH(log->words, (uint32_t)value);
 }
 
 static struct buffer encode(const struct log *log)

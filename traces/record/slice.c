@@ -37,8 +37,8 @@ struct block_facts {
         lacking[SLICE_REGISTERS]; /* of the edges in: all, and those without each value */
 };
 
-#define EACH_REGISTER(number, set)                                                     \
-    for (register_set rest = (set), number; rest && (number = __builtin_ctz(rest), 1); \
+#define EACH_REGISTER(number, set)                                                           \
+    for (register_set number = 0, rest = (set); rest && ((number) = __builtin_ctz(rest), 1); \
          rest &= rest - 1)
 
 static bool keeps_bits(enum uop_code code)
@@ -108,8 +108,7 @@ static double weight_of(const struct edge *edge)
 static register_set need_before(const struct insn_effect *effect, float *need)
 {
     float result = 0;
-    EACH_REGISTER(number, effect->writes)
-    {
+    EACH_REGISTER (number, effect->writes) {
         result = MAX(result, need[number]);
         need[number] = 0;
     }
@@ -117,10 +116,10 @@ static register_set need_before(const struct insn_effect *effect, float *need)
         result = effect->reads & (effect->reads - 1) ? 0 : result * THROUGH_LOSS;
     if (!effect->computable)
         result = 0;
-    EACH_REGISTER(number, effect->reads)
-    need[number] = MAX(need[number], result);
-    EACH_REGISTER(number, effect->address)
-    need[number] = 1;
+    EACH_REGISTER (number, effect->reads)
+        need[number] = MAX(need[number], result);
+    EACH_REGISTER (number, effect->address)
+        need[number] = 1;
     return effect->address | (result >= LIKELY ? effect->reads : 0);
 }
 
@@ -157,8 +156,8 @@ static void follow_block(struct planner *planner, struct block *block, struct bl
         if (annuls && i + 2 == block->length)
             wanted |= facts->wanted[i + 1] & ~effect->writes;
         if (planner)
-            EACH_REGISTER(number, wanted & ~known)
-        plan_record_in_block(planner, block, i, (int)number);
+            EACH_REGISTER (number, wanted & ~known)
+                plan_record_in_block(planner, block, i, (int)number);
         known |= wanted;
         before_last = known;
         if (effect->computable && !(effect->reads & ~known))
@@ -176,8 +175,8 @@ static bool give_up_values(const struct isa *isa, struct region *region, struct 
 {
     for (size_t i = 0; i < region->blocks.count; i++) {
         all[i].weight = 0;
-        EACH_REGISTER(number, all[i].known_in)
-        all[i].lacking[number] = 0;
+        EACH_REGISTER (number, all[i].known_in)
+            all[i].lacking[number] = 0;
     }
     ARRAY_EACH (block, region->blocks) {
         for (unsigned i = 0; i < (*block)->edge_count; i++) {
@@ -186,17 +185,17 @@ static bool give_up_values(const struct isa *isa, struct region *region, struct 
                 continue;
             struct block_facts *to = &all[edge->to->index];
             to->weight += weight_of(edge);
-            EACH_REGISTER(number, to->known_in & ~all[(*block)->index].known_out[i])
-            to->lacking[number] += weight_of(edge);
+            EACH_REGISTER (number, to->known_in & ~all[(*block)->index].known_out[i])
+                to->lacking[number] += weight_of(edge);
         }
     }
     bool changed = false;
     ARRAY_EACH (block, region->blocks) {
         struct block_facts *facts = &all[(*block)->index];
         register_set before = facts->known_in;
-        EACH_REGISTER(number, before & ~register_bit(isa->sp))
-        if (facts->lacking[number] > facts->weight * facts->need[number] * LIKELY)
-            facts->known_in &= ~register_bit(number);
+        EACH_REGISTER (number, before & ~register_bit(isa->sp))
+            if (facts->lacking[number] > facts->weight * facts->need[number] * LIKELY)
+                facts->known_in &= ~register_bit(number);
         if (facts->known_in != before) {
             follow_block(NULL, *block, facts);
             changed = true;
@@ -215,8 +214,8 @@ static void add_records(struct planner *planner, struct block *block, struct blo
         register_set wanted =
             edge->to ? all[edge->to->index].known_in : register_bit(planner->isa->sp);
         plan->live[i] = wanted & facts->known_out[i];
-        EACH_REGISTER(number, wanted & ~facts->known_out[i])
-        plan_record_on_edge(planner, edge, TAG_REGISTER, (int)number);
+        EACH_REGISTER (number, wanted & ~facts->known_out[i])
+            plan_record_on_edge(planner, edge, TAG_REGISTER, (int)number);
     }
 }
 

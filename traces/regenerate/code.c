@@ -41,6 +41,8 @@ struct traced_block *code_block_at(struct code *code, guest_addr start)
     if (definition) {
         struct reader in = {.next = definition->bytes, .end = definition->bytes + definition->size};
         block = traced_block_create(code->trace, start, definition->number, in);
+        if (block)
+            block->spans[0].version = block->spans[1].version = ++code->compilations;
         map_put(&code->blocks, start, 0, block);
     }
     return block;

@@ -65,6 +65,7 @@ struct code {
     struct map blocks;      /* those that are compiled */
     ARRAY(struct traced_block *) replaced;
     size_t definition_bytes;
+    uint64_t compilations;
     ARRAY(struct traced_placement) placements;
     bool placements_changed;
 };

@@ -135,7 +135,7 @@ static void compile_way(struct compiler *compiler, unsigned index, struct livene
     span->taken = flags & EDGE_TAKEN;
     span->indirect = flags & EDGE_INDIRECT;
     span->leaves = flags & (EDGE_LEAVES | EDGE_INDIRECT);
-    for (unsigned i = whole->length; i--;)
+    for (unsigned i = span->length; i--;)
         if (insn_transfers(&whole->insns[i]))
             span->branch = &whole->insns[i];
     if (!span->indirect)

@@ -6,8 +6,9 @@
 #include "traces/format.h"
 #include "traces/trace.h"
 
-/* After the log come this many more words, so that a block may be run before its end is checked. */
-enum { LOG_SLACK = 4 * BLOCK_MAX_RECORDS };
+/* After the log come more words than a block and its edge can take, each with three-word records,
+ * so that the end is checked only once for each block. */
+enum { LOG_SLACK = 2 * 3 * BLOCK_MAX_RECORDS + 1 };
 
 /* Set `chunk`, and zero the rest. Its buffers serve again for another chunk. */
 struct stretch {

@@ -260,6 +260,7 @@ static bool run_part(struct walker *walker, const struct traced_block *block, un
     walker->part.length = part.length;
     walker->part.references = part.references;
     walker->part.insns = part.insns;
+    walker->part.version = 0;
     walker->spans[0] = &walker->part;
     walker->index = crosses ? 0 : to;
     if (crosses)
