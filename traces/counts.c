@@ -18,7 +18,7 @@ struct counter {
     struct tally *tally;
     struct calls *calls;
     struct events events;
-    uint64_t exit;            /* when the guest ended: that system call runs on into nothing */
+    uint64_t exit; /* when the guest ended: that system call runs on into nothing */
     ARRAY(struct span_count *) spans; /* by number; NULL for those that have not come */
 };
 

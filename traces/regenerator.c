@@ -6,7 +6,7 @@
 
 #include "traces/regenerate/walker.h"
 
-enum { SLOT_MAX = 4 }; /* a decoded stretch takes up to 25 MB */
+enum { SLOT_MAX = 3 }; /* a decoded stretch takes up to 25 MB */
 
 struct slot {
     const struct trace *trace;

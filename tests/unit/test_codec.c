@@ -43,8 +43,10 @@ static bool decodes(const struct buffer *packed, const struct log *log)
     uint32_t *words = alloc_zeroed(log->words.count, sizeof *words);
     struct reader in = reader_of(packed);
     decode_counts(&in);
-    bool same = decode_log(&in, log->value_words, words, log->words.count) &&
+    struct decoder *decoder = decoder_create(log->value_words);
+    bool same = decoder_read_log(decoder, &in, words, log->words.count) &&
                 memcmp(words, log->words.items, log->words.count * sizeof *words) == 0;
+    decoder_destroy(decoder);
     free(words);
     return same;
 }

@@ -22,7 +22,11 @@ void encoder_put(struct encoder *encoder, const uint32_t *words, size_t count);
  */
 void encoder_finish(struct encoder *encoder, struct buffer *out);
 
+struct decoder;
+
+struct decoder *decoder_create(unsigned value_words);
+void decoder_destroy(struct decoder *decoder);
 /* Read the two in turn. */
 struct record_counts decode_counts(struct reader *in);
 /* Gives back a log of `count` words. False if the bytes are malformed. */
-bool decode_log(struct reader *in, unsigned value_words, uint32_t *words, size_t count);
+bool decoder_read_log(struct decoder *decoder, struct reader *in, uint32_t *words, size_t count);

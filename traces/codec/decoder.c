@@ -10,6 +10,7 @@ enum { BYTES_PER_WORD = 10, BYTES_PER_STREAM = 16 };
 
 struct decoder {
     struct predictor *predictor;
+    unsigned value_words;
     uint32_t runs[RUN_STREAMS]; /* hits before the next miss */
     struct reader streams[STREAM_COUNT];
     struct buffer unpacked[STREAM_COUNT];
@@ -62,7 +63,12 @@ static __attribute__((noinline)) struct node *take_next(struct decoder *decoder,
 static inline __attribute__((always_inline)) struct node *
 decode_next(struct decoder *decoder, struct predictor *predictor, bool is_target)
 {
-    struct prediction prediction = predict(predictor, &predictor->current->next);
+    struct choice *choice = &predictor->current->next;
+    if (is_steady(choice) && decoder->runs[STREAM_NEXT_RUNS + STEADY]) {
+        decoder->runs[STREAM_NEXT_RUNS + STEADY]--;
+        return predictor->current = node_of(predictor, choice->entry >> OUTCOME_SHIFT);
+    }
+    struct prediction prediction = predict(predictor, choice);
     struct node *next = node_of(predictor, prediction.outcome);
     if (is_hit(decoder, STREAM_NEXT_RUNS + prediction.stream))
         predictor_confirm(&prediction);
@@ -94,7 +100,7 @@ static __attribute__((noinline)) uint64_t take_value(struct decoder *decoder, st
         value = predictor_apply(predictor, node, rule);
     } else if (how == HOW_PARTNER) {
         uint64_t offset = (uint64_t)reader_signed(&decoder->streams[STREAM_PARTNERS]);
-        rule = rule_of((node->number + offset) % NODE_LIMIT, 0);
+        rule = rule_of((node->number + offset) % predictor->node_count, 0);
         value = predictor_apply(predictor, node, rule);
     } else if (how < HOW_LIMIT) {
         uint32_t base = predictor_base(node, (how - HOW_DIFFERENCE) / ALIGNMENTS);
@@ -110,23 +116,28 @@ static __attribute__((noinline)) uint64_t take_value(struct decoder *decoder, st
     return value;
 }
 
-static inline uint64_t decode_value(struct decoder *decoder, struct predictor *predictor,
-                                    struct node *node)
+static inline __attribute__((always_inline)) uint64_t
+decode_value(struct decoder *decoder, struct predictor *predictor, struct node *node)
 {
-    struct prediction prediction = predict(predictor, &node->rule);
     uint64_t value;
-    if (is_hit(decoder, STREAM_RULE_RUNS + prediction.stream)) {
-        value = predictor_apply(predictor, node, prediction.outcome);
-        predictor_confirm(&prediction);
+    if (is_steady(&node->rule) && decoder->runs[STREAM_RULE_RUNS + STEADY]) {
+        decoder->runs[STREAM_RULE_RUNS + STEADY]--;
+        value = predictor_apply(predictor, node, node->rule.entry >> OUTCOME_SHIFT);
     } else {
-        value = take_value(decoder, node);
+        struct prediction prediction = predict(predictor, &node->rule);
+        if (is_hit(decoder, STREAM_RULE_RUNS + prediction.stream)) {
+            value = predictor_apply(predictor, node, prediction.outcome);
+            predictor_confirm(&prediction);
+        } else {
+            value = take_value(decoder, node);
+        }
     }
     predictor_take_value(predictor, node, value);
     return value;
 }
 
-static bool decode_records(struct decoder *decoder, unsigned value_words, uint32_t *words,
-                           size_t count)
+static inline __attribute__((always_inline)) bool
+decode_records(struct decoder *decoder, unsigned value_words, uint32_t *words, size_t count)
 {
     struct predictor *predictor = decoder->predictor;
     for (const uint32_t *end = words + count; words < end;) {
@@ -184,17 +195,35 @@ struct record_counts decode_counts(struct reader *in)
     return counts;
 }
 
-bool decode_log(struct reader *in, unsigned value_words, uint32_t *words, size_t count)
+struct decoder *decoder_create(unsigned value_words)
 {
-    struct decoder decoder = {.predictor = predictor_create(value_words)};
-    bool ok = open_streams(&decoder, in, count) &&
-              decode_records(&decoder, value_words, words, count) && !decoder.failed;
+    struct decoder *decoder = NEW(struct decoder);
+    decoder->predictor = predictor_create(value_words);
+    decoder->value_words = value_words;
+    return decoder;
+}
+
+void decoder_destroy(struct decoder *decoder)
+{
+    if (!decoder)
+        return;
+    predictor_destroy(decoder->predictor);
+    free(decoder);
+}
+
+bool decoder_read_log(struct decoder *decoder, struct reader *in, uint32_t *words, size_t count)
+{
+    decoder->failed = false;
+    bool good = open_streams(decoder, in, count) &&
+                (decoder->value_words == 1 ? decode_records(decoder, 1, words, count)
+                                           : decode_records(decoder, 2, words, count)) &&
+                !decoder->failed;
     for (unsigned i = 0; i < STREAM_COUNT; i++) {
-        const struct reader *stream = &decoder.streams[i];
-        ok &= !stream->failed && stream->next == stream->end;
-        ok &= i >= RUN_STREAMS || !decoder.runs[i];
-        buffer_clear(&decoder.unpacked[i]);
+        const struct reader *stream = &decoder->streams[i];
+        good = good && !stream->failed && stream->next == stream->end &&
+               (i >= RUN_STREAMS || !decoder->runs[i]);
+        buffer_clear(&decoder->unpacked[i]);
     }
-    predictor_destroy(decoder.predictor);
-    return ok;
+    predictor_reset(decoder->predictor);
+    return good;
 }

@@ -192,12 +192,17 @@ static inline __attribute__((always_inline)) void encode_value(struct encoder *e
                                                                struct predictor *predictor,
                                                                struct node *node, uint64_t value)
 {
-    struct prediction prediction = predict(predictor, &node->rule);
-    if (predictor_apply(predictor, node, prediction.outcome) == value) {
-        encoder->runs[STREAM_RULE_RUNS + prediction.stream]++;
-        predictor_confirm(&prediction);
+    if (is_steady(&node->rule) &&
+        predictor_apply(predictor, node, node->rule.entry >> OUTCOME_SHIFT) == value) {
+        encoder->runs[STREAM_RULE_RUNS + STEADY]++;
     } else {
-        put_value(encoder, node, value);
+        struct prediction prediction = predict(predictor, &node->rule);
+        if (predictor_apply(predictor, node, prediction.outcome) == value) {
+            encoder->runs[STREAM_RULE_RUNS + prediction.stream]++;
+            predictor_confirm(&prediction);
+        } else {
+            put_value(encoder, node, value);
+        }
     }
     *holder_of(encoder, value) = node->number;
     predictor_take_value(predictor, node, value);

@@ -199,7 +199,8 @@ static inline unsigned confidence_of(uint64_t entry)
     return 31 - (unsigned)__builtin_clz((unsigned)(entry & HITS_MAX) + 1);
 }
 
-/* Most choices have always gone one way. For them there is nothing to look up or to learn. */
+/* Most choices have always gone one way. For them there is nothing to look up or to learn, so both
+ * coders take a short cut past predict(). */
 static inline bool is_steady(const struct choice *choice)
 {
     return !choice->levels && (choice->entry & HITS_MAX) == HITS_MAX;
@@ -208,8 +209,6 @@ static inline bool is_steady(const struct choice *choice)
 static inline struct prediction predict(struct predictor *predictor, struct choice *choice)
 {
     uint64_t *entry = &choice->entry;
-    if (is_steady(choice))
-        return (struct prediction){entry, *entry >> OUTCOME_SHIFT, 0, STEADY};
     unsigned level = choice->levels;
     for (; level; level--) {
         uint64_t check;

@@ -211,9 +211,8 @@ void address_log_destroy(struct address_log *log)
     machine_detach(log->machine, &log->observer);
     end_stretch(log);
     packer_destroy(log->packer);
-    for (size_t i = 0; i < log->blocks.capacity; i++)
-        if (log->blocks.slots[i].pointer)
-            buffer_clear(log->blocks.slots[i].pointer);
+    MAP_EACH (slot, log->blocks)
+        buffer_clear(slot->pointer);
     map_clear_and_free(&log->blocks);
     buffer_clear(&log->placements);
     planner_clear(&log->planner);

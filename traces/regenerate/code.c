@@ -14,10 +14,9 @@ struct definition {
 /* Replaced blocks stay until the links to them are cut, which is done for many at once. */
 static void free_replaced(struct code *code)
 {
-    for (size_t i = 0; i < code->blocks.capacity; i++) {
-        struct traced_block *block = code->blocks.slots[i].pointer;
-        if (block)
-            block->ways[0].to = block->ways[1].to = NULL;
+    MAP_EACH (slot, code->blocks) {
+        struct traced_block *block = slot->pointer;
+        block->ways[0].to = block->ways[1].to = NULL;
     }
     ARRAY_EACH (block, code->replaced)
         traced_block_destroy(*block);
@@ -27,8 +26,8 @@ static void free_replaced(struct code *code)
 void code_clear(struct code *code)
 {
     free_replaced(code);
-    for (size_t i = 0; i < code->blocks.capacity; i++)
-        traced_block_destroy(code->blocks.slots[i].pointer);
+    MAP_EACH (slot, code->blocks)
+        traced_block_destroy(slot->pointer);
     map_clear(&code->blocks);
     map_clear_and_free(&code->definitions);
     ARRAY_CLEAR(code->placements);

@@ -240,8 +240,6 @@ struct traced_block *traced_block_create(const struct trace *trace, guest_addr s
 
 void traced_block_destroy(struct traced_block *block)
 {
-    if (!block)
-        return;
     free((void *)block->whole.insns);
     free(block->allocation);
 }

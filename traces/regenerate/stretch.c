@@ -37,14 +37,17 @@ bool stretch_read(struct stretch *stretch, const struct trace *trace, struct err
         stretch->words = alloc_resize(stretch->words, stretch->word_capacity, sizeof(uint32_t));
     }
     memset(stretch->words + stretch->word_count, 0, LOG_SLACK * sizeof(uint32_t));
-    return decode_log(&stretch->packed_log, log_value_words(trace->isa), stretch->words,
-                      stretch->word_count) ||
+    if (!stretch->decoder)
+        stretch->decoder = decoder_create(log_value_words(trace->isa));
+    return decoder_read_log(stretch->decoder, &stretch->packed_log, stretch->words,
+                            stretch->word_count) ||
            container_malformed(trace->container, stretch->chunk, error);
 }
 
 void stretch_clear(struct stretch *stretch)
 {
     buffer_clear(&stretch->payload);
+    decoder_destroy(stretch->decoder);
     free(stretch->words);
     *stretch = (struct stretch){0};
 }

@@ -19,6 +19,7 @@ struct stretch {
     uint32_t *words;
     size_t word_count, word_capacity;
     struct buffer payload;
+    struct decoder *decoder;
 };
 
 /* All but the words. */
