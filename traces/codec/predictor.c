@@ -67,6 +67,7 @@ static inline void correct(struct predictor *predictor, struct choice *choice,
         entry = path_entry(predictor, choice, level, &check);
         *entry = outcome << OUTCOME_SHIFT | check;
         choice->levels = MAX(choice->levels, level);
+        choice->entry |= CHECK_MASK;
     }
 }
 

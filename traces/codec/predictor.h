@@ -73,7 +73,7 @@ enum how {
 };
 
 struct choice {
-    uint64_t entry; /* for when no table knows the path */
+    uint64_t entry; /* for when no table knows the path; its check is not 0 if `levels` is not */
     uint32_t salt;
     uint32_t levels; /* how many of the tables have ever been needed */
 };
@@ -203,7 +203,7 @@ static inline unsigned confidence_of(uint64_t entry)
  * coders take a short cut past predict(). */
 static inline bool is_steady(const struct choice *choice)
 {
-    return !choice->levels && (choice->entry & HITS_MAX) == HITS_MAX;
+    return (choice->entry & (CHECK_MASK | HITS_MAX)) == HITS_MAX;
 }
 
 static inline struct prediction predict(struct predictor *predictor, struct choice *choice)
