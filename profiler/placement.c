@@ -26,7 +26,7 @@ static struct block *successor(const struct block *block, unsigned i)
     return edge_is_call(&block->edges[i]) ? block->resume : block->edges[i].to;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): a region's size bounds the depth. */
+/* A region's size bounds the depth. */
 static void rank_from(struct estimate *estimate, struct block *block)
 {
     struct node *node = &estimate->nodes[block->index];

@@ -42,6 +42,7 @@ static bool needs_logging(const struct profiler *profiler, const struct edge *ed
 static struct call_site *site_of(struct profiler *profiler, const struct edge *edge)
 {
     const struct block *block = edge->from;
+    assert(block);
     struct transfer transfer = {
         .flow = edge->taken ? block->branch->flow : FLOW_JUMP,
         .indirect = edge->indirect,

@@ -127,6 +127,7 @@ static void add_edge(struct block *block, struct edge edge)
 /* Derives `branch` and the edges from the instructions. The edges lead nowhere until linked. */
 static void shape_block(struct block *block)
 {
+    assert(block->insns);
     const struct insn *last = &block->insns[block->length - 1];
     block->branch = NULL;
     if (block->length > 1 && insn_transfers(last - 1))
