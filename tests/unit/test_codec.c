@@ -23,8 +23,8 @@ static uint64_t roll(uint64_t *seed)
 static void add(struct log *log, uint32_t site, enum tag_kind kind, uint64_t value)
 {
     ARRAY_PUSH(log->words, site << TAG_KIND_BITS | kind);
-    for (unsigned i = 0; tag_has_value(kind) && i < log->value_words; i++)
-        ARRAY_PUSH(log->words, (uint32_t)(value >> 32 * i));
+    for (unsigned i = 0; tag_has_value(kind) && i < log->value_words; i++, value >>= 32)
+        ARRAY_PUSH(log->words, (uint32_t)value);
 }
 
 static struct buffer encode(const struct log *log)
@@ -43,8 +43,10 @@ static bool decodes(const struct buffer *packed, const struct log *log)
     uint32_t *words = alloc_zeroed(log->words.count, sizeof *words);
     struct reader in = reader_of(packed);
     decode_counts(&in);
-    bool same = decode_log(&in, log->value_words, words, log->words.count) &&
+    struct decoder *decoder = decoder_create(log->value_words);
+    bool same = decoder_read_log(decoder, &in, words, log->words.count) &&
                 memcmp(words, log->words.items, log->words.count * sizeof *words) == 0;
+    decoder_destroy(decoder);
     free(words);
     return same;
 }
