@@ -44,8 +44,8 @@ void machine_start_engine(struct machine *machine, size_t choice)
 void machine_replace_engine(struct machine *machine)
 {
     machine_notice(machine,
-                   "the host cannot protect this many mappings for the engine %s (see "
-                   "vm.max_map_count); going on with the slower engine interp",
+                   "the program has too many mappings for the engine %s; going on with the slower "
+                   "engine interp",
                    machine->engine->name);
     machine->engine->destroy(machine->engine);
     machine_start_engine(machine, COUNT_OF(engines) - 1);

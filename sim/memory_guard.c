@@ -4,15 +4,24 @@
 
 #include "sim/base/search.h"
 
-static void protect(const struct memory *memory, guest_addr start, guest_addr end, int protection)
+/* A range and the gap after it are two of the host's mappings. Linux allows 65,530 by default, and
+ * qsim needs some for itself. */
+enum { MOST_RANGES = 30000 };
+
+/* This only joins mappings, so it works where splitting one does not. */
+static void give_up(const struct memory *memory)
 {
-    if (start >= end || memory->guard->state != GUARD_ON ||
-        mprotect(memory->base + start, end - start, protection) == 0)
-        return;
-    /* This only joins mappings, so it works where splitting one did not. */
     int failure = mprotect(memory->base, memory->size, PROT_READ | PROT_WRITE);
     assert(!failure);
     memory->guard->state = GUARD_REFUSED;
+}
+
+static void protect(const struct memory *memory, guest_addr start, guest_addr end, int protection)
+{
+    if (start < end && memory->guard->state == GUARD_ON &&
+        (memory->ranges.count > MOST_RANGES ||
+         mprotect(memory->base + start, end - start, protection) != 0))
+        give_up(memory);
 }
 
 void guard_open(const struct memory *memory, guest_addr start, uint64_t size)
@@ -43,6 +52,8 @@ bool memory_guard(struct memory *memory)
 {
     struct guard *guard = memory->guard;
     if (guard->state == GUARD_OFF) {
+        /* A flag that its surroundings lack keeps the host from joining the space to them. */
+        madvise(memory->base, memory->size, MADV_DONTDUMP);
         guard->state = GUARD_ON;
         tighten(memory, 0, memory->size);
     }
