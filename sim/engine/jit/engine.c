@@ -77,6 +77,12 @@ static void catch_host_faults(void)
     sigaction(SIGSEGV, &action, &earlier);
     if (earlier.sa_sigaction != on_host_fault)
         earlier_action = earlier;
+
+    /* Whoever started qsim may have blocked the signal, which would make a fault fatal. */
+    sigset_t faults;
+    sigemptyset(&faults);
+    sigaddset(&faults, SIGSEGV);
+    pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
 }
 
 /* Where the guest is. */
