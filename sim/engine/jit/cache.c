@@ -106,6 +106,22 @@ static void set_code(struct jit *jit, guest_addr address, const uint8_t *code)
     }
 }
 
+/* Links from code that has gone are dropped too, or each rewriting would cost more than the last.
+ */
+static void remove_code(struct jit *jit, guest_addr address)
+{
+    size_t last = map_get_number(&jit->last_links, address, 0);
+    for (size_t *next = &last; *next;) {
+        struct link *link = &jit->links.items[*next - 1];
+        if (map_get(&jit->host_code, link->from, 0) == link->code)
+            next = &link->earlier;
+        else
+            *next = link->earlier;
+    }
+    map_put_number(&jit->last_links, address, 0, last);
+    set_code(jit, address, NULL);
+}
+
 void jit_cache_add_block(struct jit *jit, const struct block *block, const uint8_t *code)
 {
     set_code(jit, block->start, code);
@@ -130,19 +146,20 @@ void jit_cache_remove(struct jit *jit, const struct block *block)
 {
     struct unit *unit = map_get(&jit->units, (uintptr_t)block->region, 0);
     if (map_get(&jit->host_code, block->start, 0))
-        set_code(jit, block->start, NULL);
+        remove_code(jit, block->start);
     if (!unit)
         return;
     for (size_t i = 0; i < unit->count; i++)
-        set_code(jit, unit->starts[i], NULL);
+        remove_code(jit, unit->starts[i]);
     map_put(&jit->units, (uintptr_t)block->region, 0, NULL);
     free(unit);
 }
 
-void jit_cache_link(struct jit *jit, uint8_t *jump, guest_addr address, const uint8_t *stub)
+void jit_cache_link(struct jit *jit, struct link link, guest_addr address)
 {
     const uint8_t *code = map_get(&jit->host_code, address, 0);
-    x86_patch(jump, code ? code : stub);
-    ARRAY_PUSH(jit->links, (struct link){jump, stub, map_get_number(&jit->last_links, address, 0)});
+    x86_patch(link.jump, code ? code : link.stub);
+    link.earlier = map_get_number(&jit->last_links, address, 0);
+    ARRAY_PUSH(jit->links, link);
     map_put_number(&jit->last_links, address, 0, jit->links.count);
 }

@@ -116,7 +116,9 @@ static void aim(struct translation *t, uint8_t *jump, const struct way *way)
     if (!way->unlinked)
         ARRAY_PUSH(t->inner_jumps, (struct inner_jump){jump, way->edge->to});
     else
-        jit_cache_link(t->jit, jump, way->edge->target, way->unlinked);
+        jit_cache_link(t->jit,
+                       (struct link){jump, way->unlinked, .from = t->block->start, .code = t->code},
+                       way->edge->target);
 }
 
 static bool runs_on_into(const struct translation *t, const struct block *block)

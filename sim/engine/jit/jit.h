@@ -69,6 +69,8 @@ struct access_point {
 struct link {
     uint8_t *jump;
     const uint8_t *stub; /* where it goes while that has no code */
+    guest_addr from;     /* the block that it belongs to, ... */
+    const uint8_t *code; /* ... for as long as that has this code */
     size_t earlier;      /* one more than the index of the previous link to the same address */
 };
 
@@ -100,6 +102,7 @@ struct translation {
     struct values *values;
     bool is_whole; /* so every jump inside the region is one inside the translation */
     struct block *block, *following; /* being translated, and next in the host code */
+    const uint8_t *code;             /* the block's */
     unsigned index;                  /* of the instruction */
     const uint8_t *step;             /* its way out to the machine, once there is one */
     uint32_t bounded;                /* the integer registers known to lie inside guest memory */
@@ -126,8 +129,8 @@ void jit_cache_add_region(struct jit *jit, const struct region *region, const ui
 bool jit_cache_has_region(const struct jit *jit, const struct region *region);
 /* If it was translated with its whole region, all of that goes. */
 void jit_cache_remove(struct jit *jit, const struct block *block);
-/* Keeps a jump leading to the code for `address`, whenever there is any, and else to `stub`. */
-void jit_cache_link(struct jit *jit, uint8_t *jump, guest_addr address, const uint8_t *stub);
+/* Keeps the jump leading to the code for `address`, whenever there is any, and else to its stub. */
+void jit_cache_link(struct jit *jit, struct link link, guest_addr address);
 struct jit_target *jit_target_for(const struct jit *jit, guest_addr pc);
 
 /* stubs.c */

@@ -196,6 +196,7 @@ static void write_budgets(struct translation *t, const uint8_t *short_of_budget)
 static void write_block(struct translation *t)
 {
     struct block *block = t->block;
+    t->code = t->jit->hot.next;
     t->bounded = 0;
     if (block->has_breakpoint || t->jit->core->budgeted) {
         const uint8_t *stub =
