@@ -131,6 +131,7 @@ def test_the_engine_comes_from_the_option_or_else_the_environment(qsim, guest):
         return json.loads(result.stdout)["engine"]
 
     assert engine_of("") == "unicorn"
+    assert engine_of("jit") == "jit"
     assert engine_of("interp") == "interp"
     assert engine_of("nonsense", "--engine", "unicorn") == "unicorn"
     result = qsim("run", "p", env={"QSIM_ENGINE": "nonsense"}, status=125)

@@ -82,7 +82,8 @@ def world(qsim, program, *options):
 def test_runs_repeat_on_every_engine_and_only_the_seed_changes_them(qsim, guest, arch):
     program = guest("linux/world.c", arch=arch)
     first = world(qsim, program, "--engine", "unicorn")
-    assert first == world(qsim, program, "--engine", "interp")
+    for engine in "jit", "interp":
+        assert first == world(qsim, program, "--engine", engine)
     assert (first["cpus"], first["environment"]) == ("1", "")
     assert int(first["end"]) - int(first["start"]) == 86400
     other = world(qsim, program, "--seed", "9")

@@ -25,6 +25,7 @@ def assert_every_way_agrees(qsim, tmp_path, *run):
         "quick": [],
         "slow": ["--counters", "slow"],
         "weighted": ["--weights", "quick"],
+        "jit": ["--engine", "jit"],
         "interp": ["--engine", "interp"],
     }
     for name, options in ways.items():

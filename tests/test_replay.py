@@ -13,7 +13,7 @@ import pytest
 from chunks import Entry, number
 from conftest import BUILD, ROOT
 
-OTHER = {"unicorn": "interp", "interp": "unicorn"}
+OTHER = {"unicorn": "jit", "jit": "interp", "interp": "unicorn"}
 ATOMIC_EVENTS, ATOMIC_TOTAL = 29, 15  # worked out in atomic.s
 DATA = random.Random(1).randbytes(2_500_000)  # more than two chunks of the log
 WORLD_STATUS = (2 * sum(DATA[::4096]) + ord("x")) % 128

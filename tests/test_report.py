@@ -150,7 +150,8 @@ def test_flow_is_conserved_at_every_block_but_the_first_and_last(profile, guest)
 def test_equal_runs_give_equal_files(qsim, guest, tmp_path):
     qsim("--profile", "a", "--engine=unicorn", "--counters=quick", guest(CALLS))
     qsim("--profile", "b", "--engine=interp", "--counters=slow", guest(CALLS))
-    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+    qsim("--profile", "c", "--engine=jit", "--counters=quick", guest(CALLS))
+    assert len({(tmp_path / name).read_bytes() for name in "abc"}) == 1
 
 
 def test_the_text_report(qsim):
