@@ -180,6 +180,9 @@ typecheck: libraries cmocka ## the compiler's warnings as errors, and mypy
 tidy_marks = $(1:%=$(BUILD)/lint/%.ok)
 TIDY_FLAGS = $(FLAGS)
 $(call tidy_marks,$(GUEST_C)): TIDY_FLAGS = --target=mipsel-linux-gnu -D_GNU_SOURCE -Wall -Wextra
+# Clang cannot target Alpha, but another 64-bit machine can read its headers.
+$(call tidy_marks,tests/guests/linux/alpha.c): TIDY_FLAGS = --target=aarch64-linux-gnu \
+	-nostdlibinc -isystem /usr/alpha-linux-gnu/include -D_GNU_SOURCE -Wall -Wextra
 
 lint-c: $(call tidy_marks,$(HOST_C) $(GUEST_C))
 

@@ -1,4 +1,4 @@
-/* qsim: runs MIPS programs, and says exactly what they did. */
+/* qsim: runs MIPS and Alpha programs, and says exactly what they did. */
 #include <fcntl.h>
 #include <unistd.h>
 

@@ -18,7 +18,7 @@ static int shell_or_batch(const struct options *options)
 
 static const struct subcommand rows[] = {
     {NULL, "qsim PROG", SCOPE_SHELL, "program", "qsim [OPTION...] PROG [ARG...]",
-     "open the shell on a MIPS Linux program, stopped at event 0",
+     "open the shell on a MIPS or Alpha Linux program, stopped at event 0",
      "With --profile, --trace, --stats or --count, and no -ex or -x, it is 'qsim run'.\n"
      "qsim's options end at PROG. At the prompt, 'help' lists the shell's commands.",
      "qsim ./prog\n"

@@ -1,7 +1,7 @@
 """Counts a run the plain way, one instruction at a time, to check the profiler against.
 
 It takes from qsim only the stream of completed instructions. Which of them branch and call
-is decoded here from the MIPS32 manual, and the call stack is kept here too.
+is decoded here from the architectures' manuals, and the call stack is kept here too.
 """
 
 import functools
@@ -19,6 +19,8 @@ Frame = namedtuple("Frame", "return_address sp open")
 SPECIAL, REGIMM, J, JAL, COP1, BC1 = 0, 1, 2, 3, 17, 8
 JR, JALR, SYSCALL, RA = 8, 9, 12, 31
 BRANCHES, LIKELY_BRANCHES = range(4, 8), range(20, 24)
+ALPHA_JUMP, ALPHA_BR, ALPHA_BSR, CALLSYS = 0x1A, 0x30, 0x34, 0x83
+EM_ALPHA = b"\x26\x90"
 
 
 @functools.cache
@@ -43,7 +45,7 @@ def lackey_stream(steps):
 
 
 @functools.cache
-def flow(word):
+def mips_flow(word):
     """None, "syscall", "jump", "return", "call" or "call if taken"."""
     op, rs, rt, function = word >> 26, word >> 21 & 31, word >> 16 & 31, word & 63
     if op == SPECIAL:
@@ -62,6 +64,15 @@ def flow(word):
     return None
 
 
+def alpha_flow(word):
+    op, ra, rb, hint = word >> 26, word >> 21 & 31, word >> 16 & 31, word >> 14 & 3
+    if op == ALPHA_JUMP and ra == 31:
+        return "return" if hint == 2 or rb == 26 else "jump"
+    if op == ALPHA_JUMP or op == ALPHA_BSR and ra != 31 and word % (1 << 21):
+        return "call"
+    return "jump" if op >= ALPHA_BR else "syscall" if word == CALLSYS else None
+
+
 def place_of(step):
     return step.image, step.address
 
@@ -73,7 +84,15 @@ def procedure_of(step):
 class Counts:
     """Of the first `limit` steps. `calls` and `inclusive` are by procedure and by arc."""
 
+    flow = staticmethod(mips_flow)
+    slots = 1  # after a branch
+    entries = [0]  # where a procedure may be called, from its start
+
+    def is_taken(self, step, after):
+        return step.taken
+
     def __init__(self, steps, limit=None):
+        flow = self.flow
         done, ahead = steps[:limit], steps[1:][:limit]
         self.instructions = Counter(map(place_of, done))
         self.own = Counter(map(procedure_of, done))
@@ -101,9 +120,11 @@ class Counts:
         self.calls, self.inclusive = Counter(), Counter()
         self.stack = [Frame(None, float("inf"), {procedure_of(done[0])})]
         self.charged = 0
-        for now, (before, slot, after) in enumerate(zip(done, done[1:], ahead[1:]), 2):
-            if before.taken:
-                self.transfer(before, slot.sp, after, now)
+        slots = self.slots
+        transfers = zip(done, done[slots:], ahead[slots:])
+        for now, (branch, last, after) in enumerate(transfers, 1 + slots):
+            if self.is_taken(branch, after):
+                self.transfer(branch, last.sp, after, now)
         self.charge(len(done))
 
     def charge(self, now):
@@ -114,16 +135,17 @@ class Counts:
 
     def transfer(self, branch, sp, target, now):
         self.charge(now)
-        kind, top = flow(branch.word), self.stack[-1]
+        kind, top = self.flow(branch.word), self.stack[-1]
         caller, callee = procedure_of(branch), procedure_of(target)
         entered = callee, (caller, callee)
         if kind.startswith("call"):
             self.events["calls"] += kind == "call if taken"
             self.calls.update(entered)
-            self.stack.append(Frame(branch.pc + 8, sp, top.open.union(entered)))
+            back = branch.pc + 4 + 4 * self.slots
+            self.stack.append(Frame(back, sp, top.open.union(entered)))
         elif kind == "jump" and caller == callee:
             pass
-        elif kind == "jump" and target.address == target.procedure:  # a tail call
+        elif kind == "jump" and target.address - target.procedure in self.entries:
             self.calls.update(entered)
             top.open.update(entered)
         elif target.pc == top.return_address:
@@ -131,3 +153,21 @@ class Counts:
         else:  # longjmp
             while self.stack[-1].sp <= sp:
                 self.stack.pop()
+
+
+class AlphaCounts(Counts):
+    flow = staticmethod(alpha_flow)
+    slots = 0
+    entries = [0, 8]
+
+    def is_taken(self, step, after):
+        return self.flow(step.word) in ("call", "return") or (
+            self.flow(step.word) == "jump"
+            and (after.pc != step.pc + 4 or after.procedure != step.procedure)
+        )
+
+
+@functools.cache
+def counts_of(program, limit):
+    is_alpha = program.read_bytes()[18:20] == EM_ALPHA
+    return (AlphaCounts if is_alpha else Counts)(single_step(program), limit)

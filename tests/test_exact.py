@@ -1,6 +1,5 @@
 """Every placement of counters, and every trace, gives what single-stepping gives."""
 
-import functools
 import random
 import signal
 from collections import Counter
@@ -18,7 +17,7 @@ from exact import (
     traced_stream,
 )
 from random_guest import random_guest
-from stepping import Counts, lackey_stream, single_step
+from stepping import counts_of, lackey_stream, single_step
 
 MAX_EVENTS_REACHED = 124
 C = (*BARE, *FIXED_ADDRESS)
@@ -39,8 +38,6 @@ GUESTS = {
     "rewriting the running block": ("rewrite_self.S", [], 195),
     "crash": ("crash.c", C, 128 + signal.SIGSEGV),
 }
-
-counts_of = functools.cache(lambda program, limit: Counts(single_step(program), limit))
 
 
 def assert_edges_match(counts, model):

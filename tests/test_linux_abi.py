@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from conftest import MIPS32, MIPS64, ROOT, sysroot, tool
+from conftest import ALPHA, MIPS32, MIPS64, ROOT, sysroot, tool
 
 # For each family: the files of its constants and layouts, the file of its calls' names,
 # the header of their numbers, and the first number.
@@ -21,6 +21,7 @@ ABIS = {
         "unistd_n64.h",
         5000,
     ),
+    ALPHA: (["alpha/abi.c"], "alpha/names.c", "unistd_32.h", 0),
 }
 pytestmark = pytest.mark.on(*ABIS)
 
@@ -120,7 +121,9 @@ def test_layouts(arch):
     layouts = re.findall(r" \[LAYOUT_(\w+)\] =(.*?\})\s*\}\s*\}", tables, re.S)
     assert len(layouts) > 10
     for layout, text in layouts:
-        check_layout(arch, layout, text)
+        # Alpha's headers lack the struct of rt_sigaction; guests/linux/process.c tests it.
+        if (arch, layout) != ("alpha", "SIGACTION"):
+            check_layout(arch, layout, text)
 
 
 def check_layout(arch, layout, text):

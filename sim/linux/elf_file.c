@@ -28,7 +28,7 @@ static const struct {
 } other_machines[] = {
     {EM_X86_64, "x86-64"}, {EM_386, "x86"},       {EM_AARCH64, "AArch64"},  {EM_ARM, "ARM"},
     {EM_RISCV, "RISC-V"},  {EM_PPC, "PowerPC"},   {EM_PPC64, "PowerPC 64"}, {EM_S390, "s390"},
-    {EM_SPARC, "SPARC"},   {EM_SPARCV9, "SPARC"}, {EM_ALPHA, "Alpha"},      {EM_68K, "m68k"},
+    {EM_SPARC, "SPARC"},   {EM_SPARCV9, "SPARC"}, {EM_68K, "m68k"},
 };
 
 bool elf_file_refuse(const struct elf_file *file, struct error *error, const char *format, ...)
@@ -58,12 +58,14 @@ static bool refuse_other_format(const struct elf_file *file, const char *start, 
                                    "is %s, not a program; build it first: %s -o %.*s %s",
                                    sources[i].kind, sources[i].command, stem, path, path);
     if (strncmp(start, "#!", 2) == 0)
-        return elf_file_refuse(file, error,
-                               "is a script, not an ELF file; give qsim a MIPS build of its "
-                               "interpreter, with the script as an argument");
-    return elf_file_refuse(file, error,
-                           "is not an ELF file; qsim runs MIPS Linux programs, such as those that "
-                           "mipsel-linux-gnu-gcc builds");
+        return elf_file_refuse(
+            file, error,
+            "is a script, not an ELF file; give qsim a MIPS or Alpha build of its "
+            "interpreter, with the script as an argument");
+    return elf_file_refuse(
+        file, error,
+        "is not an ELF file; qsim runs MIPS and Alpha Linux programs, such as those that "
+        "mipsel-linux-gnu-gcc builds");
 }
 
 static bool refuse_machine(const struct elf_file *file, struct error *error)
@@ -73,10 +75,11 @@ static bool refuse_machine(const struct elf_file *file, struct error *error)
     for (size_t i = 0; i < COUNT_OF(other_machines); i++)
         if (other_machines[i].number == file->header.e_machine)
             snprintf(name, sizeof name, "%s", other_machines[i].name);
-    return elf_file_refuse(file, error,
-                           "is for another machine (%s), and qsim runs MIPS; build it with "
-                           "mipsel-linux-gnu-gcc",
-                           name);
+    return elf_file_refuse(
+        file, error,
+        "is for another machine (%s), and qsim runs MIPS and Alpha; build it with "
+        "mipsel-linux-gnu-gcc",
+        name);
 }
 
 static bool check_type(const struct elf_file *file, struct error *error)

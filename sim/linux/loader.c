@@ -28,7 +28,7 @@ static bool open_main(struct program *program, const char *path, struct error *e
         return read_headers(&program->main, host, alloc_string(path), error);
     if (errno == ENOENT || errno == ENOTDIR)
         return error_set_kind(error, ERROR_NOT_FOUND,
-                              "%s: no such file; give the path of a MIPS program", path);
+                              "%s: no such file; give the path of a MIPS or Alpha program", path);
     return error_set_kind(error, ERROR_CANNOT_RUN, "cannot read %s: %s", path, strerror(errno));
 }
 

@@ -7,6 +7,24 @@
 
 #define OPAQUE __attribute__((noinline, used))
 
+#ifdef __alpha__
+__asm__(".lcomm stack, 262144\n"
+        ".text\n"
+        ".globl _start\n"
+        ".ent _start\n"
+        "_start:\n"
+        "    br $29, 1f\n"
+        "1:  ldgp $29, 0($29)\n"
+        "    lda $30, stack + 262144\n"
+        "    jsr $26, start\n"
+        ".end _start\n");
+#define NUMBER "$0"
+#define ARGUMENT "$16"
+#define SYSCALL "callsys"
+#else
+#define NUMBER "$2"
+#define ARGUMENT "$4"
+#define SYSCALL "syscall"
 __asm__(".lcomm stack, 262144\n"
         ".text\n"
         ".globl __start\n"
@@ -20,14 +38,15 @@ __asm__(".lcomm stack, 262144\n"
         "    addiu $25, %lo(start)\n"
         "    jalr $25\n"
         ".end __start\n");
+#endif
 
 int main(void);
 
 static inline _Noreturn void quit(int status)
 {
-    register int number __asm__("$2") = __NR_exit;
-    register int argument __asm__("$4") = status;
-    __asm__ volatile("syscall" : : "r"(number), "r"(argument));
+    register int number __asm__(NUMBER) = __NR_exit;
+    register int argument __asm__(ARGUMENT) = status;
+    __asm__ volatile(SYSCALL : : "r"(number), "r"(argument));
     __builtin_unreachable();
 }
 
