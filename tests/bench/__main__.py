@@ -52,7 +52,7 @@ def parse_arguments() -> argparse.Namespace:
         listed = ", ".join(names)
         add(flag, nargs="+", choices=names, default=names, metavar="NAME", help=listed)
     add("--rows", nargs="+", choices=GROUPS, metavar="NAME", help=", ".join(GROUPS))
-    add("--repeats", type=int, help="keep the best of so many (3, or 1 for traces)")
+    add("--repeats", type=int, help="keep the best of so many (3; 1 for some rows)")
     add("--scale", type=float, default=1, help="shrink or grow the workloads (1)")
     add("--folder", type=Path, default=BUILD / "bench", help="for inputs and results")
     add("--commands", action="store_true", help="only print the commands")
@@ -142,6 +142,13 @@ def perform(jobs: list[Job], workload: Workload, arguments: argparse.Namespace) 
                 print(label, tables.show_time(new.seconds), file=sys.stderr)
 
 
+def discard_traces(jobs: list[Job]) -> None:
+    """They come to gigabytes, and their way to the disk would slow the runs that follow."""
+    for job in jobs:
+        for trace in *job.folder.glob("*.trc"), *job.folder.glob("trace.zst"):
+            trace.unlink()
+
+
 def bench(platform: Platform, arguments: argparse.Namespace) -> list[tables.Result]:
     engines = [engine for engine in platform.engines if engine in arguments.engines]
     rows = {engine: rows_for(engine, arguments) for engine in engines}
@@ -153,6 +160,7 @@ def bench(platform: Platform, arguments: argparse.Namespace) -> list[tables.Resu
                 print(f"cd {job.folder} && {job.command}")
             continue
         perform(jobs, workload, arguments)
+        discard_traces(jobs)
         for result in results:
             result.measures[workload] = {
                 job.name: job.best

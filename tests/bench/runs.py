@@ -23,7 +23,7 @@ class Run:
     needs: str = ""  # a run whose files this one reads
     result: Callable[[Path], int] = lambda folder: 0  # a count that the run leaves
     runs_guest: bool = True
-    # By default. Runs whose times are divided have the same, so that neither is favoured.
+    # By default. None has more than a peer that it is compared with, which would favour it.
     repeats: int = REPEATS
 
     @property
@@ -77,7 +77,9 @@ RUNS = {
     ),
     "run": Run(qsim(STATS), result=statistic("events", "instructions")),
     "profile": Run(qsim(f"--profile quick.qprof {STATS}"), result=UPDATES),
-    "slow": Run(qsim(f"--profile slow.qprof --counters slow {STATS}"), result=UPDATES),
+    "slow": Run(
+        qsim(f"--profile slow.qprof --counters slow {STATS}"), result=UPDATES, repeats=1
+    ),
     "weights": Run(
         qsim(f"--profile weighted.qprof --weights quick.qprof {STATS}"),
         needs="profile",
@@ -86,7 +88,8 @@ RUNS = {
     ),
     "shell": Run(
         "{qsim} --engine {engine} --batch -ex 'break at-event 1e15' -ex 'run > output' "
-        "-L {root} {guest}"
+        "-L {root} {guest}",
+        repeats=1,
     ),
     "trace": Run(qsim("--trace all.trc"), result=size_of("all.trc"), repeats=1),
     "addresses": Run(
