@@ -258,12 +258,10 @@ void jit_translate_region(struct jit *jit, const struct region *region)
     struct block **blocks = alloc_copy(region->blocks.items, count * sizeof(struct block *));
     const uint8_t **code = alloc_zeroed(count, sizeof *code);
     qsort(blocks, count, sizeof(struct block *), by_address);
-    if (!write_region(jit, region, blocks, code)) {
+    if (write_region(jit, region, blocks, code))
+        jit_cache_add_region(jit, region, code);
+    else /* if it stays hot, it gets another turn */
         jit_cache_empty(jit);
-        bool fits = write_region(jit, region, blocks, code);
-        assert(fits);
-    }
-    jit_cache_add_region(jit, region, code);
     free(code);
     free(blocks);
 }
