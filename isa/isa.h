@@ -86,11 +86,11 @@ struct isa {
     bool big_endian;
 
     uint8_t zero, sp, ra, gp, result, thread_pointer, float_status, first_float;
+    uint8_t busiest[ISA_BUSIEST]; /* the integer registers that compiled code uses most */
+    bool singles_are_wide;        /* a register holds a single as the double of the same value */
     unsigned register_count;
     const struct isa_register *registers; /* the 32 integer registers come first */
-    uint8_t busiest[ISA_BUSIEST];         /* the integer registers that compiled code uses most */
-    uint64_t float_cause;  /* the bits of the status that each operation sets afresh */
-    bool singles_are_wide; /* a register holds a single as the double of the same value */
+    uint64_t float_cause; /* the bits of the status that each operation sets afresh */
 
     /* A procedure may open with this much code that only sets gp, and that callers who share its gp
      * skip. If that is not 0, `is_skippable` tells the code by its two words. */

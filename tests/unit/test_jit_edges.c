@@ -7,7 +7,8 @@
 
 #include "tests/unit/twins.h"
 
-enum { CODE = 0x400000, PAGE = 1 << 13, FAR_LIMIT = 1000 };
+/* No wild address is likely to be that of the code. */
+enum { CODE = 0x5a6000, PAGE = 1 << 13, FAR_LIMIT = 1000 };
 
 static struct twins *create_with_code(const struct isa *isa, unsigned permissions)
 {

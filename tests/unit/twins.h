@@ -172,8 +172,10 @@ static inline void assert_same(const struct twins *twins, const char *what, uint
                  twins->seed, twins_cpu(twins)->pc, what, on_jit, on_interp);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `field` is no expression */
 #define ASSERT_SAME(twins, pair, field) \
     assert_same(twins, #field, (uintptr_t)(pair)[0] field, (uintptr_t)(pair)[1] field)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline void compare_cpus(const struct twins *twins)
 {

@@ -11,7 +11,7 @@ enum {
     PAGE = 4096,
     DATA_BYTES = (sizeof(struct jit_data) + PAGE - 1) / PAGE * PAGE,
     STACK_BYTES = 8 << 20, /* a frame for each instruction that the fuel allows, and to spare */
-    AREA_BYTES = 32 << 20, /* hot, and again cold; either holds the largest region */
+    AREA_BYTES = 32 << 20, /* hot, and again cold */
     MAPPING_BYTES = STACK_BYTES + DATA_BYTES + 2 * AREA_BYTES,
     STUB_BYTES = PAGE,
     BLOCK_MOST_BYTES = 256 << 10,
@@ -40,8 +40,8 @@ bool jit_cache_create(struct jit *jit, struct error *error)
 {
     /* Near the heap, one instruction reaches a counter. Anywhere else works too. */
     uintptr_t hint = ((uintptr_t)sbrk(0) + HEAP_ROOM) / PAGE * PAGE;
-    uint8_t *mapping = mmap((void *)hint, MAPPING_BYTES,
-                            PROT_READ | PROT_WRITE, /* NOLINT(performance-no-int-to-ptr) */
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    uint8_t *mapping = mmap((void *)hint, MAPPING_BYTES, PROT_READ | PROT_WRITE,
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapping == MAP_FAILED)
         return error_set(error, "there is no room for translated code: %s", strerror(errno));
