@@ -7,6 +7,7 @@ from conftest import ALPHA, BUILD, ROOT, qemu_command
 from exact import BARE, profile
 from test_exact import assert_exact
 from test_oracle import assert_qsim_sees
+from test_processor import KINDS, lockstep
 from transcript import answers, batch, line_of, numbers, places
 
 pytestmark = pytest.mark.on(ALPHA)
@@ -17,11 +18,8 @@ ENTRIES = "shell/entries.c"
 
 
 def under_qemu(tmp_path, *args):
-    (tmp_path / "qemu").mkdir()
     command = [*qemu_command("alpha"), *args]
-    return subprocess.run(
-        command, capture_output=True, text=True, cwd=tmp_path / "qemu"
-    )
+    return subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -51,7 +49,7 @@ def test_stream_and_counts_equal_qemus(
     program = guest(f"exact/{source}", *BARE, *flags, *ROUTINES, arch=arch)
     plugin = f"{BUILD}/tests/qemu/lackey.so,out=stream"
     status = under_qemu(tmp_path, "-plugin", plugin, program).returncode
-    stream = (tmp_path / "qemu/stream").read_text().splitlines()
+    stream = (tmp_path / "stream").read_text().splitlines()
     assert_qsim_sees(stream, status, qsim, engine, program)
 
 
@@ -72,6 +70,12 @@ def test_every_placement_counts_as_stepping_does(
 ):
     flags = ["-static"] if source == "longjmp.c" else [*BARE, *ROUTINES]
     assert_exact(qsim, engine, guest(f"exact/{source}", *flags, arch=arch), status)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_stops_do_not_disturb_a_run(guest, arch, engine, kind):
+    program = guest("exact/thread_local.c", arch=arch)
+    assert lockstep(engine, "quick", kind, 1 if kind == "syscalls" else 97, program) > 1
 
 
 @pytest.mark.parametrize("flags", [(), ("-Wl,--no-secureplt",)], ids=["new", "old"])

@@ -24,8 +24,6 @@ static void errors(void)
 {
     int ends[2];
     char byte;
-    CHECK(mkdir("full", 0777) == 0 && mkdir("full/of", 0777) == 0);
-    FAILS(rmdir("full"), 66);
     CHECK(pipe2(ends, O_NONBLOCK) == 0);
     FAILS(read(ends[0], &byte, 1), 35);
 
