@@ -112,14 +112,17 @@ static inline uint64_t random_integer(struct dice *dice)
     return dice_below(dice, 2) ? edge_bits(dice, 64) : (uint64_t)(int32_t)edge_bits(dice, 32);
 }
 
-/* Small whole numbers cancel exactly, and numbers near 1 give ordinary inexact results. */
+/* Small whole numbers cancel exactly, and numbers near them give ordinary inexact results. The one
+ * just below 1 takes the smallest normal number to where only rounding brings it back. */
 static inline uint64_t random_number(struct dice *dice, enum ieee_format format)
 {
     struct ieee_context context = {.format = format};
     uint64_t whole = ieee_from_integer(&context, (int64_t)dice_below(dice, 7) - 3);
-    const uint64_t choices[] = {edge_float(dice, format), whole,
-                                whole ^ edge_bits(dice, ieee_fraction_bits(format))};
-    return choices[dice_below(dice, 2) ? 0 : dice_below(dice, COUNT_OF(choices))];
+    unsigned fraction_bits = ieee_fraction_bits(format);
+    const uint64_t choices[] = {whole, whole ^ edge_bits(dice, fraction_bits),
+                                ieee_from_integer(&context, 1) - 1, (uint64_t)1 << fraction_bits};
+    return dice_below(dice, 2) ? edge_float(dice, format)
+                               : choices[dice_below(dice, COUNT_OF(choices))];
 }
 
 static inline uint64_t random_operand(struct dice *dice, enum form_type type)

@@ -121,9 +121,59 @@ static void wild_addresses_fault_only_the_guest(void **state)
     try_wild_addresses(isa_find(*state), MEMORY_EXEC | MEMORY_WRITE); /* so stores are checked */
 }
 
+/* The first operand of the instruction, and its last result. */
+static struct uop outline_of(const struct isa *isa, const struct insn *insn)
+{
+    struct uop uops[UOP_MAX];
+    unsigned count = isa->lift(isa, insn, CODE, uops);
+    return count ? (struct uop){.a = uops[0].a, .dst = uops[count - 1].dst}
+                 : (struct uop){.a = UOP_NONE, .dst = UOP_NONE};
+}
+
+/* An access, an instruction that changes its base, and the access again. Every other register, and
+ * the memory, holds the guest's name for some data of qsim's. */
+static void a_base_that_has_changed_is_checked_again(void **state)
+{
+    enum { PROGRAMS = 300, DATA = CODE + PAGE };
+    const struct isa *isa = isa_find(*state);
+    struct encodings rows = encodings_of(isa);
+    struct twins *twins = create_with_code(isa, MEMORY_EXEC);
+    struct dice *dice = &twins->dice;
+    uint64_t bait = BAIT, lure = (uintptr_t)&bait - (uintptr_t)twins->both[0].memory->base;
+    unsigned late_faults = 0;
+    twins_map(twins, DATA, PAGE, MEMORY_WRITE);
+    twins_poke(twins, CODE + 3 * INSN_BYTES, INSN_BYTES, faulting_word(dice, isa));
+    for (unsigned programs = 0; programs < PROGRAMS * thoroughness();) {
+        struct insn access, change;
+        if (!try_operands(isa, rows.items[dice_below(dice, rows.count)], dice_word(dice) << 16,
+                          &access) ||
+            !access.access_size || outline_of(isa, &access).a >= 32 ||
+            outline_of(isa, &access).a == isa->zero)
+            continue;
+        unsigned base = outline_of(isa, &access).a;
+        do
+            change = random_insn(dice, isa, rows.items[dice_below(dice, rows.count)]);
+        while (change.flow != FLOW_NEXT || outline_of(isa, &change).dst != base);
+
+        for (unsigned i = 0; i < 3; i++)
+            twins_poke(twins, CODE + i * INSN_BYTES, INSN_BYTES,
+                       i == 1 ? change.word : access.word);
+        for (unsigned reg = 0; reg < isa->float_status; reg++)
+            twins_set(twins, reg, reg == base ? DATA : lure);
+        twins_poke(twins, DATA, sizeof lure, lure);
+        twins->seed = programs++;
+        run_one(twins);
+        late_faults += twins_cpu(twins)->pc == CODE + 2 * INSN_BYTES;
+    }
+    assert_true(late_faults > PROGRAMS / 4 && bait == BAIT);
+    twins_destroy(twins);
+    ARRAY_CLEAR(rows);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {ON_EVERY_ISA(floating_point_agrees),
-                                       ON_EVERY_ISA(wild_addresses_fault_only_the_guest)};
+                                       ON_EVERY_ISA(wild_addresses_fault_only_the_guest),
+                                       ON_EVERY_ISA(a_base_that_has_changed_is_checked_again)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -11,7 +11,7 @@
 #include "profiler/profile.h"
 #include "tests/unit/twins.h"
 
-enum { PROGRAMS = 24, STOPS = 150, WORDS = 120, LONGEST_RUN = 1500 };
+enum { PROGRAMS = 24, MOST_PROGRAMS = 200, STOPS = 150, WORDS = 120, LONGEST_RUN = 1500 };
 
 /* From the origin: two pages of code, and data all round the pointers. PAGE suits every ISA. */
 enum { PAGE = 1 << 13, DATA = 16 * PAGE, DATA_BYTES = 8 * PAGE };
@@ -243,6 +243,15 @@ static void run_program(struct program *program)
         compare_profiles(program);
 }
 
+static const struct encoding *first_unreached(const struct encodings *rows, const bool *reached)
+{
+    ARRAY_EACH (encoding, *rows)
+        if (!reached[encoding->row])
+            return encoding;
+    return NULL;
+}
+
+/* It goes on until every row has run. */
 static void random_programs_agree(void **state)
 {
     const struct isa *isa = isa_find(*state);
@@ -255,15 +264,17 @@ static void random_programs_agree(void **state)
         if (insn.flow == FLOW_CALL || insn.flags & INSN_INDIRECT)
             ARRAY_PUSH(transfers, *encoding);
     }
-    for (unsigned seed = 0; seed < PROGRAMS * thoroughness(); seed++) {
+    for (unsigned seed = 0;; seed++) {
+        const struct encoding *unreached = first_unreached(&encodings, reached);
+        if (!unreached && seed >= PROGRAMS * thoroughness())
+            break;
+        if (unreached && seed == MOST_PROGRAMS)
+            fail_msg("no instruction like 0x%08x has run", unreached->match);
         struct twins *twins = twins_create(isa, seed);
         run_program(&(struct program){twins, isa, &twins->dice, &encodings, &transfers,
                                       .reached = reached});
         twins_destroy(twins);
     }
-    ARRAY_EACH (encoding, encodings)
-        if (!reached[encoding->row])
-            fail_msg("no instruction like 0x%08x has run", encoding->match);
     free(reached);
     ARRAY_CLEAR(transfers);
     ARRAY_CLEAR(encodings);
