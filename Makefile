@@ -6,6 +6,7 @@ CFLAGS ?= -O2 -g
 # Debian's own, which sees the modules that apt installs.
 PYTHON ?= /usr/bin/python3
 DEBIAN ?= build/debian-mipsel
+DEBIAN64 := $(dir $(DEBIAN:/=))debian-mips64el
 GUEST_CC := mipsel-linux-gnu-gcc
 export BUILD DEBIAN
 
@@ -120,12 +121,17 @@ qemu:
 $(DEBIAN):
 	tests/fetch-debian.sh $@
 
-debian: | $(DEBIAN) ## download Debian's mipsel sqlite3, lua5.4, xz and bzip2
+$(DEBIAN64):
+	tests/fetch-debian.sh $@ mips64el
+
+debian: | $(DEBIAN) $(DEBIAN64) ## download Debian's MIPS sqlite3, lua5.4, xz and bzip2
 
 test-programs: $(BUILD)/qsim $(UNIT_TESTS) $(TOOLS) $(PLUGINS) $(EXAMPLES)
 
 test: test-programs debian qemu ## run all tests, or some: TESTS="tests/test_x.py -k NAME"
 	$(call need,mips-linux-gnu-gcc,gcc-mips-linux-gnu libc6-dev-mips-cross)
+	$(call need,mips64el-linux-gnuabi64-gcc,gcc-mips64el-linux-gnuabi64 libc6-dev-mips64el-cross)
+	$(call need,mips64-linux-gnuabi64-gcc,gcc-mips64-linux-gnuabi64 libc6-dev-mips64-cross)
 	$(call need_module,pytest,python3-pytest)
 	$(call need_module,xdist,python3-pytest-xdist)
 	$(PYTHON) -m pytest -n auto $(or $(TESTS),tests)

@@ -51,6 +51,7 @@ MIPS64 = ("mips64el", "mips64")
 MIPS = (MIPS32, MIPS64)
 ALPHA = ("alpha",)
 EVERY_FAMILY = (*MIPS, ALPHA)
+DEBIANS = (("mipsel",), ("mips64el",))  # Debian 12 is built for these
 
 
 def tool(arch, name):
@@ -141,13 +142,19 @@ def guest(tmp_path_factory):
     return build
 
 
+def debian_tree(arch):
+    """A tree for `-L`, with Debian's usr/bin/{sqlite3,lua5.4,xz} and bin/bzip2."""
+    tree = ROOT / os.environ.get("DEBIAN", "build/debian-mipsel")
+    if arch != "mipsel":
+        tree = tree.with_name(f"debian-{arch}")
+    if not tree.exists():
+        subprocess.run([ROOT / "tests/fetch-debian.sh", tree, arch], check=True)
+    return tree
+
+
 @pytest.fixture(scope="session")
 def debian():
-    """A tree for `-L`, with Debian's usr/bin/{sqlite3,lua5.4,xz} and bin/bzip2 for mipsel."""
-    tree = ROOT / os.environ.get("DEBIAN", "build/debian-mipsel")
-    if not tree.exists():
-        subprocess.run([ROOT / "tests/fetch-debian.sh", tree], check=True)
-    return tree
+    return debian_tree("mipsel")
 
 
 def pytest_unconfigure(config):

@@ -16,10 +16,10 @@ def _tool(*args):
     return [line.split("\t") for line in lines]
 
 
-def rows():
+def rows(isa):
     return [
         Row(name, int(mask, 0), int(match, 0), operands)
-        for name, mask, match, operands in _tool("mips32el")
+        for name, mask, match, operands in _tool(isa)
     ]
 
 

@@ -15,7 +15,7 @@ START = f"""
         .data
         .balign 8
 cells:  .rept   16
-        .word   cells + (. - cells + 20) % 64
+        PTR     cells + (. - cells + 5 * PTR_BYTES) % (16 * PTR_BYTES)
         .endr
 spill:  .space  256
 begin __start
@@ -24,7 +24,7 @@ begin __start
         li      $s3, 69069
         li      $s4, {CALLS}
         move    $s5, $sp
-        addiu   $s6, $sp, -{STACK_BYTES}
+        addip   $s6, $sp, -{STACK_BYTES}
         li      $s0, 1
 again:  {"".join(f"jal f{index}; nop; " for index in range(FUNCTIONS))}
 landing:
@@ -43,14 +43,14 @@ PROLOGUE = """
         nop
         jr      $ra
         nop
-1:      addiu   $sp, -32
-        sw      $ra, 28($sp)
+1:      addip   $sp, -32
+        stp     $ra, 24($sp)
 """
 
 PLAIN = [
     "nop",
     "addiu $t1, 1",
-    "lw $s1, ($s1)",
+    "lp $s1, ($s1)",
     "lw $t1, ($s1)",
     "lbu $t1, 5($s2)",
     "sw $t1, 8($sp)",
@@ -73,8 +73,8 @@ def ending(dice, function, index, count):
     def table(targets):
         words = ", ".join(dice.choices(targets, [20, 6, 1, 1], k=TABLE_ENTRIES - 1))
         return (
-            f".data; 7: .word {targets[0]}, {words}; .text\n"
-            f"{roll((TABLE_ENTRIES - 1) * 4)}; lw $t9, 7b($t0)"
+            f".data; 7: PTR {targets[0]}, {words}; .text\n"
+            f"{roll(f'{TABLE_ENTRIES - 1} * PTR_BYTES')}; lp $t9, 7b($t0)"
         )
 
     slot = dice.choice(PLAIN)
@@ -82,7 +82,7 @@ def ending(dice, function, index, count):
     callee, *others = (f"f{dice.randrange(FUNCTIONS)}" for _ in range(4))
     anywhere, ahead = label(0), label(index + 1)
     cases = [ahead, label(index + 1), label(0), label(0)]
-    leave = "lw $ra, 28($sp)"
+    leave = "lp $ra, 24($sp)"
     endings = {
         "": 2,
         f"{roll(dice.choice([1, 3, 63]))}; beqz{likely} $t0, {anywhere}; {slot}": 8,
@@ -93,9 +93,9 @@ def ending(dice, function, index, count):
         f"jal {callee}; {slot}": 3,
         f"{table([callee, *others])}; jalr $t9; {slot}": 1,
         f"{roll(1)}; addiu $t0, -1; bltzal{likely} $t0, {callee}; {slot}": 1,
-        f"{roll(3)}; bnez $t0, 8f; {leave}; j {callee}; addiu $sp, 32; 8:": 1,
+        f"{roll(3)}; bnez $t0, 8f; {leave}; j {callee}; addip $sp, 32; 8:": 1,
         f"{roll(3)}; bnez $t0, 8f; {leave}; {table([callee, *others])}\n"
-        "jr $t9; addiu $sp, 32; 8:": 1,
+        "jr $t9; addip $sp, 32; 8:": 1,
         f"{roll(255)}; bnez $t0, 8f; nop; la $ra, landing; jr $ra; move $sp, $s5; 8:": 1,
     }
     return dice.choices(list(endings), list(endings.values()))[0]
@@ -111,8 +111,8 @@ def random_guest(seed):
             lines.append(f".L{function}_{index}:")
             lines += dice.choices(PLAIN, k=dice.randrange(4))
             if dice.random() < 0.3:
-                lines.append(f"{roll(0xFC)}; addu $t0, $s2; sw $s0, ($t0)")
+                lines.append(f"{roll(0xFC)}; addp $t0, $s2; sw $s0, ($t0)")
             lines.append(ending(dice, function, index, count))
-        lines.append(f".L{function}_{count}: lw $ra, 28($sp); jr $ra; addiu $sp, 32")
+        lines.append(f".L{function}_{count}: lp $ra, 24($sp); jr $ra; addip $sp, 32")
         lines.append(f"end f{function}")
     return "\n".join(lines) + "\n"

@@ -5,7 +5,7 @@ import signal
 from collections import Counter
 
 import pytest
-from conftest import ROOT
+from conftest import MIPS, MIPS32, MIPS64, ROOT
 from exact import (
     BARE,
     FIXED_ADDRESS,
@@ -111,6 +111,7 @@ def assert_exact(qsim, engine, program, status=None, limit=None):
     assert_matches(report(qsim, "out.trc"), model)
 
 
+@pytest.mark.on(*MIPS)
 @pytest.mark.parametrize("name", GUESTS)
 def test_awkward_control_flow(qsim, guest, engine, arch, name):
     source, flags, status = GUESTS[name]
@@ -122,7 +123,8 @@ def test_random_control_flow(qsim, guest, engine, seed, tmp_path):
     source = tmp_path / "random.S"
     source.write_text(random_guest(seed))
     include = f"-I{ROOT}/tests/guests/exact"
-    program = guest(source, include, arch=["mipsel", "mips"][seed % 2])
+    arches = MIPS32 if engine == "unicorn" else MIPS32 + MIPS64
+    program = guest(source, include, arch=arches[seed % len(arches)])
     assert_exact(qsim, engine, program, 0)
     limit = random.Random(seed).randrange(1, len(single_step(program)))
     assert_exact(qsim, engine, program, MAX_EVENTS_REACHED, limit)

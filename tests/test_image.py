@@ -7,14 +7,15 @@ from collections import defaultdict
 
 import pytest
 
-from conftest import BUILD, ROOT
+from conftest import BUILD, MIPS, ROOT, TARGETS, tool
 
 CALLS = "profile/calls.c"
-ISAS = {"mipsel": "mips32el", "mips": "mips32eb"}
+
+pytestmark = pytest.mark.on(*MIPS)
 
 
 def image_facts(program, *args, arch="mipsel"):
-    command = [BUILD / "tests/tools/image_facts", ISAS[arch], program, *args]
+    command = [BUILD / "tests/tools/image_facts", TARGETS[arch].isa, program, *args]
     return subprocess.run(command, capture_output=True, timeout=60)
 
 
@@ -29,15 +30,15 @@ def facts(program, mode="elf", *args, arch="mipsel"):
     return rows
 
 
-def binutils(tool, *args, arch="mipsel", **options):
-    command = [f"{arch}-linux-gnu-{tool}", *args]
+def binutils(name, *args, arch="mipsel", **options):
+    command = [tool(arch, name), *args]
     options.update(capture_output=True, text=True, check=True)
     return subprocess.run(command, **options).stdout
 
 
 def functions(program, arch="mipsel"):
     """Address, size and name of each function that readelf lists."""
-    pattern = r"([0-9a-f]{8}) +(\w+) FUNC +\w+ +\w+ +\d+ ([^@\s]+)"
+    pattern = r"([0-9a-f]{8,}) +(\w+) FUNC +\w+ +\w+ +\d+ ([^@\s]+)"
     found = re.findall(pattern, binutils("readelf", "-sW", program, arch=arch))
     return {(int(address, 16), int(size, 0), name) for address, size, name in found}
 
@@ -152,14 +153,15 @@ def test_a_line_without_code_moves_on(guest):
     assert (address, line) == (int(start, 16), 6)
 
 
+@pytest.mark.on(("mipsel", "mips64"))
 @pytest.mark.parametrize("removed, least", [((), 0.98), (("-R", ".pdr"), 0.94)])
 def test_stripped_code_is_divided_nearly_as_its_symbols_were(
-    guest, tmp_path, removed, least
+    guest, arch, tmp_path, removed, least
 ):
-    program = guest(CALLS, "-static", arch="mipsel")
-    binutils("strip", *removed, "-o", tmp_path / "stripped", program)
-    found = procedures(tmp_path / "stripped")
-    true = {address for address, _, _ in functions(program)}
+    program = guest(CALLS, "-static", arch=arch)
+    binutils("strip", *removed, "-o", tmp_path / "stripped", program, arch=arch)
+    found = procedures(tmp_path / "stripped", arch)
+    true = {address for address, _, _ in functions(program, arch)}
     right = len(true & found.keys())
     assert right >= least * len(true) and right >= least * len(found)
     named = {name for start, name in found.items() if name != f"sub_{start:x}"}

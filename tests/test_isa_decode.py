@@ -6,28 +6,38 @@ import subprocess
 from collections import Counter
 
 import pytest
+from conftest import MIPS, MIPS64, TARGETS, sysroot, tool
 from mips_words import decode, pack, random_word, rows
 
-ISA = {"mipsel": "mips32el", "mips": "mips32eb"}
+pytestmark = pytest.mark.on(*MIPS)
+each_width = pytest.mark.parametrize("arch", ["mipsel", "mips64el"])
 
 
-def objdump(tmp_path, code, arch="mipsel", machine="isa32r2"):
+def isa_of(arch):
+    """The variant in which every floating-point instruction runs."""
+    return TARGETS[arch].isa + "-fr1" * (arch not in MIPS64)
+
+
+def objdump(tmp_path, code, arch="mipsel", machine=None):
     path = tmp_path / "code.bin"
     path.write_bytes(code)
-    options = "gpr-names=32,cp0-names=numeric"
+    bits = 8 * TARGETS[arch].word_bytes
+    machine = machine or f"isa{bits}r2"
+    options = f"gpr-names={bits},cp0-names=numeric"
     listing = subprocess.check_output(
-        [f"{arch}-linux-gnu-objdump", "-Dz", "-bbinary", f"-mmips:{machine}"]
-        + ["-EL" if arch == "mipsel" else "-EB", f"-M{options}", path],
+        [tool(arch, "objdump"), "-Dz", "-bbinary", f"-mmips:{machine}"]
+        + ["-EL" if TARGETS[arch].order == "little" else "-EB", f"-M{options}", path],
         text=True,
     )
     lines = re.findall(r"^ *[0-9a-f]+:\t[0-9a-f]{8} \t(.*)", listing, re.MULTILINE)
     assert len(lines) * 4 == len(code)
-    return [tidy(line) for line in lines]
+    return [tidy(line, arch) for line in lines]
 
 
-def tidy(line):
+def tidy(line, arch):
     """objdump lets a target below 0 have 64 bits."""
-    return re.sub(r"0xffffffff(?=\w{8})", "0x", line.replace("\t", " ").strip())
+    line = line.replace("\t", " ").strip()
+    return line if arch in MIPS64 else re.sub(r"0xffffffff(?=\w{8})", "0x", line)
 
 
 def differences(ours, theirs):
@@ -37,27 +47,28 @@ def differences(ours, theirs):
 @pytest.mark.parametrize("library", ["libc.so.6", "libm.so.6"])
 def test_whole_library_prints_as_objdump_does(tmp_path, arch, library):
     text = tmp_path / "text"
-    path = f"/usr/{arch}-linux-gnu/lib/{library}"
+    path = sysroot(arch) / "lib" / library
     subprocess.run(
-        [f"{arch}-linux-gnu-objcopy", "-Obinary", "-j.text", path, text], check=True
+        [tool(arch, "objcopy"), "-Obinary", "-j.text", path, text], check=True
     )
     code = text.read_bytes()
-    ours = decode(code, ISA[arch])
-    assert len(ours) > 40_000
+    ours = decode(code, TARGETS[arch].isa)
+    assert len(ours) > 30_000
     assert differences(ours, objdump(tmp_path, code, arch)) == []
     assert {insn.text.split()[0] for insn in ours if not insn.runs} <= {"break", "teq"}
 
 
 def is_unpredictable_count(word):
     """A clz or clo whose two destination fields differ: objdump names both."""
-    return word & 0xFC0007FE == 0x70000020 and word >> 16 & 31 != word >> 11 & 31
+    return word & 0xFC0007FA == 0x70000020 and word >> 16 & 31 != word >> 11 & 31
 
 
-def test_every_row_prints_as_objdump_does(tmp_path):
+@each_width
+def test_every_row_prints_as_objdump_does(tmp_path, arch):
     rng = random.Random(1)
-    words = [random_word(rng, row) for row in rows() for _ in range(200)]
+    words = [random_word(rng, row) for row in rows(isa_of(arch)) for _ in range(200)]
     code = pack(word for word in words if not is_unpredictable_count(word))
-    assert differences(decode(code), objdump(tmp_path, code)) == []
+    assert differences(decode(code, isa_of(arch)), objdump(tmp_path, code, arch)) == []
 
 
 def any_words(count):
@@ -73,10 +84,12 @@ def any_words(count):
     return [word for word in words if not is_unpredictable_count(word)]
 
 
-def test_random_words_decode_as_in_objdump_or_are_refused(tmp_path):
+@each_width
+def test_random_words_decode_as_in_objdump_or_are_refused(tmp_path, arch):
     code = pack(any_words(100_000))
     unknown = Counter()
-    for ours, theirs in zip(decode(code), objdump(tmp_path, code), strict=True):
+    listings = decode(code, isa_of(arch)), objdump(tmp_path, code, arch)
+    for ours, theirs in zip(*listings, strict=True):
         if not ours.text.startswith(".word"):
             assert (ours.text, ours.extension) == (theirs, "")
             continue
@@ -85,8 +98,8 @@ def test_random_words_decode_as_in_objdump_or_are_refused(tmp_path):
             unknown[theirs.split()[0]] += 1
     # Raw coprocessor operations, coprocessor 2, user-defined instructions, the
     # privileged ones of extensions, and SmartMIPS.
-    expected = r"\.word|c[0-3]|[cm][ft]h?c[023]|bc[023].*|udi\d+|"
-    expected += r"tlb(inv|g).*|hypcall|m[ft]h?gc0|iret|aclr|aset|eretnc|"
+    expected = r"\.word|c[0-3]|d?[cm][ft]h?c[023]|bc[023].*|udi\d+|"
+    expected += r"tlb(inv|g).*|hypcall|d?m[ft]h?gc0|iret|aclr|aset|eretnc|"
     expected += r"(l[bhwl]|s[bhwc]|cache|pref)[ulr]?e|m[ft]lhxu?|maddp|multp|pperm|lwxs"
     assert [name for name in unknown if not re.fullmatch(expected, name)] == []
 

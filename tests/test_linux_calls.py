@@ -14,7 +14,7 @@ import termios
 import time
 
 import pytest
-from conftest import BUILD
+from conftest import BUILD, DEBIANS, MIPS, debian_tree, engines_of, qemu_command
 
 # The guest's numbers, from asm/errno.h and asm/signal.h for MIPS.
 ENOSYS = 89
@@ -36,31 +36,35 @@ def failure(number):
 
 
 def qemu(arch, *args, sysroot=None, **options):
-    command = [f"qemu-{arch}", "-L", sysroot or f"/usr/{arch}-linux-gnu", *args]
+    command = [*qemu_command(arch, sysroot), *args]
     return subprocess.run(command, capture_output=True, check=True, **options).stdout
 
 
 TOPICS = ["files", "folders", "memory", "process"]
 
 
+@pytest.mark.on(*MIPS)
 @pytest.mark.parametrize("topic", TOPICS)
 def test_calls_do_what_linux_promises(qsim, guest, topic, arch, engine):
     result = qsim("run", "--engine", engine, guest(f"linux/{topic}.c", arch=arch))
     assert (result.stdout, result.stderr) == ("ok\n", "")
 
 
+@pytest.mark.on(*DEBIANS)
 @pytest.mark.parametrize("topic", TOPICS)
-def test_the_same_checks_hold_under_qemu(guest, topic, tmp_path):
-    program = guest(f"linux/{topic}.c", arch="mipsel")
-    assert qemu("mipsel", program, cwd=tmp_path, stdin=subprocess.DEVNULL) == b"ok\n"
+def test_the_same_checks_hold_under_qemu(guest, topic, arch, tmp_path):
+    program = guest(f"linux/{topic}.c", arch=arch)
+    assert qemu(arch, program, cwd=tmp_path, stdin=subprocess.DEVNULL) == b"ok\n"
 
 
+@pytest.mark.on(*DEBIANS)
 @pytest.mark.parametrize("topic", TOPICS)
-def test_the_input_log_holds_every_effect_of_the_calls(qsim, guest, topic):
-    qsim("run", "--trace", "t.trc", guest(f"linux/{topic}.c", arch="mipsel"))
+def test_the_input_log_holds_every_effect_of_the_calls(qsim, guest, topic, arch):
+    qsim("run", "--trace", "t.trc", guest(f"linux/{topic}.c", arch=arch))
     qsim("verify", "t.trc")
 
 
+@pytest.mark.on(*MIPS)
 def test_terminal_modes_are_translated_both_ways(qsim, guest, arch):
     master, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (31, 97))
@@ -79,11 +83,11 @@ def world(qsim, program, *options):
     return dict(line.split("=", 1) for line in lines)
 
 
+@pytest.mark.on(*MIPS)
 def test_runs_repeat_on_every_engine_and_only_the_seed_changes_them(qsim, guest, arch):
     program = guest("linux/world.c", arch=arch)
-    first = world(qsim, program, "--engine", "unicorn")
-    for engine in "jit", "interp":
-        assert first == world(qsim, program, "--engine", engine)
+    first, *others = (world(qsim, program, "--engine", e) for e in engines_of(arch))
+    assert all(other == first for other in others)
     assert (first["cpus"], first["environment"]) == ("1", "")
     assert int(first["end"]) - int(first["start"]) == 86400
     other = world(qsim, program, "--seed", "9")
@@ -306,6 +310,7 @@ def test_ctrl_c_in_the_middle_of_a_write_loses_and_repeats_nothing(guest):
     assert flood == bytes(i % 251 for i in range(2_000_000))
 
 
+@pytest.mark.on(*MIPS)
 @pytest.mark.parametrize("seed", [1, 2])
 def test_calls_with_random_arguments_are_survived_and_logged(qsim, guest, arch, seed):
     program = guest("linux/monkey.c", arch=arch)
@@ -323,22 +328,25 @@ f:seek("set", 6) print(f:read("n"), f:seek("end"), os.remove("f"), os.remove("f"
 print(os.date("!%F", 1e9), pcall(error, "caught"))"""
 
 
+@pytest.mark.on(*DEBIANS)
 @pytest.mark.parametrize(
     "command, data",
     [
-        (["sqlite3", "db"], SQL),
-        (["lua5.4", "-"], LUA),
-        (["xz", "-1", "-T1", "-c"], SQL * 50),
+        (["usr/bin/sqlite3", "db"], SQL),
+        (["usr/bin/lua5.4", "-"], LUA),
+        (["usr/bin/xz", "-1", "-T1", "-c"], SQL * 50),
+        (["bin/bzip2", "-c"], SQL * 5),
     ],
-    ids=["sqlite3", "lua", "xz"],
+    ids=["sqlite3", "lua", "xz", "bzip2"],
 )
 def test_debians_programs_print_what_they_do_under_qemu(
-    qsim, debian, tmp_path, engine, command, data
+    qsim, tmp_path, arch, engine, command, data
 ):
-    command = [debian / "usr/bin" / command[0], *command[1:]]
+    debian = debian_tree(arch)
+    command = [debian / command[0], *command[1:]]
     (tmp_path / "qemu").mkdir()
     where = {"sysroot": debian, "cwd": tmp_path / "qemu", "env": {"PATH": os.defpath}}
-    expected = qemu("mipsel", *command, input=data, **where)
+    expected = qemu(arch, *command, input=data, **where)
     result = qsim(
         "run", "--engine", engine, "-L", debian, *command, input=data, text=False
     )

@@ -7,6 +7,7 @@ import struct
 import subprocess
 
 import pytest
+from conftest import MIPS, MIPS64, TARGETS, sysroot
 
 EXIT = "li $a0, 7\nli $v0, 4001\nsyscall\n"
 START = ".globl __start\n__start:\n"
@@ -23,6 +24,7 @@ def assemble(guest, tmp_path):
     return build
 
 
+@pytest.mark.on(*MIPS)
 @pytest.mark.parametrize("flags", [(), ("-no-pie",), ("-static",), ("-s",)], ids=str)
 def test_every_kind_of_program_runs(qsim, guest, arch, engine, flags):
     program = guest("linux/half.c", *flags, arch=arch)
@@ -30,9 +32,10 @@ def test_every_kind_of_program_runs(qsim, guest, arch, engine, flags):
     assert (result.stdout, result.stderr) == ("0.5 [a b] []\n", "")
 
 
+@pytest.mark.on(*MIPS)
 def test_a_static_pie_runs(qsim, guest, arch):
     """The dynamic loader is one, and it can run a program that it is given."""
-    loader = f"/usr/{arch}-linux-gnu/lib/ld.so.1"
+    loader = sysroot(arch) / ("lib64" if arch in MIPS64 else "lib") / "ld.so.1"
     program = guest("linux/half.c", arch=arch)
     assert qsim("run", loader, program, status=3).stdout == "0.5\n"
 
@@ -61,6 +64,7 @@ def test_the_stack_is_executable_if_the_program_asks(qsim, guest, wish, status):
         (["-mmsa", "-mfp64"], "MSA"),
         (["-mnan=2008"], "NaN2008"),
         (["-mabi=n32", "-march=mips64r2"], "n32"),
+        (["-mabi=64", "-march=mips64r6"], "MIPS64 Release 6"),
     ],
 )
 def test_other_kinds_of_mips_are_refused_by_name(qsim, assemble, arch, flags, name):
@@ -106,15 +110,20 @@ def test_a_kernel_is_refused(qsim, assemble):
     assert "kernels" in qsim("run", program, status=126).stderr
 
 
-def test_damaged_headers_never_crash_qsim(qsim, guest, tmp_path):
-    original = guest("linux/half.c").read_bytes()
-    headers_end = 52 + 32 * struct.unpack_from("<H", original, 44)[0]
-    values = [0, 1, 0xFFF, 0x10000, 0x7FFFF000, 0x80000000, 0xFFFFF000, 0xFFFFFFFF]
+@pytest.mark.parametrize("arch", ["mipsel", "mips64el"])
+def test_damaged_headers_never_crash_qsim(qsim, guest, arch, tmp_path):
+    original, size = (
+        guest("linux/half.c", arch=arch).read_bytes(),
+        TARGETS[arch].word_bytes,
+    )
+    header, entry, count = struct.unpack_from("<HHH", original, 28 + 3 * size)
+    top = 1 << 8 * size
+    values = [0, 1, 0xFFF, 0x10000, top // 2 - 0x1000, top // 2, top - 0x1000, top - 1]
     chance = random.Random(1)
     for _ in range(60):
         damaged = bytearray(original)
-        for at in chance.sample(range(16, headers_end, 4), 3):
-            struct.pack_into("<I", damaged, at, chance.choice(values))
+        for at in chance.sample(range(16, header + entry * count, size), 3):
+            damaged[at : at + size] = chance.choice(values).to_bytes(size, "little")
         (tmp_path / "damaged").write_bytes(damaged)
         result = qsim("run", "--max-events", "1000", "damaged", status=None)
         assert result.returncode > 0 and "Sanitizer" not in result.stderr
@@ -136,6 +145,7 @@ def test_a_missing_library_gets_a_hint(qsim, guest, tmp_path):
     assert not qsim("run", "--env", "LD_LIBRARY_PATH=.", program, status=3).stderr
 
 
+@pytest.mark.on(*MIPS)
 def test_a_library_that_is_loaded_twice_is_one_image(qsim, guest, arch):
     library = guest("linux/library.c", "-shared", "-fPIC", arch=arch)
     words = ["library", library] * 2
@@ -185,6 +195,24 @@ def test_mistakes_in_assembly_are_named(qsim, assemble, engine, text, message):
     assert (
         message in qsim("run", "--engine", engine, assemble(text), status=None).stderr
     )
+
+
+@pytest.mark.on(MIPS64)
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        (START + "li $t0, 1\n", "li $v0, 5058"),
+        (SMALL_DATA + START + "ld $t0, %gp_rel(small)($gp)\n", "dla $gp, _gp"),
+        (START + "li $v0, 4\nsyscall\n", "write ($v0 = 5001,"),
+        (
+            START + EXIT,
+            "exit in 32-bit programs, but this one is 64-bit; use $v0 = 5058",
+        ),
+        (START + "daddiu $sp, -1024\nsd $ra, 0($sp)\njal __start\n", "stack overflow"),
+    ],
+)
+def test_advice_on_assembly_suits_mips64(qsim, assemble, arch, text, message):
+    assert message in qsim("run", assemble(text, arch=arch), status=None).stderr
 
 
 def test_position_independent_assembly_without_gp_is_named(qsim, tmp_path):

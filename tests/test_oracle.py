@@ -5,7 +5,7 @@ import re
 import subprocess
 
 import pytest
-from conftest import BUILD, ROOT
+from conftest import BUILD, MIPS, MIPS64, ROOT, qemu_command, tool
 from exact import (
     BARE,
     FIXED_ADDRESS,
@@ -43,22 +43,27 @@ def assert_qsim_sees(stream, status, qsim, engine, program):
         assert counts["events"][event] == kinds[letter]
 
 
+@pytest.mark.on(*MIPS)
 @pytest.mark.parametrize("build", BUILDS, ids=" ".join)
 def test_stream_and_counts_equal_qemus(qsim, guest, engine, arch, build, tmp_path):
     program = guest(f"exact/{build[0]}", *BARE, *build[1:], arch=arch)
     plugin = f"{BUILD}/tests/qemu/lackey.so,out=qemu.txt"
-    qemu = subprocess.run([f"qemu-{arch}", "-plugin", plugin, program], cwd=tmp_path)
+    qemu = subprocess.run(
+        [*qemu_command(arch), "-plugin", plugin, program], cwd=tmp_path
+    )
     stream = (tmp_path / "qemu.txt").read_text().splitlines()
     assert_qsim_sees(stream, qemu.returncode, qsim, engine, program)
 
 
+@pytest.mark.on(*MIPS, every_pair=True)
 def test_annulled_slots_partial_words_and_sc_follow_the_manual(
     qsim, guest, engine, arch
 ):
-    program = guest("exact/manual.S", arch=arch)
-    table = subprocess.check_output([f"{arch}-linux-gnu-nm", program], text=True)
+    name = "exact/manual64.S" if arch in MIPS64 else "exact/manual.S"
+    program = guest(name, arch=arch)
+    table = subprocess.check_output([tool(arch, "nm"), program], text=True)
     symbols = {name: int(at, 16) for at, name in re.findall(r"(\w+) \w (\w+)", table)}
-    source = (ROOT / "tests/guests/exact/manual.S").read_text()
+    source = (ROOT / "tests/guests" / name).read_text()
 
     stream = []
     for index, comment in enumerate(re.findall(r" # (.*)", source)):

@@ -4,11 +4,18 @@ import signal
 import subprocess
 
 import pytest
-from conftest import BUILD
+from conftest import BUILD, MIPS, MIPS64, TARGETS
 from exact import BARE, instruction_counts, profile, report
+
+pytestmark = pytest.mark.on(*MIPS)
 
 KINDS = ["instructions", "loads", "stores", "branches", "calls", "syscalls", "cycles"]
 SEGV = 128 + signal.SIGSEGV
+
+
+def before_access(arch):
+    """The instructions that faults.S completes."""
+    return 9 if arch in MIPS64 else 5
 
 
 def lockstep(engine, counters, kind, stride, program):
@@ -64,9 +71,7 @@ def test_slots_that_change_sp_and_atomic_adds_take_effect_once(
 ):
     program = guest("exact/every_event.S", "-DROUNDS=10", arch=arch)
     # Rounds 4 and 8 skip the call.
-    first_byte = (-0x101 * 8).to_bytes(
-        4, "little" if arch == "mipsel" else "big", signed=True
-    )[0]
+    first_byte = (-0x101 * 8).to_bytes(4, TARGETS[arch].order, signed=True)[0]
     counts = profile(qsim, "--engine", engine, program, status=first_byte)
     (row,) = (row for row in counts["procedures"] if row["name"] == "add_atomically")
     assert (row["calls"], row["self"], row["inclusive"]) == (8, 8 * 7, 8 * 7)
@@ -88,8 +93,9 @@ def test_a_repaired_fault_in_a_slot_keeps_the_branch(
     ]
     script = (word for command in commands for word in ("-ex", command))
     output = qsim("--engine", engine, "--batch", *script, program).stdout
-    assert "$1 = 5\n" in output and "$2 = 42\n" in output
-    assert list(instruction_counts(report(qsim, "out.qprof")).values()) == [1] * 10
+    assert f"$1 = {before_access(arch)}\n" in output and "$2 = 42\n" in output
+    counts = instruction_counts(report(qsim, "out.qprof"))
+    assert list(counts.values()) == [1] * (before_access(arch) + 5)
 
 
 @pytest.mark.parametrize(
@@ -108,12 +114,25 @@ def test_a_repaired_fault_in_a_slot_keeps_the_branch(
 def test_a_forbidden_access_faults_and_is_not_counted(
     qsim, guest, engine, arch, access, address
 ):
+    assert_faults(qsim, guest, engine, arch, access, address)
+
+
+@pytest.mark.on(MIPS64)
+@pytest.mark.parametrize("bit", [32, 35, 36, 40, 47, 62, 63])
+def test_no_high_bit_of_an_address_is_ignored(qsim, guest, engine, arch, bit):
+    access = "sd" if bit % 2 else "ld"
+    assert_faults(qsim, guest, engine, arch, access, f"variable+{1 << bit:#x}")
+
+
+def assert_faults(qsim, guest, engine, arch, access, address):
     flags = f"-DACCESS={access}", f"-DADDRESS={address}"
     program = guest("exact/faults.S", *flags, arch=arch)
     events = profile(qsim, "--engine", engine, program, status=SEGV)["events"]
-    assert (events["instructions"], events["loads"], events["stores"]) == (5, 0, 0)
+    assert events["instructions"] == before_access(arch)
+    assert (events["loads"], events["stores"]) == (0, 0)
 
 
+@pytest.mark.on(*MIPS, every_pair=True)
 def test_unaligned_loads_and_stores_are_repaired(qsim, guest, engine, arch):
     qsim("run", "--engine", engine, guest("exact/unaligned.c", *BARE, arch=arch))
 
@@ -123,4 +142,7 @@ def test_a_negative_thread_variable_takes_atomic_adds(
     qsim, guest, engine, arch, linking
 ):
     program = guest("exact/thread_local.c", linking, arch=arch)
-    assert qsim("run", "--engine", engine, program).stdout == f"{-1000 + 55} 1\n"
+    assert (
+        qsim("run", "--engine", engine, program).stdout
+        == f"{-1000 + 55} {-2000 + 55} 1\n"
+    )

@@ -11,12 +11,16 @@ import time
 import chunks
 import pytest
 from chunks import Entry, number
-from conftest import BUILD, ROOT
+from conftest import BUILD, DEBIANS, MIPS, ROOT, debian_tree, engines_of
 
-OTHER = {"unicorn": "jit", "jit": "interp", "interp": "unicorn"}
 ATOMIC_EVENTS, ATOMIC_TOTAL = 29, 15  # worked out in atomic.s
 DATA = random.Random(1).randbytes(2_500_000)  # more than two chunks of the log
 WORLD_STATUS = (2 * sum(DATA[::4096]) + ord("x")) % 128
+
+
+def other(engine, arch):
+    engines = engines_of(arch)
+    return engines[engines.index(engine) - 1]
 
 
 def script(*commands):
@@ -59,8 +63,9 @@ def world(guest, arch, tmp_path):
     return "./world"
 
 
+@pytest.mark.on(*MIPS)
 def test_replay_has_the_live_states_without_program_or_files(
-    qsim, world, engine, tmp_path
+    qsim, world, arch, engine, tmp_path
 ):
     qsim("--stats", "stats", world, input="x", status=WORLD_STATUS)
     total = json.loads((tmp_path / "stats").read_text())["events"]["instructions"]
@@ -72,7 +77,7 @@ def test_replay_has_the_live_states_without_program_or_files(
     for name in ("world", "data"):
         (tmp_path / name).unlink()
 
-    result = qsim("replay", "--engine", OTHER[engine], *script(*commands), "t")
+    result = qsim("replay", "--engine", other(engine, arch), *script(*commands), "t")
     assert values(result) == [total, WORLD_STATUS]
     assert states(result) == states(live)
     qsim("verify", "t")
@@ -99,7 +104,7 @@ def test_a_window_may_start_at_any_event(qsim, guest, arch, engine):
     for first in range(12):  # between ll and sc at 4 and 5; in a delay slot at 10
         window = ("--engine", engine, "--trace", "t", "--trace-from", first)
         qsim(*window, program, status=ATOMIC_TOTAL)
-        result = qsim("replay", "--engine", OTHER[engine], *look, "t")
+        result = qsim("replay", "--engine", other(engine, arch), *look, "t")
         assert values(result) == [first, ATOMIC_EVENTS, ATOMIC_TOTAL, 2]
         qsim("verify", "t")
 
@@ -137,7 +142,7 @@ def test_edits_are_replayed_at_their_events(qsim, guest, arch, engine):
     )
     qsim("--engine", engine, *live, guest("replay/atomic.s", arch=arch))
     look = (*go_to(4), "p $t0", "continue", "p $a0", "p $s1", "p $events")
-    result = qsim("replay", "--engine", OTHER[engine], *script(*look), "t")
+    result = qsim("replay", "--engine", other(engine, arch), *script(*look), "t")
     assert values(result) == [21, 26, 9, 11 + 3]
     qsim("verify", "t")
 
@@ -149,7 +154,9 @@ def test_edits_are_replayed_at_their_events(qsim, guest, arch, engine):
 def test_a_crash_happens_again(qsim, guest, engine, how, status, name):
     program = guest("replay/ends.c", "-static")
     live = qsim("--engine", engine, "--trace", "t", program, how, status=status)
-    result = qsim("replay", "--engine", OTHER[engine], *script("continue"), "t")
+    result = qsim(
+        "replay", "--engine", other(engine, "mipsel"), *script("continue"), "t"
+    )
     assert name in live.stderr
     for line in live.stderr.splitlines():
         assert line.removeprefix("qsim: ") in output(result)
@@ -259,6 +266,7 @@ def test_what_a_killed_run_leaves_can_be_replayed(qsim, guest, tmp_path):
     assert values(result) == [1_000_000]
 
 
+@pytest.mark.on(*DEBIANS)
 @pytest.mark.parametrize(
     "command, expected",
     [
@@ -268,7 +276,8 @@ def test_what_a_killed_run_leaves_can_be_replayed(qsim, guest, tmp_path):
     ],
     ids=["sqlite3", "lua", "xz"],
 )
-def test_debian_programs_verify_and_replay(qsim, debian, tmp_path, command, expected):
+def test_debian_programs_verify_and_replay(qsim, arch, tmp_path, command, expected):
+    debian = debian_tree(arch)
     (tmp_path / "text").write_text("some text\n" * 100)
     record = ("-L", debian, "--trace", "t", "--stats", "stats", debian / command[0])
     assert qsim(*record, *command[1:], text=False).stdout.startswith(expected)

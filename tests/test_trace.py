@@ -8,18 +8,20 @@ import subprocess
 
 import chunks
 import pytest
-from conftest import BUILD, ROOT
+from conftest import BUILD, MIPS, ROOT
 from exact import assert_same_stream, report, traced_stream
 from random_guest import random_guest
 from stepping import lackey_stream, single_step
+
+pytestmark = pytest.mark.on(*MIPS)
 
 ADDRESSES = ("--trace-content", "addresses")
 MAX_EVENTS_REACHED = 124
 
 
 @pytest.fixture
-def loop(guest):
-    return guest("exact/every_event.S", "-DROUNDS=50")
+def loop(guest, arch):
+    return guest("exact/every_event.S", "-DROUNDS=50", arch=arch)
 
 
 def info(qsim, path="out.trc"):
@@ -73,6 +75,7 @@ def test_a_window_may_start_and_end_anywhere(qsim, guest, engine, arch):
         assert_same_stream(stream, lackey_stream(steps[start : start + count]))
 
 
+@pytest.mark.on(("mipsel", "mips64"))
 def test_a_dump_may_start_and_end_anywhere(qsim, loop):
     qsim("run", "--hermetic", "--trace", "out.trc", loop, status=None)
     steps = single_step(loop)
@@ -191,6 +194,7 @@ def test_a_crash_leaves_the_whole_stream(qsim, guest, engine, words, tmp_path):
     qsim("verify", "out.trc")
 
 
+@pytest.mark.on(("mipsel", "mips64"))
 def test_text_has_events_symbols_and_references(qsim, loop):
     qsim("run", "--hermetic", "--trace", "out.trc", loop, status=None)
     steps, lines = single_step(loop), dump(qsim, format="text")
@@ -219,6 +223,7 @@ def test_a_closed_pipe_ends_a_dump_quietly(qsim, guest, tmp_path):
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
+@pytest.mark.on(("mipsel", "mips64"))
 @pytest.mark.parametrize("name", [b"THED", b"CODE", b"ADDR", b"TEND"])
 def test_forged_chunks_neither_crash_nor_hang(qsim, loop, name, tmp_path):
     qsim("run", "--trace", "out.trc", *ADDRESSES, loop, status=None)

@@ -24,7 +24,8 @@ static const struct pattern {
     {0xfc000038, 0x7c000010, DSP}, /* arithmetic, comparisons and shifts */
     {0xfc00003f, 0x7c000018, DSP}, /* the arithmetic of revision 2 */
     {0xfc00003e, 0x7c000030, DSP}, /* dot products, append */
-    {0xfc00003f, 0x7c000038, DSP}, /* accumulator and control access */
+    {0xfc00003f, 0x7c000034, DSP}, /* dot products of doublewords */
+    {0xfc00003b, 0x7c000038, DSP}, /* accumulator and control access */
 
     {0xfc000000, 0x78000000, MSA},          {0xff600000, 0x45600000, MSA}, /* bz.v, bnz.v */
     {0xff000000, 0x47000000, MSA},       /* bz and bnz on elements */

@@ -3,7 +3,7 @@
 
         .data
         .balign 8
-ring:   .word   ring + 8, 1, ring + 24, 2, ring, 3, ring + 16, 4
+ring:   PTR     ring + 2 * PTR_BYTES, 1, ring + 6 * PTR_BYTES, 2, ring, 3, ring + 4 * PTR_BYTES, 4
 bytes:  .byte   3, 0, 5, 1, 7, 2, 4, 6
 cells:  .space  256
 
@@ -14,16 +14,16 @@ begin __start
         li      $s3, 40
         move    $s4, $zero
 
-loop:   lw      $s0, ($s0)              # a pointer that is overwritten by its own load, thrice
-        lw      $s0, ($s0)
-        lw      $s0, ($s0)
-        lw      $t0, 4($s0)
-        addu    $t0, $t0, $s1           # an index that is loaded, used and lost
+loop:   lp      $s0, ($s0)              # a pointer that is overwritten by its own load, thrice
+        lp      $s0, ($s0)
+        lp      $s0, ($s0)
+        lp      $t0, PTR_BYTES($s0)
+        addp    $t0, $t0, $s1           # an index that is loaded, used and lost
         lbu     $t0, ($t0)
         sll     $t1, $t0, 3
-        addu    $t0, $t0, $s1
+        addp    $t0, $t0, $s1
         lb      $t0, ($t0)
-        addu    $t1, $t1, $s2
+        addp    $t1, $t1, $s2
         sb      $t0, 1($t1)
         sh      $s3, 2($t1)
         lh      $t2, 2($t1)
@@ -38,23 +38,23 @@ loop:   lw      $s0, ($s0)              # a pointer that is overwritten by its o
         sdxc1   $f0, $t2($s2)
         mtc1    $t2, $f2                # and by way of the FPU
         mfc1    $t3, $f2
-        addu    $t3, $t3, $s2
+        addp    $t3, $t3, $s2
         lwc1    $f4, 4($t3)
         swc1    $f4, ($t3)
         ldc1    $f6, ($t3)
         sdc1    $f6, ($t3)
 
-        andi    $t4, $s3, 1             # and by a conditional move
-        move    $t5, $s1
-        movn    $t5, $s2, $t4
-        beqz    $t4, 1f
-        lw      $t5, ($t5)              # in a slot, on both edges
-        sw      $s0, 200($s2)           # a pointer that goes through memory
-        lw      $t6, 200($s2)
-        lw      $t6, 4($t6)
-        addu    $s4, $s4, $t6
+        andi    $a1, $s3, 1             # and by a conditional move
+        move    $a2, $s1
+        movn    $a2, $s2, $a1
+        beqz    $a1, 1f
+        lw      $a2, ($a2)              # in a slot, on both edges
+        stp     $s0, 200($s2)           # a pointer that goes through memory
+        lp      $a3, 200($s2)
+        lp      $a3, PTR_BYTES($a3)
+        addu    $s4, $s4, $a3
 1:      addiu   $s3, -1
         bnez    $s3, loop
-        lw      $s0, ($s0)              # a slot that overwrites its base
+        lp      $s0, ($s0)              # a slot that overwrites its base
         exit    $s4
 end __start

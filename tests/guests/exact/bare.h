@@ -25,19 +25,28 @@ __asm__(".lcomm stack, 262144\n"
 #define NUMBER "$2"
 #define ARGUMENT "$4"
 #define SYSCALL "syscall"
+#if _MIPS_SZPTR == 64
+#define LOAD_ADDRESS "dla"
+#else
+#define LOAD_ADDRESS "la"
+#endif
+
+/* Until $gp is set, no address can come from the GOT. */
 __asm__(".lcomm stack, 262144\n"
+        ".option pic0\n"
         ".text\n"
         ".globl __start\n"
         ".ent __start\n"
         "__start:\n"
-        "    lui $gp, %hi(_gp)\n"
-        "    addiu $gp, %lo(_gp)\n"
-        "    lui $sp, %hi(stack + 262144 - 32)\n"
-        "    addiu $sp, %lo(stack + 262144 - 32)\n"
-        "    lui $25, %hi(start)\n"
-        "    addiu $25, %lo(start)\n"
+        "    " LOAD_ADDRESS " $gp, _gp\n"
+        "    " LOAD_ADDRESS " $sp, stack + 262144 - 32\n"
+        "    " LOAD_ADDRESS " $25, start\n"
         "    jalr $25\n"
-        ".end __start\n");
+        ".end __start\n"
+#ifdef __mips_abicalls
+        ".option pic2\n"
+#endif
+);
 #endif
 
 int main(void);

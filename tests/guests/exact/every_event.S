@@ -12,7 +12,7 @@ loop:   andi    $t0, $s1, 3
         beql    $t0, $zero, 1f
         sw      $s1, 4($s0)
         jal     add_atomically
-        addiu   $sp, -8                 # the callee undoes this
+        addip   $sp, -8                 # the callee undoes this
         addiu   $t0, -2
 1:      bltzal  $t0, scale
         lw      $t1, 4($s0)
@@ -36,7 +36,7 @@ begin add_atomically
         beqz    $t2, add_atomically
         nop
         jr      $ra
-        addiu   $sp, 8
+        addip   $sp, 8
 end add_atomically
 
 begin scale

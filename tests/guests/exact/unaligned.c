@@ -36,6 +36,11 @@ int main(void)
         CHECK("lw $8, (%0); sw $8, (%1)", 4);
         CHECK("lwc1 $f4, (%0); swc1 $f4, (%1)", 4);
         CHECK("ldc1 $f4, (%0); sdc1 $f4, (%1)", 8);
+#ifdef __mips64
+        CHECK("lwu $8, (%0); sw $8, (%1)", 4);
+        CHECK("ld $8, (%0); sd $8, (%1)", 8);
+        CHECK("uld $8, (%0); usd $8, (%1)", 8);
+#endif
     }
     return 0;
 }

@@ -51,9 +51,11 @@ static void wide_arguments(void)
     CHECK(preadv64(fd, &part, 1, far + 2) == 1 && *data == 'z');
     CHECK(ftruncate64(fd, 2 * far) == 0 && fstat64(fd, &status) == 0 && status.st_size == 2 * far);
     CHECK(truncate64("big", far) == 0 && stat64("big", &status) == 0 && status.st_size == far);
+#ifndef __LP64__
     /* Through syscall(), every argument moves along by one. */
     CHECK(syscall(SYS_pwrite64, fd, "q", 1, 0, 1, 1) == 1);
     CHECK(pread64(fd, data, 1, 0x100000001) == 1 && *data == 'q');
+#endif
     CHECK(ftruncate(fd, 0) == 0 && posix_fallocate64(fd, 5, 7) == 0 &&
           lseek(fd, 0, SEEK_END) == 12);
 }

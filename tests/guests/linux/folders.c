@@ -64,6 +64,7 @@ static void statuses(void)
     CHECK(fchmod(fd, 0640) == 0 && fchown(fd, -1, getegid()) == 0 && fstat(fd, &status) == 0);
     CHECK(status.st_atime == 1000 && status.st_mtim.tv_nsec == 3 && status.st_uid == geteuid());
 
+#ifndef __LP64__
     /* glibc asks only statx. The older calls are read as words at the kernel's offsets. */
     unsigned old[36] = {0}, wide[26] = {0};
     unsigned long long size = 0;
@@ -71,6 +72,7 @@ static void statuses(void)
     memcpy(&size, &wide[14], sizeof size);
     CHECK(old[5] == (S_IFREG | 0640) && old[12] == 5 && old[16] == 3000);
     CHECK(wide[6] == (S_IFREG | 0640) && size == 5 && wide[18] == 3000);
+#endif
 
     CHECK(stat("/dev/null", &status) == 0 && status.st_rdev == makedev(1, 3));
     struct statvfs system;

@@ -89,10 +89,25 @@ static void code(void)
 
 static void exhaustion(void)
 {
+#ifdef __LP64__
+    /* Sizes that would wrap round, or turn negative, if they were rounded up to pages. */
+    char *page = mmap(NULL, PAGE, RW, ANONYMOUS, -1, 0);
+    FAILS(mmap(NULL, -2L * PAGE, RW, ANONYMOUS, -1, 0), ENOMEM);
+    CHECK(mremap(page, PAGE, -2L * PAGE, MREMAP_MAYMOVE) == MAP_FAILED);
+    CHECK(munmap(page, -2L * PAGE) == -1 && mprotect(page, -2L * PAGE, PROT_READ) == -1);
+    *page = 1;
+
+    const size_t large = 5UL << 30;
+    volatile char *block = mmap(NULL, large, RW, ANONYMOUS | MAP_NORESERVE, -1, 0);
+    block[1] = 1;
+    block[1 + (1UL << 32)] = 2;
+    CHECK(block[1] == 1 && !block[large - 1] && munmap((char *)block, large) == 0);
+#else
     int blocks = 0;
     for (char *volatile block; blocks < 100 && (block = malloc(64 << 20)); blocks++)
         *block = 1;
     CHECK(blocks > 8 && blocks < 64 && errno == ENOMEM);
+#endif
 }
 
 int main(void)

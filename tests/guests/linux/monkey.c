@@ -2,14 +2,14 @@
  * is in the current folder. */
 #include "check.h"
 
+#include <limits.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 
-enum { CALLS = 8000, ROOM = 0x20000000, ROOM_BYTES = 4 * 4096, LAST_CALL = 4460 };
+enum { CALLS = 8000, ROOM = 0x20000000, ROOM_BYTES = 4 * 4096, CALL_NUMBERS = 460 };
 
 /* These would end the guest, make it wait, or load the host's disk. */
 static const int avoided[] = {
-    SYS_syscall,
     SYS_exit,
     SYS_exit_group,
     SYS_kill,
@@ -19,15 +19,11 @@ static const int avoided[] = {
     SYS_pause,
     SYS_rt_sigsuspend,
     SYS_rt_sigtimedwait,
-    SYS_rt_sigtimedwait_time64,
     SYS_futex,
-    SYS_futex_time64,
     SYS_poll,
     SYS_ppoll,
-    SYS_ppoll_time64,
     SYS__newselect,
     SYS_pselect6,
-    SYS_pselect6_time64,
     SYS_pipe,
     SYS_pipe2,
     SYS_flock,
@@ -41,9 +37,20 @@ static const int avoided[] = {
     SYS_sync_file_range,
     SYS_setrlimit,
     SYS_prlimit64,
+#ifndef __LP64__
+    SYS_syscall,
+    SYS_rt_sigtimedwait_time64,
+    SYS_futex_time64,
+    SYS_ppoll_time64,
+    SYS_pselect6_time64,
+#endif
 };
 /* These get only the room as their address, so that the program itself stays mapped. */
-static const int unmapping[] = {SYS_munmap, SYS_mremap, SYS_mmap, SYS_mmap2};
+static const int unmapping[] = {SYS_munmap, SYS_mremap, SYS_mmap,
+#ifndef __LP64__
+                                SYS_mmap2
+#endif
+};
 
 static int is_among(int number, const int *list, size_t bytes)
 {
@@ -68,7 +75,10 @@ static long argument(void)
                                   ROOM + 4096,
                                   ROOM + ROOM_BYTES - 2,
                                   0x7fffffff,
-                                  0xfffff000};
+                                  0xfffff000,
+                                  LONG_MAX,
+                                  LONG_MIN,
+                                  -4096};
     long choice = random();
     if (choice % 4 == 0)
         return (long)names[choice / 4 % (sizeof names / sizeof *names)];
@@ -84,7 +94,7 @@ int main(void)
     CHECK(mkdir("in", 0777) == 0 && chdir("in") == 0);
     srandom(seed);
     for (int i = 0; i < CALLS; i++) {
-        int number = SYS_syscall + (int)(random() % (LAST_CALL - SYS_syscall));
+        int number = __NR_Linux + (int)(random() % CALL_NUMBERS);
         if (is_among(number, avoided, sizeof avoided))
             continue;
         long args[6];

@@ -77,7 +77,7 @@ int main(void)
     struct utsname names;
     struct sysinfo system;
     char name[16];
-    CHECK(uname(&names) == 0 && strcmp(names.machine, "mips") == 0);
+    CHECK(uname(&names) == 0 && strcmp(names.machine, sizeof(long) == 8 ? "mips64" : "mips") == 0);
     CHECK(sysinfo(&system) == 0 && system.totalram && system.mem_unit && system.procs);
     CHECK(prctl(PR_SET_NAME, "a name that is too long") == 0 && prctl(PR_GET_NAME, name) == 0);
     CHECK(strcmp(name, "a name that is ") == 0);

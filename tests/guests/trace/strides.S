@@ -3,35 +3,35 @@
 #include "../exact/asm.h"
 
         .data
-from:   .word   cells
-to:     .word   cells + 4 * ROUNDS
-ring:   .word   ring
+from:   PTR     cells
+to:     PTR     cells + 4 * ROUNDS
+ring:   PTR     ring
         .lcomm  cells, 8 * ROUNDS
 
 begin __start
-        lw      $a0, from
-        lw      $a1, to
+        lp      $a0, from
+        lp      $a1, to
         move    $a2, $a1
 copy:   lw      $t0, ($a0)              # two pointers, and a branch in the body
-        addiu   $a0, 4
+        addip   $a0, 4
         bltz    $t0, 1f
-        addiu   $a1, 4
+        addip   $a1, 4
         sw      $t0, -4($a1)
 1:      bne     $a0, $a2, copy
         nop
 
-        lw      $a0, from
+        lp      $a0, from
         li      $t1, ROUNDS - 1
 index:  sll     $t2, $t1, 2             # a scaled index, going down
-        addu    $t2, $a0
+        addp    $t2, $a0
         sw      $t1, ($t2)
         bnez    $t1, index
         addiu   $t1, -1
 
-        lw      $a0, from
+        lp      $a0, from
         li      $t1, ROUNDS - 1
 wrap:   andi    $t2, $t1, 15            # a masked index, and the stack
-        addu    $t2, $a0
+        addp    $t2, $a0
         lb      $t0, ($t2)
         sw      $t0, -4($sp)
         bnez    $t1, wrap
@@ -40,7 +40,7 @@ wrap:   andi    $t2, $t1, 15            # a masked index, and the stack
 #ifdef CHASE
         la      $a0, ring
         li      $t1, ROUNDS - 1
-chase:  lw      $a0, ($a0)
+chase:  lp      $a0, ($a0)
         bnez    $t1, chase
         addiu   $t1, -1
 #endif
