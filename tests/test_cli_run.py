@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import BUILD
+from conftest import BUILD, MIPS, tool
 
 LOOP_EVENTS = {
     "instructions": 3 + 100 * 8 + 3,
@@ -197,6 +197,7 @@ def test_a_fault_is_reported_and_leaves_complete_files(
     check_files_end_at(qsim, tmp_path, 3)
 
 
+@pytest.mark.on(*MIPS)
 def test_the_backtrace_agrees_with_addr2line(run, guest, arch):
     program = guest("cli/crash.c", "-no-pie", arch=arch)
     report = run(program, 2, status=128 + 11).stderr
@@ -204,7 +205,7 @@ def test_the_backtrace_agrees_with_addr2line(run, guest, arch):
     names = [name for _, name, _ in frames]
     assert names == ["store", "descend", "descend", "descend", "main"]
     for address, name, line in frames:
-        command = [f"{arch}-linux-gnu-addr2line", "-fse", program, address]
+        command = [tool(arch, "addr2line"), "-fse", program, address]
         assert subprocess.check_output(command, text=True).split()[:2] == [name, line]
     assert "\n9\t    nowhere[4] = 1;\n" in report
     assert re.search(r"in __libc_start_main \(\) from libc.so.6", report)

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import BUILD, ROOT, TARGETS, qemu_command
+from conftest import BUILD, MIPS, ROOT, TARGETS, qemu_command
 from exact import profile, report
 
 sys.path.insert(0, str(ROOT))
@@ -65,9 +65,11 @@ def test_the_sudoku_example_solves_its_puzzle(qsim):
     assert last.startswith("solved")
 
 
-def test_calls_into_a_shared_library_are_counted_past_lazy_binding(qsim):
-    guesses = int(qsim("run", SUDOKU).stdout.split()[-2])
-    counts = profile(qsim, SUDOKU)
+@pytest.mark.on(*MIPS)
+def test_calls_into_a_shared_library_are_counted_past_lazy_binding(qsim, guest, arch):
+    program = guest(ROOT / "docs/examples/sudoku.c", arch=arch)
+    guesses = int(qsim("run", program).stdout.split()[-2])
+    counts = profile(qsim, program)
     calls = {(arc["caller"], arc["callee"]): arc["calls"] for arc in counts["arcs"]}
     assert calls["main", "printf"] == 81 + 1
     assert calls["main", "solve"] == 1 and calls["solve", "solve"] == guesses

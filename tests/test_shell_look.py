@@ -6,6 +6,8 @@ import re
 import struct
 import subprocess
 
+import pytest
+from conftest import DEBIANS, MIPS, MIPS64, TARGETS, qemu_command
 from transcript import GUESTS, answers, batch, line_of, numbers, places, stops, symbols
 
 TYPES = ["signed char", "unsigned char", "short", "unsigned", "long", "long long"]
@@ -38,18 +40,22 @@ def random_expression(dice, depth):
     return text
 
 
-def test_random_expressions_agree_with_the_cross_compiler(qsim, guest, tmp_path):
+@pytest.mark.on(*DEBIANS)
+def test_random_expressions_agree_with_the_cross_compiler(qsim, guest, arch, tmp_path):
     dice = random.Random(1)
     cases = [f"(long long)({random_expression(dice, 3)})" for _ in range(500)]
     body = "".join(f'printf("%lld\\n", {case});\n' for case in cases)
     source = tmp_path / "cases.c"
     source.write_text(f"#include <stdio.h>\nint main(void) {{\n{body}}}\n")
-    program = guest(source, "-w", "-fwrapv", "-static")
-    expected = subprocess.check_output(["qemu-mipsel", program], text=True).split()
+    program = guest(source, "-w", "-fwrapv", "-static", arch=arch)
+    expected = subprocess.check_output(
+        [*qemu_command(arch), program], text=True
+    ).split()
     output = qsim(*batch(*(f"print {case}" for case in cases)), program).stdout
     assert answers(output) == expected
 
 
+@pytest.mark.on(*MIPS)
 def test_symbols_give_their_values_by_size(qsim, guest, arch):
     program = guest("shell/walk.c", "-static", arch=arch)
     at = symbols(program)
@@ -73,11 +79,12 @@ def test_symbols_give_their_values_by_size(qsim, guest, arch):
     assert answers(output) == list(cases.values())
 
 
+@pytest.mark.on(*MIPS)
 def test_x_shows_memory_in_the_guests_byte_order(qsim, guest, arch):
     commands = ["x/2dh halves", "x", "x/4xb &total", "x/xg &wide", "x/s greeting"]
     program = guest("shell/walk.c", "-static", arch=arch)
     rows = qsim(*batch(*commands), program).stdout.splitlines()
-    seven = (7).to_bytes(4, "big" if arch == "mips" else "little")
+    seven = (7).to_bytes(4, TARGETS[arch].order)
     assert [row.split("\t")[1:] for row in rows] == [
         ["1", "-2"],
         ["3", "-4"],
@@ -85,7 +92,35 @@ def test_x_shows_memory_in_the_guests_byte_order(qsim, guest, arch):
         ["0x0000010000000000"],
         ['"hi\\tthere\\033[2J"'],
     ]
-    assert rows[1].startswith(f"{symbols(program)['halves'] + 4:#010x} <halves+4>:")
+    address, digits = symbols(program)["halves"] + 4, 2 * TARGETS[arch].word_bytes
+    assert rows[1].startswith(f"0x{address:0{digits}x} <halves+4>:")
+
+
+@pytest.mark.on(MIPS64)
+def test_a_64_bit_guest_is_seen_and_changed_in_full(qsim, guest, arch, engine):
+    program = guest("shell/walk.c", "-O0", "-static", arch=arch)
+    at = symbols(program)
+    commands = [
+        "break square if $t9 > 0xffffffff",
+        "run",
+        "print $t9",
+        "print $sp % 16",
+    ]
+    commands += ["set $a4 = wide * 3 + 1", "set $r9 = -1", "set $d3 = 0.1", "stepi"]
+    commands += [
+        "print $r8",
+        "print (unsigned long)$a5",
+        "print $d3",
+        "info registers a4",
+    ]
+    commands += ["set $a0 = 10", "finish", "delete", "backtrace 1", "continue"]
+    output = qsim("--engine", engine, *batch(*commands), program).stdout
+    assert at["square"] > 2**32 and stops(output)[0][1:3] == (at["square"], "square")
+    expected = [at["square"], 0, 3 * 2**40 + 1, 2**64 - 1, 0.1, 100]
+    assert [answer.split()[0] for answer in answers(output)] == list(map(str, expected))
+    assert re.search(r"a4 +0x0000030000000001 ", output)
+    assert re.search(r"#0 +0x00000001\w{8} in main ", output)
+    assert f"result {24 - 9 + 100}," in output
 
 
 def test_special_registers_show_their_true_values(qsim, guest, engine, arch):

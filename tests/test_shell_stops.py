@@ -4,6 +4,7 @@ import re
 import subprocess
 
 import pytest
+from conftest import MIPS
 from transcript import answers, batch, line_of, numbers, places, stops, symbols
 
 
@@ -210,6 +211,7 @@ def test_catch_syscall_stops_before_the_call(qsim, guest, engine):
     assert numbers(output) == [15]
 
 
+@pytest.mark.on(*MIPS)
 def test_next_goes_over_calls_and_step_goes_into_them(qsim, guest, engine, arch):
     program = guest("shell/walk.c", "-O0", arch=arch)
     commands = [f"tbreak {walk('call square')}", "run", "step", "step", "next", "next"]
