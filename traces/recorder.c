@@ -77,13 +77,8 @@ struct recorder *recorder_create(struct machine *machine, const char *path,
     write_head(recorder, command);
     write_new_images(recorder);
     machine_attach(machine, &recorder->observer);
-    if (content & TRACE_ADDRESSES) {
-        recorder->addresses = address_log_create(machine, writer, error);
-        if (!recorder->addresses) {
-            recorder_destroy(recorder);
-            return NULL;
-        }
-    }
+    if (content & TRACE_ADDRESSES)
+        recorder->addresses = address_log_create(machine, writer);
     if (content & TRACE_INPUTS)
         recorder->inputs = input_log_create(machine, writer);
     return recorder;

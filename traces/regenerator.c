@@ -1,18 +1,14 @@
 /* Finds the stretches to walk, and has each decoded on a thread while earlier ones are walked. */
 #include "traces/regenerator.h"
 
-#include <pthread.h>
-#include <sched.h>
-
 #include "traces/regenerate/walker.h"
-
-enum { SLOT_MAX = 3 }; /* a decoded stretch takes up to 25 MB */
+#include "traces/task.h"
 
 struct slot {
     const struct trace *trace;
     struct stretch stretch;
-    pthread_t thread;
-    bool running, good;
+    struct task task;
+    bool good;
     struct error error;
 };
 
@@ -26,20 +22,13 @@ struct regenerator {
     ARRAY(const struct chunk *) stretches; /* the ADDR chunks that are wanted */
     size_t requested, started;             /* how many of them */
     const struct chunk *unread;            /* no CODE chunk from here on has been opened */
-    struct slot slots[SLOT_MAX];
+    struct slot slots[TASK_MAX];
     size_t slot_count;
 
     /* For regenerator_step: what is left of a batch. */
     struct batch rest;
     unsigned index;
 };
-
-static size_t useful_slots(void)
-{
-    cpu_set_t cpus;
-    int count = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
-    return (size_t)MIN(count + 1, SLOT_MAX);
-}
 
 struct regenerator *regenerator_create(const struct trace *trace, uint64_t from, uint64_t count,
                                        struct error *error)
@@ -55,7 +44,7 @@ struct regenerator *regenerator_create(const struct trace *trace, uint64_t from,
     regenerator->end = from + MIN(count, last - from);
     regenerator->now = regenerator->stretch_end = from;
     regenerator->unread = container->chunks;
-    regenerator->slot_count = useful_slots();
+    regenerator->slot_count = task_useful_count();
     for (size_t i = 0; i < container->chunk_count; i++) {
         const struct chunk *chunk = &container->chunks[i];
         if (chunk->type != CHUNK_ADDRESSES || chunk->key >= regenerator->end)
@@ -69,6 +58,11 @@ struct regenerator *regenerator_create(const struct trace *trace, uint64_t from,
     return regenerator;
 }
 
+void regenerator_interpret(struct regenerator *regenerator)
+{
+    walker_interpret(regenerator->walker);
+}
+
 static void *decode(void *context)
 {
     struct slot *slot = context;
@@ -80,9 +74,8 @@ void regenerator_destroy(struct regenerator *regenerator)
 {
     if (!regenerator)
         return;
-    for (struct slot *slot = regenerator->slots; slot < regenerator->slots + SLOT_MAX; slot++) {
-        if (slot->running)
-            pthread_join(slot->thread, NULL);
+    for (struct slot *slot = regenerator->slots; slot < regenerator->slots + TASK_MAX; slot++) {
+        task_wait(&slot->task);
         stretch_clear(&slot->stretch);
     }
     ARRAY_CLEAR(regenerator->stretches);
@@ -97,7 +90,7 @@ static void fill_slots(struct regenerator *regenerator)
         struct slot *slot = &regenerator->slots[regenerator->requested % regenerator->slot_count];
         slot->trace = regenerator->trace;
         slot->stretch.chunk = regenerator->stretches.items[regenerator->requested];
-        slot->running = pthread_create(&slot->thread, NULL, decode, slot) == 0;
+        task_start(&slot->task, decode, slot);
     }
 }
 
@@ -116,11 +109,7 @@ static bool start_stretch(struct regenerator *regenerator, struct error *error)
             !walker_open_code(regenerator->walker, regenerator->unread, error))
             return false;
 
-    if (slot->running)
-        pthread_join(slot->thread, NULL);
-    else
-        decode(slot);
-    slot->running = false;
+    task_wait(&slot->task);
     if (!slot->good) {
         *error = slot->error;
         return false;

@@ -80,6 +80,8 @@ struct regenerator;
 struct regenerator *regenerator_create(const struct trace *trace, uint64_t from, uint64_t count,
                                        struct error *error);
 void regenerator_destroy(struct regenerator *regenerator);
+/* Makes it do as on a host that cannot run translated code. */
+void regenerator_interpret(struct regenerator *regenerator);
 
 /* Use one of these two. Each returns false at the end, and on meeting damage. A batch lasts until
  * the next call. A completion's address is 0 if it has no access. */

@@ -184,13 +184,9 @@ static void syscall_ended(struct observer *observer, const struct stop *stop)
     note_placements(log_of(observer));
 }
 
-struct address_log *address_log_create(struct machine *machine, struct container_writer *writer,
-                                       struct error *error)
+struct address_log *address_log_create(struct machine *machine, struct container_writer *writer)
 {
     const struct isa *isa = machine_isa(machine);
-    struct packer *packer = packer_create(writer, log_value_words(isa), error);
-    if (!packer)
-        return NULL;
     struct address_log *log = NEW(struct address_log);
     *log = (struct address_log){.observer = {.plan = plan,
                                              .enter = enter,
@@ -200,7 +196,7 @@ struct address_log *address_log_create(struct machine *machine, struct container
                                              .syscall_ended = syscall_ended},
                                 .machine = machine,
                                 .planner.isa = isa,
-                                .packer = packer,
+                                .packer = packer_create(writer, log_value_words(isa)),
                                 .first = machine_now(machine)};
     machine_attach(machine, &log->observer);
     return log;

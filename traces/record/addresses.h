@@ -9,7 +9,6 @@ struct address_log;
 
 /* Attaches itself. It names images by their number in machine_images, and the caller stores them.
  */
-struct address_log *address_log_create(struct machine *machine, struct container_writer *writer,
-                                       struct error *error);
+struct address_log *address_log_create(struct machine *machine, struct container_writer *writer);
 /* Detaches it, and writes what is left. */
 void address_log_destroy(struct address_log *log);

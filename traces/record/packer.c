@@ -1,135 +1,89 @@
-/* A ring of jobs, filled by the machine's thread and emptied by the packer's. */
+/* A ring of stretches. The machine's thread fills one while the others are compressed. */
 #include "traces/record/packer.h"
 
-#include <pthread.h>
-#include <signal.h>
-#include <string.h>
+#include <semaphore.h>
 
 #include "traces/codec/codec.h"
+#include "traces/task.h"
 
 enum {
-    JOB_COUNT = 16,
-    JOB_BYTES = 512 << 10, /* a job is handed over once it has this much of the log */
     CODE_LEVEL = 9,
     ADDRESSES_LEVEL = 1, /* for the marks; the log is compressed already */
 };
 
 struct job {
+    struct task task;
+    struct container_writer *writer;
+    struct encoder *encoder;
     struct buffer log;
-    bool ends_stretch;
     struct stretch_notes notes;
+    sem_t turn; /* posted when the stretch before it has been written */
+    struct job *next;
 };
 
 struct packer {
-    struct container_writer *writer;
-    struct encoder *encoder;
-    pthread_t thread;
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-    struct job jobs[JOB_COUNT];
-    uint64_t filled, done; /* counts of jobs */
-    bool closing;
+    struct job jobs[TASK_MAX];
+    size_t job_count;
+    struct job *filling;
 };
 
-static void do_job(struct packer *packer, struct job *job)
+static void *do_job(void *context)
 {
+    struct job *job = context;
+    struct stretch_notes *notes = &job->notes;
     if (job->log.size)
-        encoder_put(packer->encoder, (const uint32_t *)job->log.data,
+        encoder_put(job->encoder, (const uint32_t *)job->log.data,
                     job->log.size / sizeof(uint32_t));
     job->log.size = 0;
-    if (!job->ends_stretch)
-        return;
-    struct stretch_notes *notes = &job->notes;
+    encoder_finish(job->encoder, &notes->head);
+
+    while (sem_wait(&job->turn) != 0)
+        ;
     if (notes->changes.size)
-        container_write(packer->writer, CHUNK_CODE, notes->first, &notes->changes, CODE_LEVEL);
-    encoder_finish(packer->encoder, &notes->head);
-    container_write(packer->writer, CHUNK_ADDRESSES, notes->first, &notes->head, ADDRESSES_LEVEL);
+        container_write(job->writer, CHUNK_CODE, notes->first, &notes->changes, CODE_LEVEL);
+    container_write(job->writer, CHUNK_ADDRESSES, notes->first, &notes->head, ADDRESSES_LEVEL);
+    sem_post(&job->next->turn);
     buffer_clear(&notes->changes);
     buffer_clear(&notes->head);
-    job->ends_stretch = false;
-}
-
-static void *work(void *context)
-{
-    struct packer *packer = context;
-    pthread_mutex_lock(&packer->lock);
-    while (packer->done < packer->filled || !packer->closing) {
-        if (packer->done == packer->filled) {
-            pthread_cond_wait(&packer->changed, &packer->lock);
-            continue;
-        }
-        pthread_mutex_unlock(&packer->lock);
-        do_job(packer, &packer->jobs[packer->done % JOB_COUNT]);
-        pthread_mutex_lock(&packer->lock);
-        packer->done++;
-        pthread_cond_signal(&packer->changed);
-    }
-    pthread_mutex_unlock(&packer->lock);
     return NULL;
 }
 
-static void release(struct packer *packer)
-{
-    for (size_t i = 0; i < JOB_COUNT; i++)
-        buffer_clear(&packer->jobs[i].log);
-    encoder_destroy(packer->encoder);
-    free(packer);
-}
-
-struct packer *packer_create(struct container_writer *writer, unsigned value_words,
-                             struct error *error)
+struct packer *packer_create(struct container_writer *writer, unsigned value_words)
 {
     struct packer *packer = NEW(struct packer);
-    *packer = (struct packer){.writer = writer,
-                              .encoder = encoder_create(value_words),
-                              .lock = PTHREAD_MUTEX_INITIALIZER,
-                              .changed = PTHREAD_COND_INITIALIZER};
-    /* Ctrl-C must reach the machine's thread, which may be blocked in a call to the host. */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int failure = pthread_create(&packer->thread, NULL, work, packer);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (!failure)
-        return packer;
-    release(packer);
-    error_set(error, "cannot start the thread that compresses the trace: %s; raise `ulimit -u`",
-              strerror(failure));
-    return NULL;
+    packer->job_count = task_useful_count();
+    packer->filling = packer->jobs;
+    for (size_t i = 0; i < packer->job_count; i++) {
+        packer->jobs[i] = (struct job){.writer = writer,
+                                       .encoder = encoder_create(value_words),
+                                       .next = &packer->jobs[(i + 1) % packer->job_count]};
+        sem_init(&packer->jobs[i].turn, false, i == 0);
+    }
+    return packer;
 }
 
 void packer_destroy(struct packer *packer)
 {
-    pthread_mutex_lock(&packer->lock);
-    packer->closing = true;
-    pthread_cond_signal(&packer->changed);
-    pthread_mutex_unlock(&packer->lock);
-    pthread_join(packer->thread, NULL);
-    release(packer);
-}
-
-static void hand_over(struct packer *packer)
-{
-    pthread_mutex_lock(&packer->lock);
-    packer->filled++;
-    pthread_cond_signal(&packer->changed);
-    while (packer->filled - packer->done == JOB_COUNT)
-        pthread_cond_wait(&packer->changed, &packer->lock);
-    pthread_mutex_unlock(&packer->lock);
+    for (size_t i = 0; i < packer->job_count; i++)
+        task_wait(&packer->jobs[i].task);
+    for (size_t i = 0; i < packer->job_count; i++) {
+        buffer_clear(&packer->jobs[i].log);
+        encoder_destroy(packer->jobs[i].encoder);
+        sem_destroy(&packer->jobs[i].turn);
+    }
+    free(packer);
 }
 
 void packer_put_log(struct packer *packer, const uint32_t *words, size_t count)
 {
-    struct job *job = &packer->jobs[packer->filled % JOB_COUNT];
-    buffer_put(&job->log, words, count * sizeof *words);
-    if (job->log.size >= JOB_BYTES)
-        hand_over(packer);
+    buffer_put(&packer->filling->log, words, count * sizeof *words);
 }
 
 void packer_end_stretch(struct packer *packer, struct stretch_notes notes)
 {
-    struct job *job = &packer->jobs[packer->filled % JOB_COUNT];
-    job->ends_stretch = true;
+    struct job *job = packer->filling;
     job->notes = notes;
-    hand_over(packer);
+    task_start(&job->task, do_job, job);
+    packer->filling = job->next;
+    task_wait(&job->next->task);
 }

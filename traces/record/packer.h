@@ -1,4 +1,4 @@
-/* Compresses and writes the address stream on a thread of its own, while the guest runs on. */
+/* Compresses and writes the address stream on other threads, while the guest runs on. */
 #pragma once
 
 #include "traces/format.h"
@@ -12,12 +12,11 @@ struct stretch_notes {
     struct buffer head;    /* what comes before the log in its ADDR chunk */
 };
 
-struct packer *packer_create(struct container_writer *writer, unsigned value_words,
-                             struct error *error);
+struct packer *packer_create(struct container_writer *writer, unsigned value_words);
 /* Waits until all that was handed over is written. */
 void packer_destroy(struct packer *packer);
 
-/* Both wait while the thread is too far behind. This one copies whole records. */
+/* Copies whole records. */
 void packer_put_log(struct packer *packer, const uint32_t *words, size_t count);
-/* Takes the buffers over. */
+/* Takes the buffers over. Waits while the other threads are too far behind. */
 void packer_end_stretch(struct packer *packer, struct stretch_notes notes);

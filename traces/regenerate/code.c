@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "traces/regenerate/translator.h"
+
 /* Far more than the largest programs need. */
 enum { BLOCK_LIMIT = 1 << 21, DEFINITION_BYTES_LIMIT = 128 << 20, PLACEMENT_LIMIT = 1 << 16 };
 
@@ -63,6 +65,8 @@ static bool define(struct code *code, guest_addr start, const uint8_t *bytes, si
 
     struct traced_block *block = map_get(&code->blocks, start, 0);
     if (block) {
+        if (code->translator)
+            translator_forget(code->translator, start);
         map_put(&code->blocks, start, 0, NULL);
         block->start = BLOCK_REPLACED;
         ARRAY_PUSH(code->replaced, block);

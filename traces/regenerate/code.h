@@ -29,6 +29,11 @@ struct step {
     int64_t imm;
 };
 
+static inline unsigned step_size(const struct step *step)
+{
+    return (64U - step->unused_bits) / 8;
+}
+
 /* A way through a block and out by one edge. */
 struct way {
     struct traced_block *to; /* where it led last, or NULL */
@@ -49,6 +54,7 @@ enum { CACHE_LINE = 64 };
 struct traced_block {
     struct span spans[2]; /* by way */
     struct span whole;    /* it crosses no edge */
+    bool branches;        /* it has two edges */
     char *allocation;
 
     _Alignas(CACHE_LINE) guest_addr start;
@@ -58,9 +64,10 @@ struct traced_block {
     struct step steps[];
 };
 
-/* Set `trace`, and zero the rest. */
+/* Set the first two, and zero the rest. */
 struct code {
     const struct trace *trace;
+    struct translator *translator; /* is told of replaced blocks; may be NULL */
     struct map definitions; /* by start */
     struct map blocks;      /* those that are compiled */
     ARRAY(struct traced_block *) replaced;

@@ -193,6 +193,7 @@ static bool compile(struct compiler *compiler, size_t image_count)
     take_records(compiler, &captures, NULL);
     unsigned edge_count = (unsigned)reader_below(in, COUNT_OF(block->ways) + 1);
     block->full_length = edge_count ? block->whole.length : UINT_MAX;
+    block->branches = edge_count == 2;
     compiler->body_length = block->whole.length;
     struct liveness live = {0};
     for (unsigned i = 0; i < edge_count && !in->failed; i++)

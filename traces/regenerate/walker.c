@@ -1,6 +1,6 @@
 #include "traces/regenerate/walker.h"
 
-#include "traces/regenerate/code.h"
+#include "traces/regenerate/translator.h"
 
 enum { BATCH_INSNS = 1 << 15 };
 
@@ -8,16 +8,6 @@ enum { BATCH_INSNS = 1 << 15 };
 struct timeline {
     struct reader in;
     uint64_t due; /* of the next entry, or EVENT_NEVER */
-};
-
-/* Where the steps read and write. */
-struct ports {
-    const uint32_t *log;
-    const struct span **spans;
-    guest_addr *addresses;
-    struct landing *landings;
-    const uint64_t *sp;
-    guest_addr address_mask;
 };
 
 struct walker {
@@ -46,12 +36,20 @@ struct walker *walker_create(const struct trace *trace)
 {
     struct walker *walker = NEW(struct walker);
     walker->trace = walker->code.trace = trace;
+    walker->code.translator = translator_create(trace->isa);
     walker->changes.due = EVENT_NEVER;
     return walker;
 }
 
+void walker_interpret(struct walker *walker)
+{
+    translator_destroy(walker->code.translator);
+    walker->code.translator = NULL;
+}
+
 void walker_destroy(struct walker *walker)
 {
+    translator_destroy(walker->code.translator);
     code_clear(&walker->code);
     buffer_clear(&walker->code_payload);
     free(walker);
@@ -164,8 +162,8 @@ run_steps(const struct step *step, uint64_t *regs, struct ports *ports, unsigned
             regs[step->dst] = (uint64_t)step->imm;
         } else {
             regs[UOP_IMM] = (uint64_t)step->imm;
-            regs[step->dst] = uop_evaluate(step->uop_code, (64U - step->unused_bits) / 8,
-                                           regs[step->a], regs[step->b], regs[step->c]);
+            regs[step->dst] = uop_evaluate(step->uop_code, step_size(step), regs[step->a],
+                                           regs[step->b], regs[step->c]);
         }
     }
 }
@@ -195,45 +193,40 @@ static inline struct ports ports_of(struct walker *walker)
                           walker->landings, &walker->regs[isa->sp], isa->address_mask};
 }
 
-/* Returns the next block if it is compiled, and otherwise leaves its address in the walker. */
-static inline __attribute__((always_inline)) struct traced_block *
-take_way(struct walker *walker, struct traced_block *block, bool tested, struct ports *ports,
-         unsigned *left, unsigned value_words)
+/* What translator_run does, on any host. */
+static void interpret(struct walker *walker, struct traced_block *block, struct run *run)
 {
-    struct way *way = &block->ways[tested];
-    *ports->spans++ = &block->spans[tested];
-    *left -= way->length;
-    guest_addr target = cross(block, way, walker->regs, ports, value_words);
-    if (!way->to || way->to->start != target) {
-        way->to = map_get(&walker->code.blocks, target, 0);
-        walker->start = target;
+    unsigned value_words = log_value_words(walker->trace->isa);
+    struct ports ports = run->ports;
+    while (block && block->full_length <= run->left && ports.log < run->log_end) {
+        run_steps(block->steps, walker->regs, &ports, value_words);
+        bool tested = *ports.log == block->test_tag;
+        struct way *way = &block->ways[tested];
+        *ports.spans++ = &block->spans[tested];
+        run->left -= way->length;
+        run->next = cross(block, way, walker->regs, &ports, value_words);
+        if (!way->to || way->to->start != run->next)
+            way->to = map_get(&walker->code.blocks, run->next, 0);
+        block = way->to;
     }
-    return way->to;
+    run->ports = ports;
 }
 
 /* The fast path: whole blocks, as long as they fit in `room` instructions. */
-static inline __attribute__((always_inline)) void run_blocks(struct walker *walker,
-                                                             struct traced_block *block,
-                                                             unsigned room, struct batch *batch,
-                                                             unsigned value_words)
+static void run_blocks(struct walker *walker, struct traced_block *block, unsigned room,
+                       struct batch *batch)
 {
     const uint32_t *log_end = walker->stretch->words + walker->stretch->word_count;
-    struct ports ports = ports_of(walker);
-    unsigned left = room;
-    while (block && block->full_length <= left && ports.log < log_end) {
-        run_steps(block->steps, walker->regs, &ports, value_words);
-        /* As a branch, this lets the host guess the next block and start on it. */
-        if (*ports.log == block->test_tag)
-            block = take_way(walker, block, true, &ports, &left, value_words);
-        else
-            block = take_way(walker, block, false, &ports, &left, value_words);
-    }
-    if (block)
-        walker->start = block->start;
-    walker->log = ports.log;
-    batch->insn_count = room - left;
-    batch->span_count = (size_t)(ports.spans - walker->spans);
-    batch->address_count = (size_t)(ports.addresses - walker->addresses);
+    struct run run = {ports_of(walker), log_end, room, block->start};
+    if (walker->code.translator)
+        translator_run(walker->code.translator, &walker->code, walker->regs, &run);
+    else
+        interpret(walker, block, &run);
+    walker->start = run.next;
+    walker->log = run.ports.log;
+    batch->insn_count = room - run.left;
+    batch->span_count = (size_t)(run.ports.spans - walker->spans);
+    batch->address_count = (size_t)(run.ports.addresses - walker->addresses);
 }
 
 /* The slow path: up to `room` instructions from any point of one block. */
@@ -287,10 +280,8 @@ static bool walk(struct walker *walker, uint64_t limit, struct batch *batch)
     if (walker->index || block->full_length > room) {
         if (!run_part(walker, block, room, batch))
             return false;
-    } else if (log_value_words(walker->trace->isa) == 1) {
-        run_blocks(walker, block, room, batch, 1);
     } else {
-        run_blocks(walker, block, room, batch, 2);
+        run_blocks(walker, block, room, batch);
     }
     batch->failed_stores = walker->store_fails && batch->address_count;
     if (batch->failed_stores)

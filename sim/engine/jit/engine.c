@@ -21,11 +21,6 @@ static struct jit *jit_of(struct engine *engine)
 #ifdef __x86_64__
 #include <asm/prctl.h>
 
-static bool host_is_able(void)
-{
-    return __builtin_cpu_supports("popcnt");
-}
-
 static bool set_guest_base(const void *base)
 {
     static _Thread_local const void *current;
@@ -40,11 +35,6 @@ static const uint8_t **pc_in(void *context)
     return (const uint8_t **)&((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
 }
 #else
-static bool host_is_able(void)
-{
-    return false;
-}
-
 static bool set_guest_base(const void *base)
 {
     return !base;
@@ -202,7 +192,7 @@ static void destroy(struct engine *engine)
 
 struct engine *jit_create(struct core *core, struct error *error)
 {
-    if (!host_is_able() || !set_guest_base(core->memory->base)) {
+    if (!x86_is_host() || !set_guest_base(core->memory->base)) {
         error_set(error, "the engine jit needs an x86-64 host");
         return NULL;
     }

@@ -12,7 +12,7 @@ static struct x86_operand home_of(unsigned reg)
 
 void values_init(struct values *values, const struct isa *isa, struct x86 *x86)
 {
-    *values = (struct values){.isa = isa, .x86 = x86};
+    *values = (struct values){.isa = isa, .x86 = x86, .pinned_count = ISA_BUSIEST};
     for (unsigned reg = 0; reg < isa->register_count; reg++)
         values->of[reg] = (struct value){
             .kind = VALUE_PLACED,
@@ -24,9 +24,16 @@ void values_init(struct values *values, const struct isa *isa, struct x86 *x86)
     values->of[isa->zero] = value_constant(0);
 }
 
+unsigned values_give_up_register(struct values *values)
+{
+    unsigned reg = values->isa->busiest[--values->pinned_count];
+    values->of[reg].place = home_of(reg);
+    return pinned[values->pinned_count];
+}
+
 static void move_busiest(struct values *values, enum x86_opcode opcode)
 {
-    for (unsigned i = 0; i < ISA_BUSIEST; i++) {
+    for (unsigned i = 0; i < values->pinned_count; i++) {
         unsigned reg = values->isa->busiest[i];
         x86_op(values->x86, opcode, values->of[reg].narrow ? 4 : 8, pinned[i], home_of(reg));
     }

@@ -25,6 +25,7 @@ struct values {
     const struct isa *isa;
     struct x86 *x86; /* where code goes; the user may switch it */
     struct value of[UOP_REGS];
+    unsigned pinned_count; /* how many of the busiest registers are in host registers */
     unsigned busy; /* the host registers that hold temporaries, or that the user has reserved */
 
     /* The instruction being translated. */
@@ -33,6 +34,8 @@ struct values {
 };
 
 void values_init(struct values *values, const struct isa *isa, struct x86 *x86);
+/* Before any code: leaves one more register in the array, and returns the host register it had. */
+unsigned values_give_up_register(struct values *values);
 
 /* Code that loads the busiest registers from the array, and that stores them back. The array's
  * narrow registers are whole again only after values_widen. */

@@ -32,6 +32,15 @@ static bool fits_byte(int64_t value)
     return value == (int8_t)value;
 }
 
+bool x86_is_host(void)
+{
+#ifdef __x86_64__
+    return __builtin_cpu_supports("popcnt");
+#else
+    return false;
+#endif
+}
+
 bool x86_reaches(const struct x86 *x86, const void *address)
 {
     int64_t distance = (intptr_t)address - (intptr_t)x86->next;
@@ -236,6 +245,13 @@ uint8_t *x86_call(struct x86 *x86, const uint8_t *target)
 {
     put(x86, 0xe8, 1);
     return put_target(x86, target);
+}
+
+const uint8_t *x86_target(const uint8_t *jump_end)
+{
+    int32_t distance;
+    memcpy(&distance, jump_end - sizeof distance, sizeof distance);
+    return jump_end + distance;
 }
 
 void x86_jump_through(struct x86 *x86, struct x86_operand operand)

@@ -77,6 +77,9 @@ static inline bool x86_fits_immediate(int64_t value)
     return value == (int32_t)value;
 }
 
+/* Whether this host can run the code. */
+bool x86_is_host(void);
+
 bool x86_reaches(const struct x86 *x86, const void *address);
 
 /* `size` is that of the operation in bytes. `reg` may also be an XMM register. */
@@ -107,6 +110,7 @@ void x86_sign_to_rdx(struct x86 *x86, unsigned size);
 uint8_t *x86_jump(struct x86 *x86, enum x86_condition condition, const uint8_t *target);
 uint8_t *x86_call(struct x86 *x86, const uint8_t *target);
 void x86_patch(uint8_t *jump_end, const uint8_t *target);
+const uint8_t *x86_target(const uint8_t *jump_end);
 void x86_jump_through(struct x86 *x86, struct x86_operand operand);
 void x86_call_through(struct x86 *x86, struct x86_operand operand);
 void x86_return(struct x86 *x86, unsigned bytes_to_drop);
