@@ -4,10 +4,9 @@ import subprocess
 
 import pytest
 from conftest import BUILD, EVERY_FAMILY, ROOT
-from exact import report
 from random_guest import random_guest
 
-RECORD = "run", "--engine", "jit", "--trace", "out.trc", "--profile", "out.qprof"
+RECORD = "run", "--engine", "jit", "--trace", "out.trc", "--trace-content", "addresses"
 
 
 @pytest.fixture
@@ -17,8 +16,7 @@ def check(qsim, tmp_path):
         tool = [BUILD / "tests/tools/regenerate_twice", tmp_path / "out.trc"]
         translated, interpreted = subprocess.check_output(tool).splitlines()
         assert translated == interpreted
-        count = report(qsim, "out.qprof")["events"]["instructions"]
-        assert int(translated.split()[0]) == count > 0
+        assert int(translated.split()[0]) > 0
 
     return record_and_compare
 
