@@ -39,7 +39,7 @@ struct float_form {
     unsigned rounding;  /* enum ieee_rounding, or FORM_DYNAMIC_ROUNDING */
     bool negated;       /* the result's sign is flipped at the end */
     bool strict;        /* an operand that is subnormal or infinite is not ordinary either */
-    bool notes_inexact; /* an inexact result is ordinary only if the mode is `inexact_is_quiet` */
+    bool notes_inexact; /* an inexact result sets the mode's `inexact_flags` */
 
     /* FORM_COMPARE gives `truth` or 0. If `status_bit` is not 0, that mask of the status is set to
      * the outcome too. */
@@ -50,6 +50,6 @@ struct float_form {
 /* What the status register says about ordinary operations. */
 struct float_mode {
     enum ieee_rounding rounding; /* the dynamic one */
-    bool inexact_is_quiet;       /* it does not trap, and its sticky flag is set already */
+    uint64_t inexact_flags;      /* sticky bits of the status; 0 if an inexact result traps */
     bool is_unusual;             /* nothing is ordinary, as when subnormal operands count as zero */
 };

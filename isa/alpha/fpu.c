@@ -273,7 +273,9 @@ struct float_mode alpha_float_mode(uint64_t status)
 {
     return (struct float_mode){
         .rounding = rounding_of(status >> FPCR_DYN),
-        .inexact_is_quiet = status >> FPCR_FLAGS & ~enabled_exceptions(status) & EXCEPTION_INEXACT,
+        .inexact_flags = enabled_exceptions(status) & EXCEPTION_INEXACT
+                             ? 0
+                             : (uint64_t)EXCEPTION_INEXACT << FPCR_FLAGS | FPCR_BIT(FPCR_SUM),
         .is_unusual = zeroes_operands(status) || status & FPCR_BIT(CONTROL_DNO),
     };
 }

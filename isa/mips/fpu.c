@@ -280,7 +280,6 @@ struct float_mode mips_float_mode(uint64_t status)
 {
     return (struct float_mode){
         .rounding = status & ROUNDING_BITS,
-        .inexact_is_quiet =
-            status >> FCSR_FLAGS_SHIFT & ~(status >> FCSR_ENABLES_SHIFT) & IEEE_INEXACT,
+        .inexact_flags = (~status >> FCSR_ENABLES_SHIFT & IEEE_INEXACT) << FCSR_FLAGS_SHIFT,
     };
 }

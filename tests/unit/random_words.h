@@ -148,7 +148,8 @@ static inline uint64_t random_status(struct dice *dice, const struct isa *isa)
             status |= (uint64_t)!dice_below(dice, 3) << bit;
         status = isa_fit_register(isa, isa->float_status, status);
         struct float_mode mode = isa->float_mode(status);
-        if (!is_usual || (mode.inexact_is_quiet && !mode.is_unusual))
+        if (!is_usual ||
+            (mode.inexact_flags && !(mode.inexact_flags & ~status) && !mode.is_unusual))
             return status;
     }
 }

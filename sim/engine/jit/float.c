@@ -1,7 +1,9 @@
 /* Host code for floating point. The ordinary case of isa/float_form.h runs on the host's unit,
- * where IEEE 754 fixes the result, and the host's flags are never read. Every other case calls the
- * ISA's own arithmetic. So NaNs, subnormals, traps and flags follow the guest's rules by
- * construction.
+ * where IEEE 754 fixes the result. Every other case calls the ISA's own arithmetic. So NaNs,
+ * subnormals, traps and flags follow the guest's rules by construction.
+ *
+ * Usually the host rounds as the operation wants, and the guest's inexact flag is set already. If
+ * not, the operation is *watched*: MXCSR is loaded before it, and read after it.
  *
  * An ordinary operation can change only the cause bits, and hardly any program reads those. So it
  * just leaves its operands behind, and is done again in software if they are wanted. */
@@ -16,39 +18,62 @@
 
 /* The operands stay in the first three XMM registers, and the work is done on copies. */
 enum { WORK = FLOAT_OPERANDS, MOST_SLOW_JUMPS = 16 };
-enum { MXCSR_DEFAULT = 0x1f80, MXCSR_ROUNDING_SHIFT = 13 };
+enum { MXCSR_DEFAULT = 0x1f80, MXCSR_INEXACT = 0x20, MXCSR_ROUNDING_SHIFT = 13 };
 
 struct job {
     struct translation *t;
     struct x86 *hot, *cold;
     struct float_form form;
+    bool may_be_watched;
     uint8_t *slow_jumps[MOST_SLOW_JUMPS];
     unsigned slow_jump_count;
 };
 
 /* While the guest runs. */
 
-/* The bit of `float_allowed` that lets such an operation run on the host. */
+/* The bit of `float_permits` that lets such an operation run on the host, unwatched. */
 static uint32_t permit_for(unsigned rounding, bool notes_inexact)
 {
     return 1U << (2 * rounding + notes_inexact);
 }
 
+static uint32_t permit_to_watch(bool notes_inexact)
+{
+    return permit_for(FORM_DYNAMIC_ROUNDING + 1, notes_inexact);
+}
+
 static void read_mode(struct jit *jit)
 {
-    static const uint8_t host_rounding[] = {
-        [IEEE_TO_NEAREST] = 0, [IEEE_DOWNWARD] = 1, [IEEE_UPWARD] = 2, [IEEE_TOWARD_ZERO] = 3};
-    const struct isa *isa = jit->core->isa;
-    struct float_mode mode = isa->float_mode(jit->core->cpu.regs[isa->float_status]);
-    uint32_t allowed = 0;
-    for (int noted = 0; noted <= mode.inexact_is_quiet && !mode.is_unusual; noted++)
-        allowed |= permit_for(mode.rounding, noted) | permit_for(FORM_DYNAMIC_ROUNDING, noted);
-    jit->data->float_allowed = allowed;
-    set_host_mode(MXCSR_DEFAULT | (unsigned)host_rounding[mode.rounding] << MXCSR_ROUNDING_SHIFT);
+    struct jit_data *data = jit->data;
+    uint64_t status = jit->core->cpu.regs[jit->core->isa->float_status];
+    struct float_mode mode = jit->core->isa->float_mode(status);
+    uint32_t plain = 0, noting = 0;
+    if (!mode.is_unusual)
+        plain = permit_for(mode.rounding, false) | permit_for(FORM_DYNAMIC_ROUNDING, false) |
+                permit_to_watch(false);
+    if (plain && mode.inexact_flags) {
+        plain |= permit_to_watch(true);
+        noting = permit_for(mode.rounding, true) | permit_for(FORM_DYNAMIC_ROUNDING, true);
+    }
+    data->float_permits_once_inexact = plain | noting;
+    data->float_permits = mode.inexact_flags & ~status ? plain : plain | noting;
+    data->inexact_flags = mode.inexact_flags;
+
+    uint32_t *host_mode = &data->host_modes[FORM_DYNAMIC_ROUNDING];
+    if (data->float_watching || *host_mode != data->host_modes[mode.rounding])
+        set_host_mode(data->host_modes[mode.rounding]);
+    *host_mode = data->host_modes[mode.rounding];
+    data->float_watching = false;
 }
 
 void jit_float_begin(struct jit *jit)
 {
+    static const uint8_t host_rounding[] = {
+        [IEEE_TO_NEAREST] = 0, [IEEE_DOWNWARD] = 1, [IEEE_UPWARD] = 2, [IEEE_TOWARD_ZERO] = 3};
+    for (unsigned i = 0; i < FORM_DYNAMIC_ROUNDING; i++)
+        jit->data->host_modes[i] = MXCSR_DEFAULT | (unsigned)host_rounding[i]
+                                                       << MXCSR_ROUNDING_SHIFT;
+    jit->data->host_modes[FORM_DYNAMIC_ROUNDING] = MXCSR_DEFAULT;
     jit->data->float_request = FLOAT_SETTLED;
     read_mode(jit);
 }
@@ -85,7 +110,7 @@ static uint64_t compute_slowly(struct jit *jit)
 {
     uint64_t *status = &jit->core->cpu.regs[jit->core->isa->float_status], before = *status;
     uint64_t result = compute_last(jit, status);
-    if ((*status ^ before) & ~jit->core->isa->float_cause)
+    if (jit->data->float_watching || (*status ^ before) & ~jit->core->isa->float_cause)
         read_mode(jit);
     return result;
 }
@@ -158,11 +183,47 @@ static void check_permit(struct job *job)
     bool is_exact = form->operation == FORM_COMPARE ||
                     (converts && form->to == TYPE_DOUBLE && form->from != TYPE_INT64);
     bool truncates = converts && is_integer(form->to) && form->rounding == IEEE_TOWARD_ZERO;
-    uint32_t permit = permit_for(is_exact || truncates ? FORM_DYNAMIC_ROUNDING : form->rounding,
-                                 form->notes_inexact && !is_exact);
-    x86_test_immediate(job->hot, 4, x86_absolute(&job->t->jit->data->float_allowed),
-                       (int32_t)permit);
-    slow_if(job, job->hot, CC_EQUAL);
+    bool notes = form->notes_inexact && !is_exact;
+    unsigned rounding = is_exact || truncates ? FORM_DYNAMIC_ROUNDING : form->rounding;
+    struct jit_data *data = job->t->jit->data;
+    x86_test_immediate(job->hot, 4, x86_absolute(&data->float_permits),
+                       (int32_t)permit_for(rounding, notes));
+    job->may_be_watched = notes || rounding != FORM_DYNAMIC_ROUNDING;
+    if (!job->may_be_watched) {
+        slow_if(job, job->hot, CC_EQUAL);
+        return;
+    }
+    const uint8_t *back = x86_jump(job->hot, CC_EQUAL, job->cold->next);
+    x86_test_immediate(job->cold, 4, x86_absolute(&data->float_permits),
+                       (int32_t)permit_to_watch(notes));
+    slow_if(job, job->cold, CC_EQUAL);
+    x86_op(job->cold, X86_MXCSR, 4, MXCSR_LOAD, x86_absolute(&data->host_modes[rounding]));
+    x86_store_immediate(job->cold, 4, x86_absolute(&data->float_watching), true);
+    x86_jump(job->cold, CC_ALWAYS, back);
+}
+
+static void end_watch(struct job *job)
+{
+    struct jit_data *data = job->t->jit->data;
+    struct x86 *cold = job->cold;
+    x86_alu_immediate(job->hot, ALU_CMP, 4, x86_absolute(&data->float_watching), false);
+    const uint8_t *back = x86_jump(job->hot, CC_NOT_EQUAL, cold->next);
+    x86_store_immediate(cold, 4, x86_absolute(&data->float_watching), false);
+    if (job->form.notes_inexact)
+        x86_op(cold, X86_MXCSR, 4, MXCSR_STORE, x86_absolute(&data->host_flags));
+    if (job->form.rounding != FORM_DYNAMIC_ROUNDING)
+        x86_op(cold, X86_MXCSR, 4, MXCSR_LOAD,
+               x86_absolute(&data->host_modes[FORM_DYNAMIC_ROUNDING]));
+    if (job->form.notes_inexact) {
+        x86_test_immediate(cold, 1, x86_absolute(&data->host_flags), MXCSR_INEXACT);
+        x86_jump(cold, CC_EQUAL, back);
+        x86_op(cold, X86_LOAD, 8, RCX, x86_absolute(&data->inexact_flags));
+        x86_alu_to(cold, ALU_OR, 8, job->t->values->of[job->t->values->isa->float_status].place,
+                   RCX);
+        x86_op(cold, X86_LOAD, 4, RCX, x86_absolute(&data->float_permits_once_inexact));
+        x86_op(cold, X86_STORE, 4, RCX, x86_absolute(&data->float_permits));
+    }
+    x86_jump(cold, CC_ALWAYS, back);
 }
 
 /* Returns the XMM register that has the operand in the host's type. */
@@ -286,6 +347,8 @@ static void write_ordinary_case(struct job *job, unsigned operand_count)
         convert(job, xmm[0]);
     else
         calculate(job, xmm);
+    if (job->may_be_watched)
+        end_watch(job);
 }
 
 static void leave_operands(struct job *job, const struct uop *uop, unsigned operand_count)
@@ -302,7 +365,11 @@ void jit_write_float(struct translation *t, unsigned index)
     struct values *values = t->values;
     const struct uop *uop = &values->uops[index];
     struct job job = {.t = t, .hot = &t->jit->hot, .cold = &t->jit->cold};
-    values->isa->describe_float(uop, &job.form);
+    if (!values->isa->describe_float(uop, &job.form)) {
+        job.form.operation = FORM_OTHER;
+        if (values->isa->float_cause) /* it may keep the cause that it finds */
+            jit_write_helper_call(t, jit_float_settle);
+    }
 
     struct operands operands = values_take(values, index);
     const struct value inputs[FLOAT_OPERANDS] = {operands.a, operands.b, operands.c};

@@ -31,8 +31,13 @@ struct jit_data {
     /* The last floating-point operation, until its cause bits are in the status. */
     int64_t float_request; /* or FLOAT_SETTLED */
     uint64_t float_operands[FLOAT_OPERANDS];
-    uint32_t float_allowed; /* see float.c */
     uint32_t float_trapped;
+
+    /* See float.c. */
+    uint32_t float_permits, float_permits_once_inexact;
+    uint32_t float_watching, host_flags;
+    uint32_t host_modes[FORM_DYNAMIC_ROUNDING + 1]; /* MXCSR, by rounding */
+    uint64_t inexact_flags;
 
     struct jit_target {
         guest_addr pc;

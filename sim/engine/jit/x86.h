@@ -19,6 +19,7 @@ enum x86_condition {
 
 enum x86_alu { ALU_ADD, ALU_OR, ALU_AND = 4, ALU_SUB, ALU_XOR, ALU_CMP };
 enum x86_shift { SHIFT_ROL, SHIFT_ROR, SHIFT_SHL = 4, SHIFT_SHR, SHIFT_SAR = 7 };
+enum { MXCSR_LOAD = 2, MXCSR_STORE }; /* in place of X86_MXCSR's register */
 enum x86_unary { UNARY_NOT = 2, UNARY_NEG, UNARY_MUL, UNARY_IMUL, UNARY_DIV, UNARY_IDIV };
 
 /* Opcodes that take a register and an operand: a prefix, the escape byte 0F, and the last byte. */
@@ -30,7 +31,7 @@ enum x86_opcode {
 
     X86_MOVAPS = 0x0f28, X86_XORPS = 0x0f57, X86_TO_XMM = 0x660f6e, X86_FROM_XMM = 0x660f7e,
     X86_PCMPEQB = 0x660f74, X86_PMOVMSKB = 0x660fd7, X86_PMAXUB = 0x660fde,
-    X86_UCOMISS = 0x0f2e, X86_UCOMISD = 0x660f2e,
+    X86_UCOMISS = 0x0f2e, X86_UCOMISD = 0x660f2e, X86_MXCSR = 0x0fae,
 
     /* These need one of the two prefixes after them. */
     X86_FROM_INTEGER = 0x0f2a, X86_TRUNCATE = 0x0f2c, X86_ROUND = 0x0f2d, X86_SQRT = 0x0f51,
