@@ -131,6 +131,7 @@ test-programs: $(BUILD)/qsim $(UNIT_TESTS) $(TOOLS) $(PLUGINS) $(EXAMPLES)
 test: test-programs debian qemu ## run all tests, or some: TESTS="tests/test_x.py -k NAME"
 	$(call need,mips-linux-gnu-gcc,gcc-mips-linux-gnu libc6-dev-mips-cross)
 	$(call need,mips64el-linux-gnuabi64-gcc,gcc-mips64el-linux-gnuabi64 libc6-dev-mips64el-cross)
+	$(call need,alpha-linux-gnu-gcc,gcc-alpha-linux-gnu libc6.1-dev-alpha-cross)
 	$(call need,mips64-linux-gnuabi64-gcc,gcc-mips64-linux-gnuabi64 libc6-dev-mips64-cross)
 	$(call need_module,pytest,python3-pytest)
 	$(call need_module,xdist,python3-pytest-xdist)

@@ -6,6 +6,7 @@ import pytest
 from conftest import ALPHA, BUILD, ROOT, qemu_command
 from exact import BARE, profile
 from test_exact import assert_exact
+from test_image import binutils, procedures
 from test_oracle import assert_qsim_sees
 from test_processor import KINDS, lockstep
 from transcript import answers, batch, line_of, numbers, places
@@ -126,6 +127,13 @@ def test_registers_have_alphas_names_and_formats(shell):
     assert answers(output) == ["0.1", "0", "5"]
     assert "0x3fb999999999999a  double 0.1\n" in output
     assert "0x680e800000000000" in output
+
+
+def test_stripped_code_is_divided_nearly_as_its_symbols_were(guest, arch, tmp_path):
+    program = guest(ENTRIES, "-static", arch=arch)
+    binutils("strip", "-o", tmp_path / "stripped", program, arch=arch)
+    found, true = procedures(tmp_path / "stripped", arch), procedures(program, arch)
+    assert len(found.keys() & true.keys()) >= 0.95 * max(len(found), len(true), 500)
 
 
 def test_a_program_for_32_bit_addresses_is_refused(qsim, guest, arch):

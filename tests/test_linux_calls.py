@@ -14,7 +14,15 @@ import termios
 import time
 
 import pytest
-from conftest import BUILD, DEBIANS, MIPS, debian_tree, engines_of, qemu_command
+from conftest import (
+    ALPHA,
+    BUILD,
+    DEBIANS,
+    EVERY_FAMILY,
+    debian_tree,
+    engines_of,
+    qemu_command,
+)
 
 # The guest's numbers, from asm/errno.h and asm/signal.h for MIPS.
 ENOSYS = 89
@@ -43,34 +51,39 @@ def qemu(arch, *args, sysroot=None, **options):
 TOPICS = ["files", "folders", "memory", "process"]
 
 
-@pytest.mark.on(*MIPS)
+@pytest.mark.on(*EVERY_FAMILY)
 @pytest.mark.parametrize("topic", TOPICS)
 def test_calls_do_what_linux_promises(qsim, guest, topic, arch, engine):
     result = qsim("run", "--engine", engine, guest(f"linux/{topic}.c", arch=arch))
     assert (result.stdout, result.stderr) == ("ok\n", "")
 
 
-@pytest.mark.on(*DEBIANS)
-@pytest.mark.parametrize("topic", TOPICS)
+@pytest.mark.parametrize(
+    "arch, topic",
+    [(arch, topic) for (arch,) in DEBIANS for topic in TOPICS]
+    # QEMU 7.2 for Alpha fails to grow a shared mapping with mremap.
+    + [("alpha", topic) for topic in TOPICS if topic != "memory"],
+)
 def test_the_same_checks_hold_under_qemu(guest, topic, arch, tmp_path):
     program = guest(f"linux/{topic}.c", arch=arch)
     assert qemu(arch, program, cwd=tmp_path, stdin=subprocess.DEVNULL) == b"ok\n"
 
 
-@pytest.mark.on(*DEBIANS)
+@pytest.mark.on(*DEBIANS, ALPHA)
 @pytest.mark.parametrize("topic", TOPICS)
 def test_the_input_log_holds_every_effect_of_the_calls(qsim, guest, topic, arch):
     qsim("run", "--trace", "t.trc", guest(f"linux/{topic}.c", arch=arch))
     qsim("verify", "t.trc")
 
 
-@pytest.mark.on(*MIPS)
+@pytest.mark.on(*EVERY_FAMILY)
 def test_terminal_modes_are_translated_both_ways(qsim, guest, arch):
     master, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (31, 97))
     result = qsim("run", guest("linux/terminal.c", arch=arch), stdin=terminal)
     assert result.stdout == "31x97 eof=4 echo=1 iexten=1 tostop=0\nok\n"
-    *_, local, _, _, characters = termios.tcgetattr(terminal)
+    *_, local, _, speed, characters = termios.tcgetattr(terminal)
+    assert speed == termios.B115200
     changed = termios.ICANON | termios.IEXTEN | termios.TOSTOP
     assert local & changed == termios.TOSTOP and characters[termios.VMIN] == 7
     assert termios.tcgetwinsize(terminal) == (31, 300)
@@ -83,7 +96,7 @@ def world(qsim, program, *options):
     return dict(line.split("=", 1) for line in lines)
 
 
-@pytest.mark.on(*MIPS)
+@pytest.mark.on(*EVERY_FAMILY)
 def test_runs_repeat_on_every_engine_and_only_the_seed_changes_them(qsim, guest, arch):
     program = guest("linux/world.c", arch=arch)
     first, *others = (world(qsim, program, "--engine", e) for e in engines_of(arch))
@@ -310,7 +323,7 @@ def test_ctrl_c_in_the_middle_of_a_write_loses_and_repeats_nothing(guest):
     assert flood == bytes(i % 251 for i in range(2_000_000))
 
 
-@pytest.mark.on(*MIPS)
+@pytest.mark.on(*EVERY_FAMILY)
 @pytest.mark.parametrize("seed", [1, 2])
 def test_calls_with_random_arguments_are_survived_and_logged(qsim, guest, arch, seed):
     program = guest("linux/monkey.c", arch=arch)

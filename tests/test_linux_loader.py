@@ -7,7 +7,7 @@ import struct
 import subprocess
 
 import pytest
-from conftest import MIPS, MIPS64, TARGETS, sysroot
+from conftest import EVERY_FAMILY, MIPS, MIPS64, TARGETS, sysroot
 
 EXIT = "li $a0, 7\nli $v0, 4001\nsyscall\n"
 START = ".globl __start\n__start:\n"
@@ -24,7 +24,7 @@ def assemble(guest, tmp_path):
     return build
 
 
-@pytest.mark.on(*MIPS)
+@pytest.mark.on(*EVERY_FAMILY)
 @pytest.mark.parametrize("flags", [(), ("-no-pie",), ("-static",), ("-s",)], ids=str)
 def test_every_kind_of_program_runs(qsim, guest, arch, engine, flags):
     program = guest("linux/half.c", *flags, arch=arch)
@@ -145,7 +145,7 @@ def test_a_missing_library_gets_a_hint(qsim, guest, tmp_path):
     assert not qsim("run", "--env", "LD_LIBRARY_PATH=.", program, status=3).stderr
 
 
-@pytest.mark.on(*MIPS)
+@pytest.mark.on(*EVERY_FAMILY)
 def test_a_library_that_is_loaded_twice_is_one_image(qsim, guest, arch):
     library = guest("linux/library.c", "-shared", "-fPIC", arch=arch)
     words = ["library", library] * 2

@@ -4,7 +4,7 @@ import signal
 import subprocess
 
 import pytest
-from conftest import BUILD, MIPS, MIPS64, TARGETS
+from conftest import BUILD, EVERY_FAMILY, MIPS, MIPS64, TARGETS
 from exact import BARE, instruction_counts, profile, report
 
 pytestmark = pytest.mark.on(*MIPS)
@@ -137,6 +137,7 @@ def test_unaligned_loads_and_stores_are_repaired(qsim, guest, engine, arch):
     qsim("run", "--engine", engine, guest("exact/unaligned.c", *BARE, arch=arch))
 
 
+@pytest.mark.on(*EVERY_FAMILY)
 @pytest.mark.parametrize("linking", ["-static", "-pie"])
 def test_a_negative_thread_variable_takes_atomic_adds(
     qsim, guest, engine, arch, linking

@@ -11,7 +11,7 @@ import time
 import chunks
 import pytest
 from chunks import Entry, number
-from conftest import BUILD, DEBIANS, MIPS, ROOT, debian_tree, engines_of
+from conftest import BUILD, DEBIANS, EVERY_FAMILY, ROOT, debian_tree, engines_of
 
 ATOMIC_EVENTS, ATOMIC_TOTAL = 29, 15  # worked out in atomic.s
 DATA = random.Random(1).randbytes(2_500_000)  # more than two chunks of the log
@@ -63,7 +63,7 @@ def world(guest, arch, tmp_path):
     return "./world"
 
 
-@pytest.mark.on(*MIPS)
+@pytest.mark.on(*EVERY_FAMILY)
 def test_replay_has_the_live_states_without_program_or_files(
     qsim, world, arch, engine, tmp_path
 ):

@@ -8,6 +8,12 @@
 #include <sys/sysmacros.h>
 #include <sys/time.h>
 
+#ifdef __alpha__
+enum { NOT_EMPTY = 66, TOO_LONG = 63, LOOP = 62 };
+#else
+enum { NOT_EMPTY = 93, TOO_LONG = 78, LOOP = 90 };
+#endif
+
 static struct stat status;
 static char text[PATH_MAX];
 
@@ -17,11 +23,11 @@ static void folders(void)
     CHECK(mkdir("d/", 0777) == 0 && stat("d", &status) == 0 && status.st_mode == (S_IFDIR | 0750));
     CHECK(umask(0) == 027 && fstat(create("d/f", "text"), &status) == 0);
     CHECK(status.st_mode == (S_IFREG | 0666) && status.st_size == 4 && status.st_nlink == 1);
-    FAILS(rmdir("d"), 93);
+    FAILS(rmdir("d"), NOT_EMPTY);
     FAILS(mkdir("d", 0777), EEXIST);
     FAILS(unlink("d"), EISDIR);
     memset(text, 'n', 300);
-    FAILS(mkdir(text, 0777), 78);
+    FAILS(mkdir(text, 0777), TOO_LONG);
 
     int top = open(".", O_RDONLY), folder = open("d", O_RDONLY | O_DIRECTORY);
     CHECK(renameat(top, "d", top, "e") == 0 && faccessat(folder, "f", R_OK, 0) == 0);
@@ -40,7 +46,7 @@ static void links(void)
     create("f", "target");
     CHECK(symlink("f", "s") == 0 && holds("s", "target") && readlink("s", text, 9) == 1);
     CHECK(lstat("s", &status) == 0 && S_ISLNK(status.st_mode));
-    FAILS(open("s", O_RDONLY | O_NOFOLLOW), 90);
+    FAILS(open("s", O_RDONLY | O_NOFOLLOW), LOOP);
     FAILS(readlink("f", text, 9), EINVAL);
     CHECK(symlink("loop", "loop") == 0);
     FAILS(stat("loop", &status), ELOOP);

@@ -1,10 +1,16 @@
 /* The heap, and mappings of all kinds. */
 #include "check.h"
 
-#include <sys/cachectl.h>
 #include <sys/mman.h>
 
-enum { PAGE = 4096, RW = PROT_READ | PROT_WRITE, ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS };
+#ifdef __alpha__
+enum { PAGE = 8192 };
+#else
+#include <sys/cachectl.h>
+enum { PAGE = 4096 };
+#endif
+
+enum { RW = PROT_READ | PROT_WRITE, ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS };
 
 static void heap(void)
 {
@@ -78,12 +84,18 @@ static void of_files(void)
 
 static void code(void)
 {
-    const unsigned jr_ra = 0x03e00008, li_v0 = 0x24020000;
     unsigned *words = mmap(NULL, PAGE, RW | PROT_EXEC, ANONYMOUS, -1, 0);
     for (int value = 1; value <= 2; value++) {
-        words[0] = jr_ra;
-        words[1] = li_v0 | value;
-        CHECK(cacheflush(words, 8, BCACHE) == 0 && ((int (*)(void))words)() == value);
+#ifdef __alpha__
+        words[0] = 0x201f0000 | value; /* lda v0 */
+        words[1] = 0x6bfa8001;         /* ret */
+        __builtin___clear_cache((char *)words, (char *)&words[2]);
+#else
+        words[0] = 0x03e00008;         /* jr ra */
+        words[1] = 0x24020000 | value; /* li v0 */
+        CHECK(cacheflush(words, 8, BCACHE) == 0);
+#endif
+        CHECK(((int (*)(void))words)() == value);
     }
 }
 

@@ -6,7 +6,13 @@
 #include <sys/mman.h>
 #include <sys/random.h>
 
-enum { CALLS = 8000, ROOM = 0x20000000, ROOM_BYTES = 4 * 4096, CALL_NUMBERS = 460 };
+enum { CALLS = 8000, ROOM = 0x20000000, ROOM_BYTES = 4 * 4096 };
+
+#ifdef __alpha__
+enum { FIRST_CALL = 0, CALL_NUMBERS = 570 };
+#else
+enum { FIRST_CALL = __NR_Linux, CALL_NUMBERS = 460 };
+#endif
 
 /* These would end the guest, make it wait, or load the host's disk. */
 static const int avoided[] = {
@@ -15,14 +21,11 @@ static const int avoided[] = {
     SYS_kill,
     SYS_tkill,
     SYS_tgkill,
-    SYS_set_thread_area,
-    SYS_pause,
     SYS_rt_sigsuspend,
     SYS_rt_sigtimedwait,
     SYS_futex,
     SYS_poll,
     SYS_ppoll,
-    SYS__newselect,
     SYS_pselect6,
     SYS_pipe,
     SYS_pipe2,
@@ -37,6 +40,13 @@ static const int avoided[] = {
     SYS_sync_file_range,
     SYS_setrlimit,
     SYS_prlimit64,
+#ifdef __alpha__
+    SYS_select,
+#else
+    SYS__newselect,
+    SYS_pause,
+    SYS_set_thread_area,
+#endif
 #ifndef __LP64__
     SYS_syscall,
     SYS_rt_sigtimedwait_time64,
@@ -94,7 +104,7 @@ int main(void)
     CHECK(mkdir("in", 0777) == 0 && chdir("in") == 0);
     srandom(seed);
     for (int i = 0; i < CALLS; i++) {
-        int number = __NR_Linux + (int)(random() % CALL_NUMBERS);
+        int number = FIRST_CALL + (int)(random() % CALL_NUMBERS);
         if (is_among(number, avoided, sizeof avoided))
             continue;
         long args[6];

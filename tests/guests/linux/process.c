@@ -11,6 +11,14 @@
 #include <sys/wait.h>
 #include <time.h>
 
+#ifdef __alpha__
+#define MACHINE "alpha"
+#define PAGE 8192
+#else
+#define MACHINE (sizeof(long) == 8 ? "mips64" : "mips")
+#define PAGE 4096
+#endif
+
 static _Thread_local int own = 5;
 
 static void signals(void)
@@ -77,11 +85,11 @@ int main(void)
     struct utsname names;
     struct sysinfo system;
     char name[16];
-    CHECK(uname(&names) == 0 && strcmp(names.machine, sizeof(long) == 8 ? "mips64" : "mips") == 0);
+    CHECK(uname(&names) == 0 && strcmp(names.machine, MACHINE) == 0);
     CHECK(sysinfo(&system) == 0 && system.totalram && system.mem_unit && system.procs);
     CHECK(prctl(PR_SET_NAME, "a name that is too long") == 0 && prctl(PR_GET_NAME, name) == 0);
     CHECK(strcmp(name, "a name that is ") == 0);
-    CHECK(getauxval(AT_PAGESZ) == 4096 && getauxval(AT_UID) == getuid() && gettid() == getpid());
+    CHECK(getauxval(AT_PAGESZ) == PAGE && getauxval(AT_UID) == getuid() && gettid() == getpid());
     CHECK(++*(volatile int *)&own == 6);
     return finish();
 }

@@ -14,8 +14,10 @@ int main(void)
            !!(mode.c_lflag & ECHO), !!(mode.c_lflag & IEXTEN), !!(mode.c_lflag & TOSTOP));
     mode.c_lflag = (mode.c_lflag & ~(ICANON | IEXTEN)) | TOSTOP;
     mode.c_cc[VMIN] = 7;
+    CHECK(cfsetospeed(&mode, B115200) == 0);
     size.ws_col = 300;
     CHECK(tcsetattr(0, TCSAFLUSH, &mode) == 0 && ioctl(0, TIOCSWINSZ, &size) == 0);
+    CHECK(tcgetattr(0, &mode) == 0 && cfgetospeed(&mode) == B115200);
     CHECK(!isatty(1) && errno == ENOTTY);
     return finish();
 }
