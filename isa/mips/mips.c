@@ -62,12 +62,10 @@ static uint64_t fit_register(const struct isa *isa, unsigned number, uint64_t va
 #define VARIANT(name_, big_endian_, ...)                                                        \
     {                                                                                           \
         .name = (name_), .big_endian = (big_endian_), .page_bits = 12,                          \
-                                                                                                \
         .register_count = MIPS_REGISTER_COUNT, .zero = MIPS_ZERO, .sp = MIPS_SP, .ra = MIPS_RA, \
         .gp = MIPS_GP, .result = MIPS_V0, .thread_pointer = MIPS_USER_LOCAL,                    \
         .float_status = MIPS_FCSR, .first_float = MIPS_F0, .decode = mips_decode,               \
         .lift = mips_lift, .print = mips_print, .compute_float = mips_compute_float,            \
-                                                                                                \
         .extension_of_target = mips_extension_of_target, .double_value = double_value,          \
         .describe_float = mips_describe_float, .float_mode = mips_float_mode,                   \
         .float_cause = FCSR_CAUSE, .busiest = {MIPS_V0, MIPS_V1, MIPS_A0, MIPS_A1, MIPS_A2,     \

@@ -315,7 +315,8 @@ const struct abi n64_abi = {
     .argument_registers = {A0, A1, A2, A3, A4, A5},
     .argument_register_count = 6,
 
-    .fcntl_commands = {fcntl_commands, COUNT_OF(fcntl_commands) - O32_ONLY_FCNTL_COMMANDS},
+    .fcntl_commands = {.items = fcntl_commands,
+                       .count = COUNT_OF(fcntl_commands) - O32_ONLY_FCNTL_COMMANDS},
     .no_limit = UINT64_MAX,
     .layouts = n64_layouts,
     .explain_syscall = n64_explain_syscall,
