@@ -62,6 +62,19 @@ static void floating_point_agrees(void **state)
     ARRAY_CLEAR(encodings);
 }
 
+/* This one changes the status even though it traps. */
+static void a_trapping_write_in_a_slot_leaves_its_branch_as_decided(void **state)
+{
+    const uint32_t bc1t = 0x45010004, ctc1_t0_to_fcsr = 0x44c8f800;
+    struct twins *twins = create_with_code(isa_find(*state), MEMORY_EXEC);
+    twins_poke(twins, CODE, INSN_BYTES, bc1t);
+    twins_poke(twins, CODE + INSN_BYTES, INSN_BYTES, ctc1_t0_to_fcsr);
+    twins_set(twins, MIPS_T0, FCSR_WRITABLE);
+    run_one(twins);
+    assert_true(twins_cpu(twins)->in_slot && !twins_cpu(twins)->taken);
+    twins_destroy(twins);
+}
+
 /* Wild addresses. */
 
 #define BAIT 0x5ca1ab1e5ca1ab1e
@@ -172,8 +185,10 @@ static void a_base_that_has_changed_is_checked_again(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {ON_EVERY_ISA(floating_point_agrees),
-                                       ON_EVERY_ISA(wild_addresses_fault_only_the_guest),
-                                       ON_EVERY_ISA(a_base_that_has_changed_is_checked_again)};
+    const struct CMUnitTest tests[] = {
+        ON_EVERY_ISA(floating_point_agrees),
+        ON_ISA(a_trapping_write_in_a_slot_leaves_its_branch_as_decided, "mips32el"),
+        ON_EVERY_ISA(wild_addresses_fault_only_the_guest),
+        ON_EVERY_ISA(a_base_that_has_changed_is_checked_again)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

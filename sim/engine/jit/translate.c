@@ -54,13 +54,16 @@ static bool disturbs(const struct isa *isa, const struct lifting *writer,
 
 /* A plain micro-op may set flags in the floating-point status, but not its mode. And after a fault
  * in a delay slot, the branch is decided again from the registers, so it must not have overwritten
- * what it reads. */
+ * what it reads. Nor must the slot, as a write to the status does even if it traps. */
 static bool needs_machine(const struct translation *t, const struct lifting *lifting)
 {
     const struct isa *isa = t->values->isa;
     const struct insn *insn = &t->block->insns[t->index];
+    bool is_slot = t->block->branch && insn > t->block->branch;
+    struct float_form form;
     for (const struct uop *uop = lifting->uops; uop < lifting->uops + lifting->count; uop++)
-        if (uop->dst == isa->float_status && uop->code != UOP_OR)
+        if ((uop->dst == isa->float_status && uop->code != UOP_OR) ||
+            (is_slot && uop->code == UOP_FLOAT && !isa->describe_float(uop, &form)))
             return true;
     return insn->flow == FLOW_SYSCALL || insn->flow == FLOW_FAULT ||
            (insn->flags & INSN_DELAYED && disturbs(isa, lifting, lifting));
