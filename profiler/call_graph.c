@@ -1,16 +1,26 @@
 #include "profiler/call_graph.h"
 
+enum { SLAB_BYTES = 64 << 10 };
+
+static void *allocate(struct call_graph *graph, size_t size)
+{
+    if (graph->slab_room < size) {
+        ARRAY_PUSH(graph->slabs, alloc_zeroed(1, SLAB_BYTES));
+        graph->slab_room = SLAB_BYTES;
+    }
+    graph->slab_room -= size;
+    return graph->slabs.items[graph->slabs.count - 1] + graph->slab_room;
+}
+
 void call_graph_clear(struct call_graph *graph)
 {
-    ARRAY_EACH (site, graph->all_sites)
-        free(*site);
-    ARRAY_EACH (destination, graph->all_destinations)
-        free(*destination);
-    map_clear_and_free(&graph->callees);
-    map_clear_and_free(&graph->arcs);
+    ARRAY_EACH (slab, graph->slabs)
+        free(*slab);
+    ARRAY_CLEAR(graph->slabs);
+    map_clear(&graph->callees);
+    map_clear(&graph->arcs);
     map_clear(&graph->sites);
     map_clear(&graph->destinations);
-    ARRAY_CLEAR(graph->all_sites);
     ARRAY_CLEAR(graph->all_destinations);
 }
 
@@ -19,7 +29,7 @@ struct callee *call_graph_callee(struct call_graph *graph, struct place place)
     const struct procedure *procedure = image_procedure_at(place.image, place.address);
     struct callee *callee = map_get(&graph->callees, (uintptr_t)procedure, 0);
     if (!callee) {
-        callee = NEW(struct callee);
+        callee = allocate(graph, sizeof(struct callee));
         callee->procedure = procedure;
         map_put(&graph->callees, (uintptr_t)procedure, 0, callee);
     }
@@ -30,7 +40,7 @@ struct arc *call_graph_arc(struct call_graph *graph, struct callee *caller, stru
 {
     struct arc *arc = map_get(&graph->arcs, (uintptr_t)caller, (uintptr_t)callee);
     if (!arc) {
-        arc = NEW(struct arc);
+        arc = allocate(graph, sizeof(struct arc));
         *arc = (struct arc){.caller = caller, .callee = callee};
         map_put(&graph->arcs, (uintptr_t)caller, (uintptr_t)callee, arc);
     }
@@ -51,17 +61,9 @@ struct call_site *call_graph_site(struct call_graph *graph, const struct transfe
             known->next == transfer->next && is_same_place(known->from, transfer->from))
             return site;
     }
-    struct call_site *site = NEW(struct call_site);
-    guest_addr end = image_procedure_at(transfer->from.image, transfer->from.address)->end;
-    *site = (struct call_site){
-        .latest = &graph->nowhere,
-        .returned = &graph->nowhere,
-        .returns_elsewhere = transfer->next - transfer->pc >= end - transfer->from.address,
-        .transfer = *transfer,
-        .other = first,
-    };
+    struct call_site *site = allocate(graph, sizeof(struct call_site));
+    *site = (struct call_site){.transfer = *transfer, .other = first};
     map_put(&graph->sites, transfer->pc, 0, site);
-    ARRAY_PUSH(graph->all_sites, site);
     return site;
 }
 
@@ -74,15 +76,17 @@ struct destination *call_graph_destination(struct call_graph *graph, struct call
     struct place place = graph->locate(graph->context, target);
     if (!known || !is_same_place(known->place, place)) {
         struct callee *callee = call_graph_callee(graph, place);
-        known = NEW(struct destination);
+        known = allocate(graph, sizeof(struct destination));
         *known = (struct destination){
             .site = site,
             .target = target,
-            .callee = callee,
+            .flow = site->transfer.flow,
+            .next = site->transfer.next,
             .is_start = procedure_is_entered_at(callee->procedure, place.address),
             .place = place,
             .arc = call_graph_arc(graph, call_graph_callee(graph, site->transfer.from), callee),
         };
+        known->is_local = known->flow == FLOW_JUMP && known->arc->caller == callee;
         map_put(&graph->destinations, (uintptr_t)site, target, known);
         ARRAY_PUSH(graph->all_destinations, known);
     }

@@ -28,18 +28,17 @@ struct destination {
     struct call_site *site;
     guest_addr target;
     unsigned generation; /* of the places, when `place` was found */
-    bool is_start;       /* of a procedure */
+    /* What a crossing needs of the site, so that it touches one line less. */
+    uint8_t flow;  /* enum insn_flow */
+    bool is_local; /* a jump inside a procedure */
+    bool is_start; /* of a procedure */
+    guest_addr next;
     uint64_t count;
     struct arc *arc;
-    struct callee *callee; /* the arc's, at hand for prefetching */
     struct place place;
 };
 
-/* Neither guess is ever NULL. */
 struct call_site {
-    struct destination *latest;
-    struct destination *returned; /* for a call: how it last came back */
-    bool returns_elsewhere;       /* it is a call, and the last thing in its procedure */
     struct transfer transfer;
     struct call_site *other; /* at the same pc */
 };
@@ -47,12 +46,14 @@ struct call_site {
 struct call_graph {
     calls_locate locate;
     void *context;
-    unsigned generation;            /* changes when what `locate` said may no longer hold */
-    struct map callees, arcs;       /* own their values */
+    unsigned generation; /* changes when what `locate` said may no longer hold */
+    struct map callees, arcs;
     struct map sites, destinations; /* the latest of each */
-    struct destination nowhere;     /* the first guess of every site */
-    ARRAY(struct call_site *) all_sites;
     ARRAY(struct destination *) all_destinations;
+
+    /* All of those lie side by side in slabs, since each crossing touches several. */
+    ARRAY(char *) slabs;
+    size_t slab_room;
 };
 
 void call_graph_clear(struct call_graph *graph);

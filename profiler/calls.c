@@ -8,7 +8,8 @@
 enum {
     MAX_FRAMES = 1 << 21, /* more than fit any stack: calls past it never return */
     MAX_SEARCH = 64,      /* frames with one stack pointer that a return may skip */
-    LOOKAHEAD = 4,        /* crossings between the stages of prefetching */
+    RECENT_BITS = 15,
+    BATCH = 128,
 };
 
 struct open_call {
@@ -27,6 +28,7 @@ struct calls {
     struct call_graph graph;
     ARRAY(struct open_call) stack;
     ARRAY(struct open_tail) tails;
+    struct destination *recent[1 << RECENT_BITS]; /* by a hash of site and target */
 };
 
 struct calls *calls_create(calls_locate locate, void *context)
@@ -113,13 +115,6 @@ static inline void count_call(struct arc *arc)
     arc->callee->cost.calls++;
 }
 
-static inline void push_frame(struct calls *calls, struct call_site *site, struct arc *arc,
-                              guest_addr target, guest_addr sp)
-{
-    ARRAY_PUSH(calls->stack,
-               (struct open_call){site, arc, target, site->transfer.next, sp, calls->tails.count});
-}
-
 static inline void push_call(struct calls *calls, const struct destination *destination,
                              guest_addr sp, uint64_t now)
 {
@@ -128,7 +123,9 @@ static inline void push_call(struct calls *calls, const struct destination *dest
         push_tail(calls, destination->arc, now);
         return;
     }
-    push_frame(calls, destination->site, destination->arc, destination->target, sp);
+    ARRAY_PUSH(calls->stack,
+               (struct open_call){destination->site, destination->arc, destination->target,
+                                  destination->next, sp, calls->tails.count});
     open_arc(destination->arc, now);
 }
 
@@ -235,68 +232,73 @@ static void jump(struct calls *calls, const struct destination *destination, gue
     }
 }
 
-/* `guess` remembers the answer, which is usually the next one too. */
-static inline struct destination *destination_of(struct call_graph *graph, struct call_site *site,
-                                                 guest_addr target, struct destination **guess)
+static inline struct destination *count_crossing(struct calls *calls, struct call_site *site,
+                                                 guest_addr target)
 {
-    const struct destination *last = *guess;
-    if (last->target != target || last->site != site || last->generation != graph->generation)
-        *guess = call_graph_destination(graph, site, target);
-    return *guess;
+    const uint64_t golden = 0x9e3779b97f4a7c15;
+    struct destination **recent =
+        &calls->recent[((uintptr_t)site + (target << 20)) * golden >> (64 - RECENT_BITS)];
+    struct destination *destination = *recent;
+    if (!destination || destination->site != site || destination->target != target ||
+        destination->generation != calls->graph.generation)
+        destination = *recent = call_graph_destination(&calls->graph, site, target);
+    destination->count++;
+    return destination;
 }
 
+/* For any crossing that is not local. */
 __attribute__((always_inline)) static inline void
-cross(struct calls *calls, struct call_site *site, guest_addr target, guest_addr sp, uint64_t now)
+change_procedure(struct calls *calls, const struct destination *destination, guest_addr sp,
+                 uint64_t now)
 {
     const struct open_call *top = top_call(calls);
-    enum insn_flow flow = site->transfer.flow;
-    bool is_plain_return = flow != FLOW_CALL && top && top->return_address == target;
-    struct destination *destination = destination_of(
-        &calls->graph, site, target, is_plain_return ? &top->site->returned : &site->latest);
-    struct arc *arc = destination->arc;
-    destination->count++;
-
-    if (flow == FLOW_CALL) {
+    if (destination->flow == FLOW_CALL) {
         push_call(calls, destination, sp, now);
-    } else if (is_plain_return && (flow == FLOW_RETURN || arc->caller != arc->callee)) {
-        bool runs_on = top->site->returns_elsewhere;
-        pop_call(calls, now);
-        if (runs_on)
-            keep_open(calls, arc->callee, now);
-    } else if (flow == FLOW_RETURN) {
-        unwind(calls, arc->callee, target, sp, now);
-        keep_open(calls, arc->callee, now);
-    } else if (arc->caller != arc->callee) {
-        jump(calls, destination, sp, now);
+        return;
     }
+    if (top && top->return_address == destination->target) {
+        pop_call(calls, now);
+        if (!destination->is_start) /* or the call was the last thing in its procedure */
+            return;
+    } else if (destination->flow == FLOW_RETURN) {
+        unwind(calls, destination->arc->callee, destination->target, sp, now);
+    } else {
+        jump(calls, destination, sp, now);
+        return;
+    }
+    keep_open(calls, destination->arc->callee, now);
 }
 
 void calls_cross(struct calls *calls, struct call_site *site, guest_addr target, guest_addr sp,
                  uint64_t now)
 {
-    cross(calls, site, target, sp, now);
+    const struct destination *destination = count_crossing(calls, site, target);
+    if (!destination->is_local)
+        change_procedure(calls, destination, sp, now);
 }
 
-/* The guest has pushed the graph out of the caches since the last log, and each crossing follows a
- * chain of pointers. */
-static inline void prefetch(const struct crossing *crossing)
-{
-    const struct call_site *far = crossing[2 * LOOKAHEAD].site, *near = crossing[LOOKAHEAD].site;
-    __builtin_prefetch(crossing[3 * LOOKAHEAD].site);
-    __builtin_prefetch(far->latest);
-    __builtin_prefetch(far->returned);
-    __builtin_prefetch(near->latest->arc);
-    __builtin_prefetch(near->latest->callee);
-}
-
+/* In two passes. The lookups do not depend on each other or on any branch that is hard to predict,
+ * so the host overlaps their cache misses. */
 void calls_cross_log(struct calls *calls, const struct logs *logs, guest_addr mask)
 {
-    const struct crossing *end = logs->crossings + logs->crossing_count;
-    for (const struct crossing *crossing = logs->crossings; crossing < end; crossing++) {
-        if (end - crossing > 3 * LOOKAHEAD)
-            prefetch(crossing);
-        cross(calls, crossing->site, crossing->target & mask, crossing->sp & mask,
-              logs->origin - (uint64_t)crossing->fuel);
+    const struct crossing *crossing = logs->crossings, *end = crossing + logs->crossing_count;
+    while (crossing < end) {
+        struct {
+            const struct destination *destination;
+            const struct crossing *crossing;
+        } batch[BATCH];
+        size_t count = 0;
+        for (; crossing < end && count < BATCH; crossing++) {
+            const struct destination *destination =
+                count_crossing(calls, crossing->site, crossing->target & mask);
+            __builtin_prefetch(destination->arc);
+            batch[count].destination = destination;
+            batch[count].crossing = crossing;
+            count += !destination->is_local;
+        }
+        for (size_t i = 0; i < count; i++)
+            change_procedure(calls, batch[i].destination, batch[i].crossing->sp & mask,
+                             logs->origin - (uint64_t)batch[i].crossing->fuel);
     }
 }
 
@@ -307,7 +309,8 @@ void calls_follow_log(struct calls *calls, const struct logs *logs, guest_addr m
         guest_addr target = logs->crossings[i].target & mask, sp = logs->crossings[i].sp & mask;
         const struct open_call *top = top_call(calls);
         if (site->transfer.flow == FLOW_CALL && calls->stack.count < MAX_FRAMES)
-            push_frame(calls, site, NULL, target, sp);
+            ARRAY_PUSH(calls->stack, (struct open_call){site, NULL, target, site->transfer.next, sp,
+                                                        calls->tails.count});
         else if (site->transfer.flow == FLOW_RETURN && top && top->return_address == target)
             pop_call(calls, 0);
         else

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "shell/signals.h"
-#include "sim/base/alloc.h"
 #include "shell/subcommands.h"
+#include "sim/base/alloc.h"
 
 /* If stdout were closed, the first file that qsim opened would take its place. Each stand-in is
  * opened the wrong way round, so that using it still fails. */

@@ -19,8 +19,8 @@ __attribute__((returns_nonnull)) void *alloc_copy(const void *data, size_t size)
 __attribute__((returns_nonnull)) char *alloc_string(const char *text);
 __attribute__((returns_nonnull)) PRINTF_LIKE(1, 2) char *alloc_printf(const char *format, ...);
 
-/* Asks for a heap of huge pages, where the host has them: a short run spends much of its time on page
- * faults otherwise. For a program's `main` to call. */
+/* Asks for a heap of huge pages, where the host has them: a short run spends much of its time on
+ * page faults otherwise. For a program's `main` to call. */
 void alloc_prefer_huge_pages(void);
 
 #define NEW(type) ((type *)alloc_zeroed(1, sizeof(type)))
