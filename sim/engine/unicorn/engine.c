@@ -236,6 +236,7 @@ void unicorn_forget_translations(struct unicorn *unicorn)
         if (unicorn->host_code.slots[i].pointer)
             empty_slot(unicorn, unicorn->host_code.slots[i].key[0]);
     map_clear(&unicorn->host_code);
+    unicorn->newest_block = 0;
 }
 
 static void forget_block(struct engine *engine, const struct block *block)

@@ -112,6 +112,19 @@ TAKE_OVER(void, tcg_gen_lookup_and_goto_ptr, (struct tcg * tcg), (tcg),
 /* It would test after every memory access whether to stop, and then stop in the wrong place. */
 TAKE_OVER(void, check_exit_request, (struct tcg * tcg), (tcg), (void)0)
 
+/* The first time that its cache is full, Unicorn 2.0 wipes it and starts again at the bottom, but
+ * keeps its pointers into it. NULL has it empty the cache as it does later. */
+static struct qemu_block *refuse_wrap_around(struct qemu_block *block)
+{
+    if ((uintptr_t)block < engine->newest_block)
+        return NULL;
+    engine->newest_block = (uintptr_t)block;
+    return block;
+}
+
+TAKE_OVER(struct qemu_block *, tcg_tb_alloc, (struct tcg * tcg), (tcg),
+          refuse_wrap_around(engine->shim->tcg_tb_alloc(tcg)))
+
 TAKE_OVER(void, tcg_region_reset_all, (struct tcg * tcg), (tcg),
           (unicorn_forget_translations(engine), engine->shim->tcg_region_reset_all(tcg)))
 

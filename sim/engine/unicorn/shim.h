@@ -88,6 +88,7 @@ enum { QEMU_FLAGS_BRANCH = 0x87f800 }; /* the bits of hflags that mean a delay s
     F(void, check_exit_request, (struct tcg *))                                               \
     F(void, uc_add_inline_hook, (uc_engine *, uc_hook, uintptr_t *, int))                     \
     F(void, tcg_exec_init, (uc_engine *, unsigned long))                                      \
+    F(struct qemu_block *, tcg_tb_alloc, (struct tcg *))                                      \
     F(void, tcg_region_reset_all, (struct tcg *))                                             \
     F(uintptr_t, tcg_global_mem_new_internal,                                                 \
       (struct tcg *, int, tcg_var, intptr_t, const char *))                                   \

@@ -60,6 +60,7 @@ struct unicorn {
     struct translation *translation; /* the one under way */
     struct map host_code;            /* a translated block's address -> its code */
     struct target_slot *targets;
+    uintptr_t newest_block; /* where it lies in the code cache; 0 while that is empty */
 
     uint8_t *filled; /* by page: whether the TLB may hold it */
     uint64_t runs;
