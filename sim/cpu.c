@@ -1,4 +1,4 @@
-/* The micro-op interpreter, for one instruction. */
+/* The micro-op interpreter, for instructions that follow one another. */
 #include "sim/cpu.h"
 
 static inline uint64_t operand(const uint64_t *regs, uint8_t number)
@@ -97,8 +97,8 @@ static enum fault_kind execute_impure(struct cpu *cpu, const struct isa *isa, st
     }
 }
 
-void cpu_execute(struct cpu *cpu, const struct isa *isa, struct memory *memory,
-                 const struct uop *uops, unsigned count, struct effect *effect)
+unsigned cpu_execute(struct cpu *cpu, const struct isa *isa, struct memory *memory,
+                     const struct uop *uops, unsigned count, struct effect *effect)
 {
     uint64_t *regs = cpu->regs;
     *effect = (struct effect){.taken = true};
@@ -110,6 +110,7 @@ void cpu_execute(struct cpu *cpu, const struct isa *isa, struct memory *memory,
         }
         effect->fault = execute_impure(cpu, isa, memory, uop, effect);
         if (effect->fault)
-            return;
+            return (unsigned)(uop - uops);
     }
+    return count;
 }

@@ -1,4 +1,4 @@
-/* A processor's registers, and the execution of one instruction's micro-ops on them. */
+/* A processor's registers, and the execution of micro-ops on them. */
 #pragma once
 
 #include "isa/isa.h"
@@ -29,6 +29,7 @@ struct effect {
 
 /* Leaves the pc and the delay slot state to the caller, and UOP_SYSCALL too. Misaligned loads and
  * stores succeed, as they do once Linux has repaired them; linked and conditional ones fault.
- * A store-conditional succeeds if its address is the link, and always clears the link. */
-void cpu_execute(struct cpu *cpu, const struct isa *isa, struct memory *memory,
-                 const struct uop *uops, unsigned count, struct effect *effect);
+ * A store-conditional succeeds if its address is the link, and always clears the link.
+ * Returns how many micro-ops came before the one that faulted, or `count`. */
+unsigned cpu_execute(struct cpu *cpu, const struct isa *isa, struct memory *memory,
+                     const struct uop *uops, unsigned count, struct effect *effect);

@@ -67,6 +67,9 @@ struct completion {
  * call does too, fills `completion` and returns true. `stop` has STOP_NONE if the guest can go on.
  */
 bool machine_step(struct machine *machine, struct completion *completion, struct stop *stop);
+/* The same, and quicker, for `most` instructions or until a stop. Returns how many completed. */
+size_t machine_step_many(struct machine *machine, struct completion *completions, size_t most,
+                         struct stop *stop);
 
 /* Makes the run stop soon. Safe in a signal handler. A kernel whose host call fails with EINTR asks
  * machine_is_interrupted, and then stops with STOP_INTERRUPTED. */

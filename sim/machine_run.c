@@ -49,7 +49,7 @@ static void spend_budget(struct core *core, const struct insn *insn, const struc
             core->budget[kind] -= (int32_t)events.of[kind];
 }
 
-static bool step(struct machine *machine, struct completion *completion, struct stop *stop)
+static inline bool step(struct machine *machine, struct completion *completion, struct stop *stop)
 {
     struct core *core = &machine->core;
     const struct insn *insn = next_insn(machine);
@@ -98,18 +98,50 @@ static void finish(struct machine *machine, const struct stop *stop)
         machine->interrupted = false;
 }
 
-bool machine_step(struct machine *machine, struct completion *completion, struct stop *stop)
+static void drain_if_logged(struct machine *machine)
+{
+    const struct core *core = &machine->core;
+    if (core->next_word != machine->words || core->next_crossing != machine->crossings)
+        machine_drain(machine);
+}
+
+/* Steps for as long as `prepare` would have nothing to do, and at most to the end of the block. */
+static size_t step_in_block(struct machine *machine, struct completion *completions, size_t most,
+                            struct stop *stop)
+{
+    const struct core *core = &machine->core;
+    if (machine->kernel)
+        most = MIN(most, machine->kernel->alarm - machine_now(machine));
+    size_t count = 0;
+    while (step(machine, &completions[count], stop))
+        if (++count == most || !core->at.index || core->code_is_stale)
+            break;
+    return count;
+}
+
+size_t machine_step_many(struct machine *machine, struct completion *completions, size_t most,
+                         struct stop *stop)
 {
     if (machine->final_stop.reason != STOP_NONE) {
         *stop = machine->final_stop;
-        return false;
+        return 0;
     }
     stop->reason = STOP_NONE;
     stop->detail[0] = '\0';
-    prepare(machine, stop);
-    bool completed = stop->reason == STOP_NONE && step(machine, completion, stop);
+    size_t count = 0;
+    while (count < most && stop->reason == STOP_NONE) {
+        drain_if_logged(machine);
+        prepare(machine, stop);
+        if (stop->reason == STOP_NONE)
+            count += step_in_block(machine, completions + count, most - count, stop);
+    }
     finish(machine, stop);
-    return completed;
+    return count;
+}
+
+bool machine_step(struct machine *machine, struct completion *completion, struct stop *stop)
+{
+    return machine_step_many(machine, completion, 1, stop);
 }
 
 /* Limits on other kinds of event than instructions. */
@@ -200,8 +232,7 @@ struct stop machine_run(struct machine *machine, const struct events *limits)
         struct completion completion;
         step(machine, &completion, &stop);
         must_step = false;
-        if (core->next_word != machine->words || core->next_crossing != machine->crossings)
-            machine_drain(machine);
+        drain_if_logged(machine);
     }
     finish(machine, &stop);
     return stop;

@@ -10,7 +10,7 @@
 #include "traces/regenerator.h"
 #include "traces/replay.h"
 
-enum { DESCRIPTION_MAX = INSN_TEXT_MAX + 100 };
+enum { DESCRIPTION_MAX = INSN_TEXT_MAX + 100, STEPS_AT_ONCE = 256 };
 
 PRINTF_LIKE(3, 4)
 static bool fail(const struct trace *trace, struct error *error, const char *format, ...)
@@ -135,22 +135,46 @@ static const char *describe(const struct isa *isa, const struct completion *step
     return text;
 }
 
+static bool streams_differ(const struct trace *trace, uint64_t event, struct completion regenerated,
+                           const struct completion *executed, struct error *error)
+{
+    char one[DESCRIPTION_MAX], other[DESCRIPTION_MAX];
+    return fail(trace, error, "at event %s its address stream has %s, but its replay has %s",
+                text_count(event).text, describe(trace->isa, &regenerated, one),
+                describe(trace->isa, executed, other));
+}
+
+static bool compare_batch(const struct trace *trace, const struct batch *batch,
+                          struct machine *machine, struct error *error)
+{
+    struct completion executed[STEPS_AT_ONCE];
+    struct stop stop = {0};
+    size_t next = 0, count = 0;
+    uint64_t event = machine_now(machine), end = event + batch->insn_count;
+    const guest_addr *addresses = batch->addresses;
+    for (size_t s = 0; s < batch->span_count; s++) {
+        const struct span *span = batch->spans[s];
+        for (unsigned i = 0; i < span->length; i++, next++, event++) {
+            if (next == count) {
+                next = 0;
+                count = machine_step_many(machine, executed, MIN(end - event, STEPS_AT_ONCE), &stop);
+            }
+            if (!count)
+                return replay_failed(trace, machine, &stop, error);
+            struct completion regenerated = span_completion(span, i, &addresses);
+            if (!is_same_step(&regenerated, &executed[next]))
+                return streams_differ(trace, event, regenerated, &executed[next], error);
+        }
+    }
+    return true;
+}
+
 static bool compare_streams(const struct trace *trace, struct regenerator *regenerator,
                             struct machine *machine, struct error *error)
 {
-    uint64_t event = machine_now(machine);
-    struct completion regenerated, executed;
-    struct stop stop = {0};
-    for (; regenerator_step(regenerator, &regenerated); event++) {
-        if (!machine_step(machine, &executed, &stop))
-            return replay_failed(trace, machine, &stop, error);
-        char one[DESCRIPTION_MAX], other[DESCRIPTION_MAX];
-        if (!is_same_step(&regenerated, &executed))
-            return fail(trace, error,
-                        "at event %s its address stream has %s, but its replay has %s",
-                        text_count(event).text, describe(trace->isa, &regenerated, one),
-                        describe(trace->isa, &executed, other));
-    }
+    for (struct batch batch; regenerator_next(regenerator, &batch);)
+        if (!compare_batch(trace, &batch, machine, error))
+            return false;
     return regenerator_check(regenerator, error);
 }
 

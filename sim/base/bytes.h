@@ -1,12 +1,19 @@
 /* Bytes in an explicit order: guest words, and the fields of qsim's files. */
 #pragma once
 
+#include <endian.h>
+#include <string.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 static inline uint64_t bytes_load(const uint8_t *bytes, unsigned size, bool big_endian)
 {
+    if (size == sizeof(uint32_t)) { /* the interpreter's usual case */
+        uint32_t word;
+        memcpy(&word, bytes, sizeof word);
+        return big_endian ? be32toh(word) : le32toh(word);
+    }
     uint64_t value = 0;
     for (unsigned i = 0; i < size; i++)
         value |= (uint64_t)bytes[i] << 8 * (big_endian ? size - 1 - i : i);
@@ -15,6 +22,11 @@ static inline uint64_t bytes_load(const uint8_t *bytes, unsigned size, bool big_
 
 static inline void bytes_store(uint8_t *bytes, unsigned size, bool big_endian, uint64_t value)
 {
+    if (size == sizeof(uint32_t)) {
+        uint32_t word = big_endian ? htobe32((uint32_t)value) : htole32((uint32_t)value);
+        memcpy(bytes, &word, sizeof word);
+        return;
+    }
     for (unsigned i = 0; i < size; i++)
         bytes[i] = (uint8_t)(value >> 8 * (big_endian ? size - 1 - i : i));
 }

@@ -2,8 +2,11 @@
 #include "sim/engine/interp.h"
 
 struct lifted {
-    uint16_t first[BLOCK_MAX_INSNS + 1]; /* each instruction's first micro-op */
     unsigned plain; /* how many instructions at the start need nothing from the machine */
+    struct {
+        uint16_t first; /* micro-op */
+        uint16_t last;  /* of a plain one: the last instruction that can run in one go with it */
+    } insns[BLOCK_MAX_INSNS + 1];
     struct uop uops[];
 };
 
@@ -17,6 +20,16 @@ static bool needs_machine(const struct uop *uop)
     return uop->code == UOP_SYSCALL || uop->code == UOP_STORE_CONDITIONAL;
 }
 
+/* The branch has an outcome to keep, and a store may have changed the code after it. */
+static void group_insns(struct lifted *lifted, const struct block *block)
+{
+    for (unsigned i = lifted->plain; i-- > 0;) {
+        const struct insn *insn = &block->insns[i];
+        bool ends = i + 1 == lifted->plain || insn == block->branch || insn->flags & INSN_STORES;
+        lifted->insns[i].last = ends ? (uint16_t)i : lifted->insns[i + 1].last;
+    }
+}
+
 static struct lifted *lift_block(const struct isa *isa, const struct block *block)
 {
     struct lifted *lifted =
@@ -24,18 +37,19 @@ static struct lifted *lift_block(const struct isa *isa, const struct block *bloc
     unsigned count = 0;
     lifted->plain = block->length;
     for (unsigned i = 0; i < block->length; i++) {
-        lifted->first[i] = (uint16_t)count;
+        lifted->insns[i].first = (uint16_t)count;
         if (block->slot_fault && i == block->length - 1)
             lifted->uops[count++] = (struct uop){UOP_TRAP, 0,        UOP_NONE,         UOP_NONE,
                                                  UOP_NONE, UOP_NONE, block->slot_fault};
         else
             count +=
                 isa->lift(isa, &block->insns[i], block_address(block, i), &lifted->uops[count]);
-        for (unsigned k = lifted->first[i]; k < count; k++)
+        for (unsigned k = lifted->insns[i].first; k < count; k++)
             if (needs_machine(&lifted->uops[k]))
                 lifted->plain = MIN(lifted->plain, i);
     }
-    lifted->first[block->length] = (uint16_t)count;
+    lifted->insns[block->length].first = (uint16_t)count;
+    group_insns(lifted, block);
     return alloc_resize(lifted, 1, sizeof *lifted + count * sizeof(struct uop));
 }
 
@@ -67,10 +81,23 @@ void interp_execute(struct core *core, struct effect *effect)
             log_record(core, record);
 
     const struct lifted *lifted = lifted_of(core, block);
-    cpu_execute(&core->cpu, core->isa, core->memory, &lifted->uops[lifted->first[index]],
-                lifted->first[index + 1] - lifted->first[index], effect);
+    cpu_execute(&core->cpu, core->isa, core->memory, &lifted->uops[lifted->insns[index].first],
+                lifted->insns[index + 1].first - lifted->insns[index].first, effect);
     if (effect->fault)
         core->next_word = next_word;
+}
+
+/* As interp_execute, but first completes the instructions of the group that come before its last,
+ * or before one that faults. */
+static void execute_group(struct core *core, const struct lifted *lifted, struct effect *effect)
+{
+    unsigned index = core->at.index, last = lifted->insns[index].last, start = lifted->insns[index].first;
+    unsigned done = cpu_execute(&core->cpu, core->isa, core->memory, &lifted->uops[start],
+                                lifted->insns[last + 1].first - start, effect);
+    while (effect->fault && lifted->insns[last].first > start + done)
+        last--;
+    core->cpu.pc += (guest_addr)(last - index) * INSN_BYTES;
+    core->at.index = last;
 }
 
 static void cross(struct core *core, struct edge *edge)
@@ -91,7 +118,7 @@ static void cross(struct core *core, struct edge *edge)
             (struct crossing){edge->site, cpu->pc, cpu->regs[core->isa->sp], core->clock.fuel};
 }
 
-const struct edge *interp_complete(struct core *core, const struct effect *effect)
+static inline const struct edge *complete(struct core *core, const struct effect *effect)
 {
     struct block *block = core->at.block;
     struct cpu *cpu = &core->cpu;
@@ -110,6 +137,11 @@ const struct edge *interp_complete(struct core *core, const struct effect *effec
         return NULL;
     cross(core, edge);
     return edge;
+}
+
+const struct edge *interp_complete(struct core *core, const struct effect *effect)
+{
+    return complete(core, effect);
 }
 
 static bool take_budget(struct core *core, const struct block *block)
@@ -131,15 +163,18 @@ static enum engine_exit run(struct engine *engine)
         struct block *block = core->at.block;
         if (block->has_breakpoint || (core->budgeted && !take_budget(core, block)))
             return ENGINE_NEEDS_STEP;
-        unsigned plain = lifted_of(core, block)->plain;
+        const struct lifted *lifted = lifted_of(core, block);
         for (const struct edge *crossed = NULL; !crossed;) {
-            if (core->at.index == plain)
+            if (core->at.index == lifted->plain)
                 return ENGINE_NEEDS_STEP;
             struct effect effect;
-            interp_execute(core, &effect);
+            if (block->records.count)
+                interp_execute(core, &effect);
+            else
+                execute_group(core, lifted, &effect);
             if (effect.fault)
                 return ENGINE_NEEDS_STEP;
-            crossed = interp_complete(core, &effect);
+            crossed = complete(core, &effect);
             if (core->code_is_stale)
                 return ENGINE_PAUSED;
         }
