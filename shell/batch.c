@@ -51,9 +51,9 @@ static int explain_crash(struct session *session, const struct stop *stop)
         fputs("qsim: ", stderr);
         session_print_crash(session, stop, stderr);
     }
-    if (stop->reason == STOP_REFUSED)
-        return session->replaying ? STATUS_CHECK_FAILED : STATUS_OWN_ERROR;
-    return session->replaying ? STATUS_OK : STATUS_SIGNAL_BASE + stop->signal;
+    if (session->replaying)
+        return session_has_departed(session, stop) ? STATUS_CHECK_FAILED : STATUS_OK;
+    return stop->reason == STOP_REFUSED ? STATUS_OWN_ERROR : STATUS_SIGNAL_BASE + stop->signal;
 }
 
 /* Says why the run ended, unless it simply did. Returns the exit status. */

@@ -97,6 +97,7 @@ struct machine *guest_create_machine(const struct options *options, const struct
         .seed = options->seed,
         .hermetic = options->hermetic,
         .stdio = {in, launch->stdio[STDOUT_FILENO], launch->stdio[STDERR_FILENO]},
+        .stdin_was_read = launch->stdin_was_read,
     };
     struct machine *machine = linux_create_machine(&linux_options, machine_options, error);
     if (!machine && error->kind == ERROR_CANNOT_RUN)

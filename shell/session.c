@@ -108,6 +108,11 @@ bool session_is_at_max_events(const struct session *session)
     return machine_now(session->machine) >= whole(session)->options->max_events;
 }
 
+bool session_has_departed(const struct session *session, const struct stop *stop)
+{
+    return replay_has_departed(whole(session)->replayed->trace, stop);
+}
+
 static bool reached_any(const struct session *session, const struct events *limits)
 {
     struct events events = machine_events(session->machine);

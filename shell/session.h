@@ -13,6 +13,7 @@ struct launch {
     const char *const *args; /* after argv[0], ending with NULL; or NULL to keep the earlier ones */
     int stdio[3];            /* host descriptors, copied; --stdin applies where [0] is -1 */
     bool interactive;        /* keep a full profile, whether or not one is to be written */
+    bool *stdin_was_read;    /* may be NULL; else it is set when the guest reads stdin */
 };
 
 struct session {
@@ -35,6 +36,8 @@ void session_destroy(struct session *session); /* takes NULL */
  * The function of --trace-from gives one STOP_BREAKPOINT, from which the caller just runs on. */
 struct stop session_run(struct session *session, const struct events *limits);
 bool session_is_at_max_events(const struct session *session);
+/* For a replay: whether it stopped because it could not follow its trace. */
+bool session_has_departed(const struct session *session, const struct stop *stop);
 
 bool session_start_trace(struct session *session, const char *path, struct error *error);
 bool session_stop_trace(struct session *session, struct error *error);

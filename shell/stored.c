@@ -61,7 +61,7 @@ static struct profile *profile_a_replay(const struct trace *trace, struct error 
     struct stop stop = machine_run(machine, &never);
 
     struct profile *profile = NULL;
-    if (stop.reason == STOP_REFUSED && trace->stop.reason != STOP_REFUSED)
+    if (replay_has_departed(trace, &stop))
         error_set_kind(error, ERROR_DAMAGED, "cannot replay %s: %s", trace->container->path,
                        stop.detail);
     else

@@ -160,7 +160,13 @@ void machine_set_pc(struct machine *machine, guest_addr pc)
     core->cpu.pc = pc & core->isa->address_mask;
     core->cpu.in_slot = core->cpu.taken = false;
     core->cpu.target = 0;
+    machine->pc_set_at = machine_now(machine);
     NOTIFY(machine, pc_set, core->cpu.pc);
+}
+
+bool machine_pc_was_set(const struct machine *machine)
+{
+    return machine->pc_set_at == machine_now(machine);
 }
 
 static void count_breakpoint(struct machine *machine, guest_addr address, int change)

@@ -46,6 +46,8 @@ PRINTF_LIKE(2, 3) void machine_notice(struct machine *machine, const char *forma
 void machine_set_register(struct machine *machine, unsigned number, uint64_t value);
 /* Forgets a pending branch. */
 void machine_set_pc(struct machine *machine, guest_addr pc);
+/* Whether no instruction has completed since the start or the last machine_set_pc. */
+bool machine_pc_was_set(const struct machine *machine);
 
 /* Running. */
 

@@ -21,6 +21,7 @@ struct machine {
      * will enter again; without a block, the pc decides. */
     bool entered;
     bool in_syscall;
+    uint64_t pc_set_at; /* the event */
     ARRAY(struct region *) unplanned;
     ARRAY(struct memory_range) stale; /* written since their code was decoded */
 

@@ -211,7 +211,6 @@ static bool engine_can_run(struct machine *machine, const struct events *limits)
 
 struct stop machine_run(struct machine *machine, const struct events *limits)
 {
-    struct core *core = &machine->core;
     struct stop stop = machine->final_stop;
     uint64_t start = machine_now(machine);
     bool must_step = false;

@@ -213,8 +213,8 @@ bool memory_poke(struct memory *memory, guest_addr start, const void *data, uint
     return true;
 }
 
-static inline enum fault_kind check_access(const struct memory *memory, guest_addr address, unsigned size,
-                                    unsigned permission)
+static inline enum fault_kind check_access(const struct memory *memory, guest_addr address,
+                                           unsigned size, unsigned permission)
 {
     unsigned flags = memory_flags_at(memory, address) & memory_flags_at(memory, address + size - 1);
     if (flags & permission)

@@ -287,3 +287,26 @@ def test_the_terminal_is_restored_after_a_crash(run, guest, task, status, echoes
     with open(master), open(terminal):
         run(guest("cli/world.c"), task, stdin=terminal, status=status)
         assert bool(termios.tcgetattr(terminal)[local_modes] & termios.ECHO) == echoes
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("make_input", [pty.openpty, lambda: os.pipe()[::-1]])
+def test_a_signal_at_the_prompt_leaves_complete_files(
+    qsim, guest, tmp_path, number, make_input
+):
+    keyboard, stdin = make_input()
+    process = subprocess.Popen(
+        [BUILD / "qsim", guest("cli/world.c")],
+        cwd=tmp_path,
+        env={**os.environ, "XDG_STATE_HOME": str(tmp_path)},
+        stdin=stdin,
+        stdout=subprocess.PIPE,
+    )
+    with open(keyboard, "wb", 0) as keys, open(stdin), process:
+        keys.write(b"trace start t\nstepi 1000\n")
+        assert any(b"event 1000" in line for line in process.stdout)
+        while "State:\tS" not in Path(f"/proc/{process.pid}/status").read_text():
+            os.sched_yield()
+        process.send_signal(number)
+        assert process.wait(60) == 128 + number
+    assert "1,000 instructions" in qsim("verify", "t").stdout

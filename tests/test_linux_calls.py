@@ -2,6 +2,7 @@
 
 import errno
 import fcntl
+import lzma
 import os
 import pty
 import re
@@ -180,6 +181,7 @@ def test_the_guest_sees_no_process_of_the_host(act):
     "words, message",
     [
         (["handle", SIGUSR1, "raise", SIGUSR1], "handler for SIGUSR1"),
+        (["handle", 13, "pipe", "closed"], "handler for SIGPIPE"),
         (["handle", 11, "store", 8], "has a handler"),
         (["call", 4029], "pause would wait forever"),
         (["pipe", "empty"], "read would wait forever"),
@@ -202,6 +204,11 @@ def test_a_null_pointer_is_not_blamed_on_another_mistake(act):
 
 def test_the_address_space_limit_holds(act):
     assert 40 <= int(act("limit", 64).stdout) < 56
+
+
+def test_mappings_are_limited_as_on_linux(act):
+    count, rest = act("split", 70_000).stdout.split("\n", 1)
+    assert 65_500 < int(count) <= 65_530 and rest == failure(errno.ENOMEM) * 2
 
 
 @pytest.mark.parametrize("ending, status", [([], 0), (["store", 0], 139)])
@@ -342,3 +349,14 @@ def test_debians_programs_print_what_they_do_under_qemu(
         "run", "--engine", engine, "-L", debian, *command, input=data, text=False
     )
     assert expected and (result.stdout, result.stderr) == (expected, b"")
+
+
+def test_xz_ends_quietly_when_its_reader_has_gone(debian, tmp_path):
+    """It has a handler for SIGPIPE."""
+    (tmp_path / "f.xz").write_bytes(lzma.compress(bytes(1 << 20)))
+    xz = [debian / "usr/bin/xz", "-dc", tmp_path / "f.xz"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([BUILD / "qsim", "run", "-L", debian, *xz], **pipes) as run:
+        assert run.stdout.read(1) == b"\0"
+        run.stdout.close()
+        assert (run.stderr.read(), run.wait(60)) == (b"", 128 + signal.SIGPIPE)

@@ -187,6 +187,7 @@ def test_a_replay_that_departs_is_stopped(qsim, guest, engine, tmp_path, how, re
     chunks.write(tmp_path / "t", trace)
     said = output(qsim("replay", "--engine", engine, *script("continue"), "t"))
     assert "departed from the trace" in said and reason in said
+    qsim("replay", "--engine", engine, "--count", "t", status=1)
 
 
 def test_a_refused_system_call_is_refused_again(qsim, guest, engine):
@@ -195,6 +196,7 @@ def test_a_refused_system_call_is_refused_again(qsim, guest, engine):
     result = qsim("replay", "--engine", engine, *script("continue"), "t")
     assert live.stderr.splitlines()[0].removeprefix("qsim: ") in output(result)
     qsim("verify", "t")
+    qsim("replay", "--engine", engine, "--count", "t", status=0)
 
 
 def test_an_interrupted_system_call_leaves_nothing_to_replay(qsim, guest, tmp_path):

@@ -52,6 +52,7 @@ def test_with_piped_commands_the_guest_gets_end_of_file(qsim, guest, tmp_path):
     assert "got" not in result.stdout and numbers(result.stdout) == [1]
     assert result.stderr.count("end of input") == 2
     assert result.stderr.count("--stdin") == 1
+    assert qsim(guest("shell/loop.s"), input="run\n").stderr == ""
 
     (tmp_path / "in").write_text("text\n")
     result = qsim("--stdin", "in", guest("shell/talk.c"), input="run\nrun\n")

@@ -310,3 +310,16 @@ def test_a_crash_is_a_stop_that_can_be_mended(qsim, guest, engine):
     assert re.search(r"SIGSEGV.* event \d+", output)
     assert output.count(f"main () at walk.c:{walk('crash')}") == 3
     assert "exited with status 24" in output
+
+
+@pytest.mark.parametrize("steps", [0, 3])
+def test_a_pc_that_was_set_to_0_is_not_blamed_on_the_program(qsim, guest, steps):
+    commands = [*["stepi"] * steps, "set $pc = 0", "continue"]
+    output = qsim(*batch(*commands), guest("shell/loop.s")).stdout
+    assert "a fetch from an address that is not mapped\n" in output
+
+
+def test_a_c_program_that_returns_to_0_is_not_told_to_call_exit(qsim, guest):
+    commands = ["start", "set $ra = 0", "continue"]
+    output = qsim(*batch(*commands), guest("shell/walk.c")).stdout
+    assert "a fetch from an address that is not mapped\n" in output

@@ -1,6 +1,8 @@
 /* Joins a trace's images to its input log. */
 #include "traces/replay.h"
 
+#include <string.h>
+
 #include "sim/inputs.h"
 #include "traces/trace.h"
 
@@ -21,4 +23,10 @@ struct machine *replay_create_machine(const struct trace *trace,
         return NULL;
     }
     return machine;
+}
+
+bool replay_has_departed(const struct trace *trace, const struct stop *stop)
+{
+    return stop->reason == STOP_REFUSED &&
+           (trace->stop.reason != STOP_REFUSED || strcmp(stop->detail, trace->stop.detail) != 0);
 }

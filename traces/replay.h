@@ -10,3 +10,5 @@ struct trace;
  * ends, or with STOP_REFUSED if it departs from the recording. The trace must outlive it. */
 struct machine *replay_create_machine(const struct trace *trace,
                                       const struct machine_options *options, struct error *error);
+/* Whether this stop of a replay is a refusal other than one that ended the recorded run. */
+bool replay_has_departed(const struct trace *trace, const struct stop *stop);

@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 #include <stdarg.h>
-#include <string.h>
 
 #include "sim/base/text.h"
 #include "traces/regenerator.h"
@@ -84,13 +83,14 @@ static bool check_regeneration(const struct trace *trace, struct regenerator *re
 
 /* The input log, alone or beside the address stream. */
 
-static bool is_same_end(const struct stop *replayed, const struct stop *recorded)
+static bool is_same_end(const struct trace *trace, const struct stop *replayed)
 {
+    const struct stop *recorded = &trace->stop;
     switch (replayed->reason) {
     case STOP_END_OF_TRACE:
         return true;
     case STOP_REFUSED:
-        return recorded->reason == STOP_REFUSED && strcmp(replayed->detail, recorded->detail) == 0;
+        return !replay_has_departed(trace, replayed);
     default:
         return replayed->reason == recorded->reason && replayed->status == recorded->status &&
                replayed->signal == recorded->signal;
@@ -111,7 +111,7 @@ static bool check_end(const struct trace *trace, struct machine *machine, struct
     struct events limits = events_never();
     limits.of[EVENT_INSTRUCTIONS] = MIN(trace->last.of[EVENT_INSTRUCTIONS], EVENT_NEVER - 1) + 1;
     struct stop stop = machine_run(machine, &limits);
-    if (!is_same_end(&stop, &trace->stop))
+    if (!is_same_end(trace, &stop))
         return replay_failed(trace, machine, &stop, error);
     struct events found = machine_events(machine);
     return check_counts(trace, "its replay ends", &found, &trace->last, error);
@@ -157,7 +157,8 @@ static bool compare_batch(const struct trace *trace, const struct batch *batch,
         for (unsigned i = 0; i < span->length; i++, next++, event++) {
             if (next == count) {
                 next = 0;
-                count = machine_step_many(machine, executed, MIN(end - event, STEPS_AT_ONCE), &stop);
+                count =
+                    machine_step_many(machine, executed, MIN(end - event, STEPS_AT_ONCE), &stop);
             }
             if (!count)
                 return replay_failed(trace, machine, &stop, error);

@@ -141,8 +141,7 @@ static void report_halt(struct repl *repl, const char *why)
 
 static void tell_of_stdin(struct repl *repl)
 {
-    if (!repl->stdin_has_commands || repl->told_of_stdin || repl->options->stdin_path ||
-        repl->run.redirections[0].path || repl->session->replaying)
+    if (!repl->stdin_was_missed || repl->told_of_stdin)
         return;
     repl->told_of_stdin = true;
     message_print("commands come from stdin, so the program gets end of file there; "
@@ -155,10 +154,10 @@ bool drive_on(struct repl *repl, uint64_t limit)
     struct events limits = breakpoints_prepare(&repl->breakpoints);
     limits.of[EVENT_INSTRUCTIONS] = MIN(limits.of[EVENT_INSTRUCTIONS], limit);
     uint64_t before = machine_now(machine);
-    tell_of_stdin(repl);
     terminal_lend(&repl->terminal);
     struct stop stop = session_run(repl->session, &limits);
     bool interrupted = terminal_take_interrupt() || stop.reason == STOP_INTERRUPTED;
+    tell_of_stdin(repl);
 
     if (stop.reason != STOP_LIMIT && stop.reason != STOP_BREAKPOINT &&
         stop.reason != STOP_SYSCALL && stop.reason != STOP_INTERRUPTED) {

@@ -92,14 +92,19 @@ bool launch_set_args(struct repl *repl, char *text)
     return true;
 }
 
+static bool gets_empty_stdin(const struct repl *repl, const struct run_settings *settings)
+{
+    return repl->stdin_has_commands && !settings->redirections[STDIN_FILENO].path &&
+           !repl->options->stdin_path;
+}
+
 /* Fills `opened` with a descriptor for each stream that goes to a file, and else with -1. */
 static bool open_streams(struct repl *repl, const struct run_settings *settings,
                          int opened[STREAM_COUNT])
 {
     for (int stream = 0; stream < STREAM_COUNT; stream++) {
         struct redirection redirection = settings->redirections[stream];
-        if (stream == STDIN_FILENO && !redirection.path && repl->stdin_has_commands &&
-            !repl->options->stdin_path)
+        if (stream == STDIN_FILENO && gets_empty_stdin(repl, settings))
             redirection = (struct redirection){.path = "/dev/null", .flags = O_RDONLY};
         if (!redirection.path)
             continue;
@@ -120,6 +125,8 @@ static struct session *create_session(struct repl *repl, const struct run_settin
     struct session *session = NULL;
     if (open_streams(repl, settings, opened)) {
         struct launch launch = {(const char *const *)settings->args.items, .interactive = true};
+        if (gets_empty_stdin(repl, settings))
+            launch.stdin_was_read = &repl->stdin_was_missed;
         for (int stream = 0; stream < STREAM_COUNT; stream++)
             launch.stdio[stream] =
                 opened[stream] >= 0 || stream == STDIN_FILENO ? opened[stream] : stream;

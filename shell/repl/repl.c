@@ -66,7 +66,7 @@ static void run_stream(struct repl *repl, FILE *file, const char *name, bool end
         goes_on = is_blank(line) || command_execute(repl, line, origin) || !ends_at_failure;
         free(origin);
     }
-    if (reader->problem) {
+    if (reader->problem && !signals_deferred()) {
         message_print("%s:%" PRIu64 ": %s", name, number, reader->problem);
         repl->failed = true;
     }
@@ -135,8 +135,7 @@ int repl_main(const struct options *options)
     if (!launch_start(&repl, (char[]){""}))
         return message_fail(&repl.error, options->replay);
     terminal_init(&repl.terminal);
-    if (options->batch)
-        signals_defer_termination();
+    signals_defer_termination();
 
     ARRAY_EACH (script, options->scripts)
         if (!repl.quitting)

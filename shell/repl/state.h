@@ -44,6 +44,7 @@ struct repl {
 
     struct run_settings run;
     bool stdin_has_commands, told_of_stdin;
+    bool stdin_was_missed; /* the guest read the empty one that it gets in its place */
     struct terminal terminal;
 
     struct breakpoints breakpoints;

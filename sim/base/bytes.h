@@ -2,10 +2,10 @@
 #pragma once
 
 #include <endian.h>
-#include <string.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 static inline uint64_t bytes_load(const uint8_t *bytes, unsigned size, bool big_endian)
 {

@@ -91,7 +91,8 @@ void interp_execute(struct core *core, struct effect *effect)
  * or before one that faults. */
 static void execute_group(struct core *core, const struct lifted *lifted, struct effect *effect)
 {
-    unsigned index = core->at.index, last = lifted->insns[index].last, start = lifted->insns[index].first;
+    unsigned index = core->at.index, last = lifted->insns[index].last,
+             start = lifted->insns[index].first;
     unsigned done = cpu_execute(&core->cpu, core->isa, core->memory, &lifted->uops[start],
                                 lifted->insns[last + 1].first - start, effect);
     while (effect->fault && lifted->insns[last].first > start + done)

@@ -40,13 +40,14 @@ void file_release(struct file *file)
     free(file);
 }
 
-void files_open_stdio(struct process *process, const int stdio[3])
+void files_open_stdio(struct process *process, const int stdio[3], bool *stdin_was_read)
 {
     for (int number = STDIN_FILENO; number <= STDERR_FILENO; number++) {
         int host = fcntl(stdio[number], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
         if (host < 0)
             continue;
         struct file *file = file_create(host);
+        file->was_read = number == STDIN_FILENO ? stdin_was_read : NULL;
         if (process->hermetic) {
             file->kind = FILE_STREAM;
             file->access = number == STDIN_FILENO ? O_RDONLY : O_WRONLY;

@@ -32,6 +32,7 @@ struct file {
     unsigned references;
     struct stat opened; /* its state when it was opened */
     char *path;         /* for naming an image; may be NULL */
+    bool *was_read;     /* set by each read; may be NULL */
 
     /* FILE_STREAM. */
     int access;          /* O_RDONLY or O_WRONLY */
@@ -62,7 +63,7 @@ struct file *file_share(struct file *file);
 void file_release(struct file *file);
 void file_forget_entries(struct file *file);
 
-void files_open_stdio(struct process *process, const int stdio[3]);
+void files_open_stdio(struct process *process, const int stdio[3], bool *stdin_was_read);
 void files_clear(struct files *files);
 /* NULL if that descriptor is not open. */
 struct file *files_get(const struct files *files, int64_t number);

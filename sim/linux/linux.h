@@ -9,7 +9,8 @@ struct linux_options {
     const char *sysroot;                   /* NULL for Debian's cross folder */
     uint64_t seed;
     bool hermetic;
-    int stdio[3]; /* host descriptors; the kernel keeps copies of its own */
+    int stdio[3];         /* host descriptors; the kernel keeps copies of its own */
+    bool *stdin_was_read; /* may be NULL; else it is set when the guest reads stdio[0] */
 };
 
 /* A machine with the program loaded, at event 0. */

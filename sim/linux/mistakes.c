@@ -107,12 +107,13 @@ void mistakes_explain_fault(struct process *process, struct stop *stop)
     bool is_bad_address = stop->fault == FAULT_UNMAPPED || stop->fault == FAULT_PROTECTED;
     const char *mistake =
         is_bad_address ? abi->explain_address(process->machine, stop->address) : NULL;
+    bool may_lack_exit = lacks_libc(process) && !machine_pc_was_set(process->machine);
 
-    if (lacks_libc(process) && cpu->pc >= process->code_end && cpu->pc <= process->page_end) {
+    if (may_lack_exit && cpu->pc >= process->code_end && cpu->pc <= process->page_end) {
         stop->detail[0] = '\0'; /* what the bytes there happen to decode as is beside the point */
         add_detail(stop, "the program ran off the end of its code with no exit call; %s",
                    abi->exit_advice);
-    } else if (!cpu->pc && !cpu->regs[isa->ra]) {
+    } else if (may_lack_exit && !cpu->pc && !cpu->regs[isa->ra]) {
         add_detail(stop,
                    "the program returned to address 0: nothing calls %s, so it needs an exit "
                    "call; %s",

@@ -127,7 +127,7 @@ struct machine *linux_create_machine(const struct linux_options *options,
     process->hermetic = options->hermetic;
     process->random_state = options->seed;
     set_identity(process, options->path);
-    files_open_stdio(process, options->stdio);
+    files_open_stdio(process, options->stdio, options->stdin_was_read);
 
     struct program program = {0};
     struct machine *machine = NULL;

@@ -1,7 +1,6 @@
 /* Reading and writing each kind of file. */
 #include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -64,6 +63,8 @@ static int check_stream(const struct file *file, int access, int64_t offset)
 int64_t file_read(struct call *call, struct file *file, uint8_t *data, size_t size, int64_t offset)
 {
     TRY(check_stream(file, O_RDONLY, offset));
+    if (file->was_read)
+        *file->was_read = true;
     if (file->kind == FILE_STREAM)
         return read_stream(file, data, size);
     if (file->kind == FILE_RANDOM) {
@@ -134,6 +135,6 @@ int64_t file_write(struct call *call, struct file *file, struct iovec *parts, in
     if (failure == -EDEADLK)
         return call_refuse_to_hang(call);
     if (failure == -EPIPE)
-        TRY(signals_send(call, abi_to_guest(&call->abi->signals, SIGPIPE, 0)));
+        TRY(signals_break_pipe(call, file->kind == FILE_PIPE));
     return done ? (int64_t)done : failure;
 }

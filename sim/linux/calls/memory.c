@@ -7,6 +7,7 @@
 #include "sim/linux/calls/calls.h"
 
 enum { MMAP2_UNIT = 4096, ZERO_MAJOR = 1, ZERO_MINOR = 5 };
+enum { MAPPINGS_MAX = 65530 }; /* Linux's vm.max_map_count */
 
 static_assert(PROT_READ == MEMORY_READ && PROT_WRITE == MEMORY_WRITE && PROT_EXEC == MEMORY_EXEC,
               "a guest's protection bits serve as permissions");
@@ -31,6 +32,19 @@ static bool may_grow_by(const struct process *process, uint64_t size)
     return size <= limit;
 }
 
+static bool has_most_mappings(const struct process *process)
+{
+    return process->memory->ranges.count >= MAPPINGS_MAX;
+}
+
+/* Whether the address lies within a mapping, and there is no room to make two of that. */
+static bool cannot_split_at(const struct process *process, guest_addr address)
+{
+    unsigned before = memory_flags_at(process->memory, address - 1) & ~MEMORY_CODE;
+    unsigned after = memory_flags_at(process->memory, address) & ~MEMORY_CODE;
+    return has_most_mappings(process) && before && before == after;
+}
+
 static void unmap(struct process *process, guest_addr start, uint64_t size)
 {
     mappings_remove(process, start, size);
@@ -45,8 +59,8 @@ int64_t sys_brk(struct call *call)
     guest_addr old = process_page_up(process, process->heap_end);
     guest_addr new = process_page_up(process, wanted);
     if (wanted < process->heap_start || wanted > call->abi->mmap_top ||
-        (new > old &&
-         !(memory_is_free(process->memory, old, new - old) && may_grow_by(process, new - old))))
+        (new > old && (!memory_is_free(process->memory, old, new - old) ||
+                       !may_grow_by(process, new - old) || has_most_mappings(process))))
         return (int64_t)process->heap_end;
     if (new > old)
         memory_map(process->memory, old, new - old, MEMORY_READ | MEMORY_WRITE);
@@ -61,6 +75,8 @@ static int64_t choose_address(const struct process *process, guest_addr wish, ui
                               bool is_fixed)
 {
     const struct abi *abi = process->abi;
+    if (has_most_mappings(process))
+        return -ENOMEM;
     if (is_fixed) {
         if (!is_aligned(process, wish))
             return -EINVAL;
@@ -162,6 +178,8 @@ int64_t sys_munmap(struct call *call)
     uint64_t size = process_page_up(process, call->args[1]);
     if (!size || !is_aligned(process, call->args[0]) || !is_inside(process, call->args[0], size))
         return -EINVAL;
+    if (cannot_split_at(process, call->args[0]) && cannot_split_at(process, call->args[0] + size))
+        return -ENOMEM;
     unmap(process, call->args[0], size);
     return 0;
 }
@@ -227,6 +245,8 @@ int64_t sys_mremap(struct call *call)
     if (old_size <= 0 || !size || flags & ~(MREMAP_MAYMOVE | MREMAP_FIXED) || flags == MREMAP_FIXED)
         return -EINVAL;
     if (size <= old_size && !is_fixed) {
+        if (size < old_size && cannot_split_at(process, old + old_size))
+            return -ENOMEM;
         if (size < old_size)
             unmap(process, old + size, old_size - size);
         return (int64_t)old;
@@ -267,6 +287,8 @@ int64_t sys_mprotect(struct call *call)
     /* This is how a dynamic loader makes the whole stack executable. */
     if (call->args[2] & PROT_GROWSDOWN)
         start = MIN(start, stack);
+    if (cannot_split_at(process, start) || cannot_split_at(process, end))
+        return -ENOMEM;
     return memory_protect(process->memory, start, end - start, call->args[2]) ? 0 : -ENOMEM;
 }
 

@@ -75,7 +75,7 @@ static int deliver_all(struct call *call, signal_set set)
     return 0;
 }
 
-int signals_send(struct call *call, int64_t number)
+static int signals_send(struct call *call, int64_t number)
 {
     struct signals *signals = &call->process->signals;
     if (!is_signal(call->abi, number))
@@ -84,6 +84,16 @@ int signals_send(struct call *call, int64_t number)
         return deliver(call, number);
     signals->pending |= set_of(number);
     return 0;
+}
+
+/* When an outside reader such as `head` has gone, a handler would only tidy up and die of the
+ * signal, as xz's does. To stop with a report would be noise. */
+int signals_break_pipe(struct call *call, bool is_guests_own)
+{
+    int64_t number = abi_to_guest(&call->abi->signals, SIGPIPE, 0);
+    if (!is_guests_own && signals_has_handler(call->process, number))
+        call->process->signals.actions[number].handler = HANDLER_DEFAULT;
+    return signals_send(call, number);
 }
 
 /* A guest's set is an array of its words, with signal 1 in the first. */

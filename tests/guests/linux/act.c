@@ -150,6 +150,19 @@ static void limit_memory(const char *megabytes)
     printf("%d\n", count);
 }
 
+/* Prints how many mappings it could add, and then tries for one more in other ways. */
+static void split_mapping(const char *pages)
+{
+    long page = getpagesize(), size = number(pages) * page, at = page;
+    char *start = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    while (at < size && mprotect(start + at, page, PROT_NONE) == 0)
+        at += 2 * page;
+    printf("%ld\n", at / page);
+    report(mmap(NULL, page, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED ? -1 : 0);
+    report(munmap(start + at, page));
+    report(munmap(start, size));
+}
+
 static void use_library(const char *path)
 {
     void *library = dlopen(path, RTLD_NOW);
@@ -190,6 +203,7 @@ static const struct {
     {"stack", use_stack},
     {"trampoline", run_on_stack},
     {"limit", limit_memory},
+    {"split", split_mapping},
     {"library", use_library},
     {"say", say},
 };
