@@ -137,6 +137,18 @@ def test_a_missing_library_gets_a_hint(qsim, guest, tmp_path):
     assert not qsim("run", "--env", "LD_LIBRARY_PATH=.", program, status=3).stderr
 
 
+def test_the_hint_names_the_tree_that_a_program_was_unpacked_in(qsim, debian):
+    hint = qsim("run", debian / "usr/bin/xz", status=127).stderr
+    assert hint.endswith(f"try -L {debian.resolve()}\n")
+
+
+def test_the_program_is_tried_in_the_sysroot_first(qsim, debian):
+    assert (
+        qsim("run", "-L", debian, "/usr/bin/lua5.4", "-e", "print(6 * 7)").stdout
+        == "42\n"
+    )
+
+
 def test_a_library_that_is_loaded_twice_is_one_image(qsim, guest, arch):
     library = guest("linux/library.c", "-shared", "-fPIC", arch=arch)
     words = ["library", library] * 2

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "sim/linux/call.h"
 #include "sim/linux/mistakes.h"
@@ -30,6 +31,18 @@ static bool open_main(struct program *program, const char *path, struct error *e
         return error_set_kind(error, ERROR_NOT_FOUND,
                               "%s: no such file; give the path of a MIPS program", path);
     return error_set_kind(error, ERROR_CANNOT_RUN, "cannot read %s: %s", path, strerror(errno));
+}
+
+/* Like any absolute path, the program's is tried in the sysroot first. */
+static bool find_main(struct program *program, const struct linux_options *options,
+                      struct error *error)
+{
+    char inside[PATH_MAX];
+    bool is_inside =
+        options->sysroot && options->path[0] == '/' &&
+        snprintf(inside, sizeof inside, "%s%s", options->sysroot, options->path) < PATH_MAX &&
+        access(inside, F_OK) == 0;
+    return open_main(program, is_inside ? inside : options->path, error);
 }
 
 static bool choose_sysroot(struct process *process, const char *chosen, const struct elf_file *main,
@@ -82,7 +95,7 @@ bool loader_open(struct process *process, const struct linux_options *options,
                  struct program *program, struct error *error)
 {
     const struct elf_file *main = &program->main.elf;
-    if (!open_main(program, options->path, error))
+    if (!find_main(program, options, error))
         return false;
     process->abi = main->abi;
     if (!choose_sysroot(process, options->sysroot, main, error) ||

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "sim/base/text.h"
 #include "sim/linux/calls/calls.h"
@@ -154,9 +155,32 @@ void mistakes_note_open(struct process *process, const char *path, bool found)
     process->missing_library = found ? NULL : alloc_string(text_base_name(path));
 }
 
+/* Finds a folder above the program that has a loader, as a tree of unpacked packages does. */
+static bool find_own_tree(const struct process *process, char tree[PATH_MAX])
+{
+    char link[NAME_MAX];
+    path_of_descriptor(process->paths.program->host, link);
+    if (!realpath(link, tree))
+        return false;
+    bool found = false;
+    for (char *slash; !found && (slash = strrchr(tree, '/')) != tree;) {
+        *slash = '\0';
+        char *loader = alloc_printf("%s/lib/%s", tree, image_name(process->loader));
+        found = access(loader, F_OK) == 0;
+        free(loader);
+    }
+    return found && strcmp(tree, process->paths.sysroot) != 0;
+}
+
 void mistakes_note_exit(struct process *process)
 {
-    if (process->missing_library && is_in_loader(process))
+    if (!process->missing_library || !is_in_loader(process))
+        return;
+    char tree[PATH_MAX];
+    if (find_own_tree(process, tree))
+        process_warn(process, "the guest's loader did not find %s in the sysroot %s; try -L %s",
+                     process->missing_library, process->paths.sysroot, tree);
+    else
         process_warn(process,
                      "the guest's loader did not find %s in the sysroot %s; give -L the folder "
                      "that holds the guest's libraries in lib/, or name the library's own folder "
