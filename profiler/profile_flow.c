@@ -110,15 +110,12 @@ static void find_edges(struct flow *flow, const struct profile *profile, const s
                                       transfer->taken ? branch->flow : FLOW_NEXT, transfer->count});
     }
 
-    /* What no transfer accounts for ran on, but for the system call that ended the run. Arrivals
-     * are the worse guide: a run may stop after a transfer, before its target has run. */
+    /* What no transfer accounts for ran on, but for the system call that ended the run. */
     ARRAY_EACH (site, *sites) {
         const struct site *next = site_after(sites, site);
-        if (!next || next->block == site->block)
+        if (!next || next->block == site->block || site->calls_kernel)
             continue;
         uint64_t count = remainder_of(site->count, site->leaving);
-        if (site->calls_kernel)
-            count = MIN(count, remainder_of(next->count, next->arriving));
         if (count)
             ARRAY_PUSH(flow->edges, (struct flow_edge){&flow->blocks.items[site->block],
                                                        next->place, FLOW_NEXT, count});

@@ -87,11 +87,12 @@ static struct place target_of(const struct profiler *profiler, const struct edge
 static void tally_block(struct profiler *profiler, const struct block *block)
 {
     uint64_t crossings = 0, annulled = 0;
+    bool is_decided = block->branch || block->insns[block->length - 1].flow == FLOW_SYSCALL;
     for (unsigned i = 0; i < block->edge_count; i++) {
         const struct edge *edge = &block->edges[i];
         crossings += edge->count;
         annulled += edge->annuls ? edge->count : 0;
-        if (block->branch && !edge->indirect && edge->count)
+        if (is_decided && !edge->indirect && edge->count)
             tally_add_edge(profiler->tally, block_place(block, block_exit_index(block)),
                            target_of(profiler, edge), edge->taken, edge->count);
     }
@@ -150,6 +151,16 @@ static void drain(struct observer *observer, const struct logs *logs, struct cur
         calls_cross_log(profiler->calls, logs, mask);
 }
 
+/* The last system call crosses its block's edge like any other, but does not return. */
+static void syscall_ended(struct observer *observer, const struct stop *stop)
+{
+    struct profiler *profiler = profiler_of(observer);
+    guest_addr pc = machine_cpu(profiler->machine)->pc;
+    if (stop_is_final(stop))
+        tally_add_edge(profiler->tally, machine_place_of(profiler->machine, pc),
+                       machine_place_of(profiler->machine, pc + INSN_BYTES), false, (uint64_t)-1);
+}
+
 static void image_placed(struct observer *observer, const struct placement *placement)
 {
     (void)placement;
@@ -172,7 +183,8 @@ struct profiler *profiler_create(struct machine *machine, const struct profiler_
                      .leave = leave,
                      .drain = drain,
                      .memory_changed = memory_changed,
-                     .image_placed = image_placed},
+                     .image_placed = image_placed,
+                     .syscall_ended = syscall_ended},
         .machine = machine,
         .options = *options,
         .calls = calls_create(locate, machine),

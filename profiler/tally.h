@@ -13,7 +13,8 @@ void tally_destroy(struct tally *tally);
 
 /* All counts add up, modulo 2^64, so one may be taken back. */
 void tally_add_insn(struct tally *tally, struct place at, uint32_t word, uint64_t count);
-/* One outcome of the transfer instruction at `from`. One that is not taken leads past the slot. */
+/* One outcome of the transfer instruction at `from`. One that is not taken leads past the slot.
+ * A system call that returns counts as a transfer that is not taken. */
 void tally_add_edge(struct tally *tally, struct place from, struct place to, bool taken,
                     uint64_t count);
 void tally_add_procedure(struct tally *tally, const struct procedure *procedure, uint64_t calls,

@@ -144,6 +144,16 @@ def test_a_stop_anywhere_in_a_loop(qsim, guest, engine, name):
         assert_matches(counts, counts_of(program, limit))
 
 
+def test_a_stop_just_past_a_skipped_system_call_keeps_its_returns(qsim, guest, engine):
+    program = guest("exact/every_event.S", "-DROUNDS=50")
+    # By then the call has been made once, and the branch around it taken many times.
+    for limit in range(100, 130):
+        run = "--engine", engine, "--max-events", limit, program
+        counts = profile(qsim, *run, status=MAX_EVENTS_REACHED)
+        assert counts["events"]["syscalls"] == 1
+        assert_edges_match(counts, counts_of(program, limit))
+
+
 def test_calls_of_recursive_procedures_follow_from_arithmetic(qsim, guest, engine):
     counts = profile(qsim, "--engine", engine, guest("exact/recursion.c", *C))
     rows = {row["name"]: row for row in counts["procedures"]}

@@ -78,6 +78,12 @@ static struct span_count count_for(struct counter *counter, const struct span *s
                                .span = *span};
 }
 
+static void tally_return(struct counter *counter, const struct span *syscall, uint64_t count)
+{
+    tally_add_edge(counter->tally, place_in(counter, syscall, exit_pc(syscall)),
+                   locate(counter, span_end(syscall)), false, count);
+}
+
 static void add_to_tally(struct counter *counter, const struct span_count *counted)
 {
     const struct span *span = &counted->span;
@@ -86,6 +92,8 @@ static void add_to_tally(struct counter *counter, const struct span_count *count
         tally_add_insn(counter->tally, place, span->insns[i].word, counted->count);
         events_add_insn(&counter->events, &span->insns[i], counted->count);
     }
+    if (span->length && span->insns[span->length - 1].flow == FLOW_SYSCALL)
+        tally_return(counter, span, counted->count);
     if (!span->branch)
         return;
     if (!span->indirect)
@@ -151,7 +159,9 @@ static void count_batch(struct counter *counter)
         const struct span *span = batch->spans[i];
         struct call_site *site = count_span(counter, span);
         now += span->length;
-        if (site)
+        if (now == counter->exit)
+            tally_return(counter, span, (uint64_t)-1);
+        else if (site)
             calls_cross(counter->calls, site, landing->pc, landing->sp, now);
         landing += span->leaves;
     }
