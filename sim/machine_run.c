@@ -49,7 +49,7 @@ static void spend_budget(struct core *core, const struct insn *insn, const struc
             core->budget[kind] -= (int32_t)events.of[kind];
 }
 
-static inline bool step(struct machine *machine, struct completion *completion, struct stop *stop)
+static bool step(struct machine *machine, struct completion *completion, struct stop *stop)
 {
     struct core *core = &machine->core;
     const struct insn *insn = next_insn(machine);
@@ -109,14 +109,10 @@ static void drain_if_logged(struct machine *machine)
 static size_t step_in_block(struct machine *machine, struct completion *completions, size_t most,
                             struct stop *stop)
 {
-    const struct core *core = &machine->core;
     if (machine->kernel)
         most = MIN(most, machine->kernel->alarm - machine_now(machine));
-    size_t count = 0;
-    while (step(machine, &completions[count], stop))
-        if (++count == most || !core->at.index || core->code_is_stale)
-            break;
-    return count;
+    size_t count = interp_step_plain(&machine->core, completions, most);
+    return count ? count : step(machine, completions, stop);
 }
 
 size_t machine_step_many(struct machine *machine, struct completion *completions, size_t most,

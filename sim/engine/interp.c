@@ -1,6 +1,8 @@
 /* The plain micro-op loop. It is the reference for what every probe does. */
 #include "sim/engine/interp.h"
 
+#include "sim/machine.h"
+
 struct lifted {
     unsigned plain; /* how many instructions at the start need nothing from the machine */
     struct {
@@ -143,6 +145,28 @@ static inline const struct edge *complete(struct core *core, const struct effect
 const struct edge *interp_complete(struct core *core, const struct effect *effect)
 {
     return complete(core, effect);
+}
+
+size_t interp_step_plain(struct core *core, struct completion *completions, size_t most)
+{
+    struct block *block = core->at.block;
+    if (!block || block->records.count)
+        return 0;
+    const struct lifted *lifted = lifted_of(core, block);
+    size_t count = 0;
+    for (unsigned i = core->at.index; i < lifted->plain && count < most; i++) {
+        struct effect effect;
+        unsigned first = lifted->insns[i].first;
+        cpu_execute(&core->cpu, core->isa, core->memory, &lifted->uops[first],
+                    lifted->insns[i + 1].first - first, &effect);
+        if (effect.fault)
+            break;
+        completions[count++] =
+            (struct completion){core->cpu.pc, block->insns[i], effect.access, effect.address};
+        if (complete(core, &effect) || core->code_is_stale)
+            break;
+    }
+    return count;
 }
 
 static bool take_budget(struct core *core, const struct block *block)

@@ -9,3 +9,9 @@ void interp_execute(struct core *core, struct effect *effect);
 
 /* Completes it: moves the pc and the cursor on. Returns the edge that this crossed, or NULL. */
 const struct edge *interp_complete(struct core *core, const struct effect *effect);
+
+struct completion;
+
+/* Completes up to `most` instructions of the block, as far as they need nothing from the machine,
+ * and returns how many. It stops after one that writes to code, and spends no budget. */
+size_t interp_step_plain(struct core *core, struct completion *completions, size_t most);
