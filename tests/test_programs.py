@@ -124,3 +124,14 @@ def test_the_benchmark_fills_every_row(debian, tmp_path):
     rows = [line.split("|") for line in output.splitlines() if line.startswith("|")]
     assert all(re.search(r"\d", row[2]) for row in rows[2:])
     assert len(re.findall(r": (?:met|missed) \|", output)) == 7
+
+
+def test_coroutines_are_counted_and_traced(qsim, guest, engine):
+    program = guest("exact/coroutines.c")
+    result = qsim("--engine", engine, "--profile", "p", "--trace", "t", program)
+    assert result.stdout == f"{50 * 1 + 50 * 2}\n"
+    qsim("verify", "t")
+    counts = report(qsim, "p")
+    calls = {row["name"]: row["calls"] for row in counts["procedures"]}
+    assert (calls["give_way"], calls["swapcontext"]) == (100, 200)
+    assert report(qsim, "t") == counts

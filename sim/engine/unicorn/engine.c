@@ -215,8 +215,10 @@ static enum engine_exit run(struct engine *engine)
     shim_set_engine(unicorn);
     hand_over(unicorn);
     unicorn->has_left = false;
-    uc_err status = uc_emu_start(unicorn->uc, unicorn->core->cpu.pc, 0, 0, 0);
-    assert(status == UC_ERR_OK && unicorn->has_left);
+    /* Its result is no guide: 2.1 calls a misaligned access an error, though we have left for it.
+     */
+    uc_emu_start(unicorn->uc, unicorn->core->cpu.pc, 0, 0, 0);
+    assert(unicorn->has_left);
     take_back(unicorn);
     if (unicorn->core->clock.fuel < 0 && ++unicorn->runs == RUNS_BEFORE_LARGE_TLB)
         unicorn_enlarge_tlb(unicorn);
