@@ -98,18 +98,46 @@ static void finish(struct machine *machine, const struct stop *stop)
         machine->interrupted = false;
 }
 
-bool machine_step(struct machine *machine, struct completion *completion, struct stop *stop)
+static void drain_if_logged(struct machine *machine)
+{
+    const struct core *core = &machine->core;
+    if (core->next_word != machine->words || core->next_crossing != machine->crossings)
+        machine_drain(machine);
+}
+
+/* Steps for as long as `prepare` would have nothing to do, and at most to the end of the block. */
+static size_t step_in_block(struct machine *machine, struct completion *completions, size_t most,
+                            struct stop *stop)
+{
+    if (machine->kernel)
+        most = MIN(most, machine->kernel->alarm - machine_now(machine));
+    size_t count = interp_step_plain(&machine->core, completions, most);
+    return count ? count : step(machine, completions, stop);
+}
+
+size_t machine_step_many(struct machine *machine, struct completion *completions, size_t most,
+                         struct stop *stop)
 {
     if (machine->final_stop.reason != STOP_NONE) {
         *stop = machine->final_stop;
-        return false;
+        return 0;
     }
     stop->reason = STOP_NONE;
     stop->detail[0] = '\0';
-    prepare(machine, stop);
-    bool completed = stop->reason == STOP_NONE && step(machine, completion, stop);
+    size_t count = 0;
+    while (count < most && stop->reason == STOP_NONE) {
+        drain_if_logged(machine);
+        prepare(machine, stop);
+        if (stop->reason == STOP_NONE)
+            count += step_in_block(machine, completions + count, most - count, stop);
+    }
     finish(machine, stop);
-    return completed;
+    return count;
+}
+
+bool machine_step(struct machine *machine, struct completion *completion, struct stop *stop)
+{
+    return machine_step_many(machine, completion, 1, stop);
 }
 
 /* Limits on other kinds of event than instructions. */
@@ -179,7 +207,6 @@ static bool engine_can_run(struct machine *machine, const struct events *limits)
 
 struct stop machine_run(struct machine *machine, const struct events *limits)
 {
-    struct core *core = &machine->core;
     struct stop stop = machine->final_stop;
     uint64_t start = machine_now(machine);
     bool must_step = false;
@@ -203,8 +230,7 @@ struct stop machine_run(struct machine *machine, const struct events *limits)
         struct completion completion;
         step(machine, &completion, &stop);
         must_step = false;
-        if (core->next_word != machine->words || core->next_crossing != machine->crossings)
-            machine_drain(machine);
+        drain_if_logged(machine);
     }
     finish(machine, &stop);
     return stop;

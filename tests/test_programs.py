@@ -161,3 +161,14 @@ def test_the_tracing_peer_records_whole_addresses(arch, guest, tmp_path):
     size = TARGETS[arch].word_bytes
     entry = program.read_bytes()[24:][:size]  # e_entry
     assert (tmp_path / "trace").read_bytes()[:size] == entry
+
+
+def test_coroutines_are_counted_and_traced(qsim, guest, engine):
+    program = guest("exact/coroutines.c")
+    result = qsim("--engine", engine, "--profile", "p", "--trace", "t", program)
+    assert result.stdout == f"{50 * 1 + 50 * 2}\n"
+    qsim("verify", "t")
+    counts = report(qsim, "p")
+    calls = {row["name"]: row["calls"] for row in counts["procedures"]}
+    assert (calls["give_way"], calls["swapcontext"]) == (100, 200)
+    assert report(qsim, "t") == counts

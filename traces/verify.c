@@ -4,13 +4,12 @@
 
 #include <inttypes.h>
 #include <stdarg.h>
-#include <string.h>
 
 #include "sim/base/text.h"
 #include "traces/regenerator.h"
 #include "traces/replay.h"
 
-enum { DESCRIPTION_MAX = INSN_TEXT_MAX + 100 };
+enum { DESCRIPTION_MAX = INSN_TEXT_MAX + 100, STEPS_AT_ONCE = 256 };
 
 PRINTF_LIKE(3, 4)
 static bool fail(const struct trace *trace, struct error *error, const char *format, ...)
@@ -84,13 +83,14 @@ static bool check_regeneration(const struct trace *trace, struct regenerator *re
 
 /* The input log, alone or beside the address stream. */
 
-static bool is_same_end(const struct stop *replayed, const struct stop *recorded)
+static bool is_same_end(const struct trace *trace, const struct stop *replayed)
 {
+    const struct stop *recorded = &trace->stop;
     switch (replayed->reason) {
     case STOP_END_OF_TRACE:
         return true;
     case STOP_REFUSED:
-        return recorded->reason == STOP_REFUSED && strcmp(replayed->detail, recorded->detail) == 0;
+        return !replay_has_departed(trace, replayed);
     default:
         return replayed->reason == recorded->reason && replayed->status == recorded->status &&
                replayed->signal == recorded->signal;
@@ -111,7 +111,7 @@ static bool check_end(const struct trace *trace, struct machine *machine, struct
     struct events limits = events_never();
     limits.of[EVENT_INSTRUCTIONS] = MIN(trace->last.of[EVENT_INSTRUCTIONS], EVENT_NEVER - 1) + 1;
     struct stop stop = machine_run(machine, &limits);
-    if (!is_same_end(&stop, &trace->stop))
+    if (!is_same_end(trace, &stop))
         return replay_failed(trace, machine, &stop, error);
     struct events found = machine_events(machine);
     return check_counts(trace, "its replay ends", &found, &trace->last, error);
@@ -135,22 +135,47 @@ static const char *describe(const struct isa *isa, const struct completion *step
     return text;
 }
 
+static bool streams_differ(const struct trace *trace, uint64_t event, struct completion regenerated,
+                           const struct completion *executed, struct error *error)
+{
+    char one[DESCRIPTION_MAX], other[DESCRIPTION_MAX];
+    return fail(trace, error, "at event %s its address stream has %s, but its replay has %s",
+                text_count(event).text, describe(trace->isa, &regenerated, one),
+                describe(trace->isa, executed, other));
+}
+
+static bool compare_batch(const struct trace *trace, const struct batch *batch,
+                          struct machine *machine, struct error *error)
+{
+    struct completion executed[STEPS_AT_ONCE];
+    struct stop stop = {0};
+    size_t next = 0, count = 0;
+    uint64_t event = machine_now(machine), end = event + batch->insn_count;
+    const guest_addr *addresses = batch->addresses;
+    for (size_t s = 0; s < batch->span_count; s++) {
+        const struct span *span = batch->spans[s];
+        for (unsigned i = 0; i < span->length; i++, next++, event++) {
+            if (next == count) {
+                next = 0;
+                count =
+                    machine_step_many(machine, executed, MIN(end - event, STEPS_AT_ONCE), &stop);
+            }
+            if (!count)
+                return replay_failed(trace, machine, &stop, error);
+            struct completion regenerated = span_completion(span, i, &addresses);
+            if (!is_same_step(&regenerated, &executed[next]))
+                return streams_differ(trace, event, regenerated, &executed[next], error);
+        }
+    }
+    return true;
+}
+
 static bool compare_streams(const struct trace *trace, struct regenerator *regenerator,
                             struct machine *machine, struct error *error)
 {
-    uint64_t event = machine_now(machine);
-    struct completion regenerated, executed;
-    struct stop stop = {0};
-    for (; regenerator_step(regenerator, &regenerated); event++) {
-        if (!machine_step(machine, &executed, &stop))
-            return replay_failed(trace, machine, &stop, error);
-        char one[DESCRIPTION_MAX], other[DESCRIPTION_MAX];
-        if (!is_same_step(&regenerated, &executed))
-            return fail(trace, error,
-                        "at event %s its address stream has %s, but its replay has %s",
-                        text_count(event).text, describe(trace->isa, &regenerated, one),
-                        describe(trace->isa, &executed, other));
-    }
+    for (struct batch batch; regenerator_next(regenerator, &batch);)
+        if (!compare_batch(trace, &batch, machine, error))
+            return false;
     return regenerator_check(regenerator, error);
 }
 
