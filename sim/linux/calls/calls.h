@@ -59,6 +59,7 @@ void time_sleep(struct process *process, int64_t duration);
 /* Signals (signals.c), by the guest's numbers. */
 
 /* Returns 0 if the guest goes on; otherwise it has stopped the machine. */
+int signals_send(struct call *call, int64_t number);
 int signals_break_pipe(struct call *call, bool is_guests_own);
 int signals_change_mask(struct call *call, int64_t command, signal_set set);
 bool signals_has_handler(const struct process *process, int64_t number);

@@ -75,7 +75,7 @@ static int deliver_all(struct call *call, signal_set set)
     return 0;
 }
 
-static int signals_send(struct call *call, int64_t number)
+int signals_send(struct call *call, int64_t number)
 {
     struct signals *signals = &call->process->signals;
     if (!is_signal(call->abi, number))
