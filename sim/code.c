@@ -1,7 +1,7 @@
 #include "sim/code.h"
 
 /* A region is planned again whenever it gains an entry, so its size bounds that cost. */
-enum { REGION_MAX_BLOCKS = 128 };
+enum { REGION_MAX_BLOCKS = 128, REGION_MAX_INSNS = 1024 };
 
 struct code_page {
     size_t insn_count;      /* delay slots too */
@@ -228,6 +228,7 @@ static void require_entry(struct code *code, guest_addr address)
 struct search {
     struct region *region;
     guest_addr start, end; /* of the procedure, as far as it is placed */
+    size_t insn_count;
     ARRAY(guest_addr) pending;
 };
 
@@ -286,9 +287,11 @@ static void explore(struct code *code, struct search *search)
         if (known && known->region == search->region)
             split_block(code, known, address);
         if (!is_unexplored(code, search, address) ||
-            search->region->blocks.count >= REGION_MAX_BLOCKS)
+            search->region->blocks.count >= REGION_MAX_BLOCKS ||
+            search->insn_count >= REGION_MAX_INSNS)
             continue;
         struct block *block = decode_block(code, search, address);
+        search->insn_count += block->length;
         for (unsigned i = 0; i < block->edge_count; i++) {
             const struct edge *edge = &block->edges[i];
             if (edge_is_call(edge))
