@@ -1,12 +1,14 @@
 /* Rebuilds a record log from the predictor's mistakes. It mirrors encoder.c. Malformed bytes give
  * a wrong log or a failure, and reach nothing outside the predictor's tables. */
+#include <endian.h>
+#include <string.h>
 #include <zstd.h>
 
 #include "traces/codec/codec.h"
 #include "traces/codec/predictor.h"
 
 /* More than the streams ever take together. */
-enum { BYTES_PER_WORD = 10, BYTES_PER_STREAM = 16 };
+enum { BYTES_PER_WORD = 12, BYTES_PER_STREAM = 16 };
 
 struct decoder {
     struct predictor *predictor;
@@ -25,7 +27,7 @@ static inline uint64_t take_number(struct decoder *decoder, unsigned stream)
 
 static inline bool is_hit(struct decoder *decoder, unsigned stream)
 {
-    if (decoder->runs[stream]--)
+    if (__builtin_expect(decoder->runs[stream]-- != 0, true))
         return true;
     decoder->runs[stream] = (uint32_t)take_number(decoder, stream);
     return false;
@@ -38,14 +40,14 @@ static struct node *take_symbol(struct decoder *decoder, bool is_target)
     return predictor_node(decoder->predictor, *last, is_target);
 }
 
-static __attribute__((noinline)) struct node *take_next(struct decoder *decoder, bool is_target)
+static __attribute__((noinline)) struct node *take_next(struct decoder *decoder, struct position at,
+                                                        uint64_t *entry, bool is_target)
 {
     struct predictor *predictor = decoder->predictor;
-    struct prediction prediction = predict(predictor, &predictor->current->next);
     struct node *next = NULL;
     unsigned rank = 0, wanted = 0;
-    ARRAY_EACH (successor, predictor_history(predictor->current)->successors) {
-        if (*successor == prediction.outcome)
+    ARRAY_EACH (successor, at.node->successors) {
+        if (*successor == *entry >> OUTCOME_SHIFT)
             continue;
         if (!rank++)
             wanted = (unsigned)take_number(decoder, STREAM_SUCCESSORS);
@@ -56,106 +58,130 @@ static __attribute__((noinline)) struct node *take_next(struct decoder *decoder,
     }
     if (!next)
         next = take_symbol(decoder, is_target);
-    predictor_correct_next(predictor, &prediction, next);
+    predictor_correct_next(predictor, at, entry, next);
     return next;
 }
 
-static inline __attribute__((always_inline)) struct node *
-decode_next(struct decoder *decoder, struct predictor *predictor, bool is_target)
+static inline __attribute__((always_inline)) struct position
+decode_next(struct decoder *decoder, struct predictor *predictor, struct position at,
+            bool is_target)
 {
-    struct choice *choice = &predictor->current->next;
-    if (is_steady(choice) && decoder->runs[STREAM_NEXT_RUNS + STEADY]) {
-        decoder->runs[STREAM_NEXT_RUNS + STEADY]--;
-        return predictor->current = node_of(predictor, choice->entry >> OUTCOME_SHIFT);
+    if (at.node->steady_next) {
+        if (is_hit(decoder, STREAM_NEXT_RUNS + STEADY))
+            return (struct position){at.node->steady_next, at.path};
+        at.node->steady_next = NULL;
     }
-    struct prediction prediction = predict(predictor, choice);
+    struct prediction prediction = predict(predictor, at.path, &at.node->next);
     struct node *next = node_of(predictor, prediction.outcome);
     if (is_hit(decoder, STREAM_NEXT_RUNS + prediction.stream))
-        predictor_confirm(&prediction);
+        predictor_confirm_next(at.node, prediction, next);
     else
-        next = take_next(decoder, is_target);
-    predictor_move(predictor, next);
-    return next;
+        next = take_next(decoder, at, prediction.entry, is_target);
+    return predictor_move(at, next);
 }
 
-static uint64_t decode_return(struct decoder *decoder)
+static inline struct node *decode_return(struct decoder *decoder)
 {
     struct predictor *predictor = decoder->predictor;
     struct node *call = predictor_pop_call(predictor);
     if (!call->returns_to || !is_hit(decoder, STREAM_RETURN_RUNS))
         call->returns_to = take_symbol(decoder, true)->number;
-    predictor->current = &predictor->nodes[call->returns_to];
-    return predictor->current->symbol;
+    return &predictor->nodes[call->returns_to];
 }
 
-static __attribute__((noinline)) uint64_t take_value(struct decoder *decoder, struct node *node)
+static inline uint64_t take_difference(struct reader *in, unsigned size)
+{
+    uint64_t bytes;
+    if (in->end - in->next >= (ptrdiff_t)sizeof bytes) {
+        memcpy(&bytes, in->next, sizeof bytes);
+        bytes = le64toh(bytes);
+        in->next += size;
+    } else {
+        const uint8_t *last = reader_take(in, size);
+        bytes = last ? bytes_load(last, size, false) : 0;
+    }
+    return (uint64_t)uop_signed(bytes, size);
+}
+
+static __attribute__((noinline)) uint64_t take_value(struct decoder *decoder, struct position at,
+                                                     uint64_t *entry)
 {
     struct predictor *predictor = decoder->predictor;
-    struct prediction prediction = predict(predictor, &node->rule);
-    predictor_history(node);
+    struct node *node = at.node;
+    predictor_recall(predictor, node);
     unsigned how = (unsigned)take_number(decoder, STREAM_HOW + node_lane(node));
     uint64_t rule = 0, value = 0;
     if (how < CANDIDATES) {
         rule = predictor_candidate(node, how);
-        value = predictor_apply(predictor, node, rule);
+        value = predictor_apply(predictor, rule);
     } else if (how == HOW_PARTNER) {
         uint64_t offset = (uint64_t)reader_signed(&decoder->streams[STREAM_PARTNERS]);
         rule = rule_of((node->number + offset) % predictor->node_count, 0);
-        value = predictor_apply(predictor, node, rule);
+        value = predictor_apply(predictor, rule);
     } else if (how < HOW_LIMIT) {
-        uint32_t base = predictor_base(node, (how - HOW_DIFFERENCE) / ALIGNMENTS);
+        unsigned digits = how - HOW_DIFFERENCE;
+        uint32_t base = predictor_base(node, digits / DIFFERENCE_SIZES / ALIGNMENTS);
         struct reader *stream = &decoder->streams[STREAM_DIFFERENCES + node_lane(node)];
-        uint64_t difference = (uint64_t)reader_signed(stream)
-                              << (how - HOW_DIFFERENCE) % ALIGNMENTS;
+        uint64_t difference = take_difference(stream, 1 + digits % DIFFERENCE_SIZES)
+                              << digits / DIFFERENCE_SIZES % ALIGNMENTS;
         rule = rule_of(base, difference);
         value = (predictor->nodes[base].value + difference) & predictor->value_mask;
+        predictor->nodes[BASE_SURPRISE].value = value;
     } else {
         decoder->failed = true;
     }
-    predictor_correct_rule(predictor, node, &prediction, rule, value, how >= HOW_DIFFERENCE);
+    predictor_correct_rule(predictor, at, entry, rule, value);
     return value;
 }
 
-static inline __attribute__((always_inline)) uint64_t
-decode_value(struct decoder *decoder, struct predictor *predictor, struct node *node)
+static inline __attribute__((always_inline)) uint64_t decode_value(struct decoder *decoder,
+                                                                   struct predictor *predictor,
+                                                                   struct position at,
+                                                                   unsigned value_words)
 {
-    uint64_t value;
-    if (is_steady(&node->rule) && decoder->runs[STREAM_RULE_RUNS + STEADY]) {
-        decoder->runs[STREAM_RULE_RUNS + STEADY]--;
-        value = predictor_apply(predictor, node, node->rule.entry >> OUTCOME_SHIFT);
-    } else {
-        struct prediction prediction = predict(predictor, &node->rule);
-        if (is_hit(decoder, STREAM_RULE_RUNS + prediction.stream)) {
-            value = predictor_apply(predictor, node, prediction.outcome);
-            predictor_confirm(&prediction);
-        } else {
-            value = take_value(decoder, node);
-        }
+    struct node *node = at.node;
+    if (node->steady_base) {
+        if (is_hit(decoder, STREAM_RULE_RUNS + STEADY))
+            return predictor_steady_value(node, value_words);
+        node->steady_base = NULL;
     }
-    predictor_take_value(predictor, node, value);
-    return value;
+    struct prediction prediction = predict(predictor, at.path, &node->rule);
+    if (!is_hit(decoder, STREAM_RULE_RUNS + prediction.stream))
+        return take_value(decoder, at, prediction.entry);
+    predictor_confirm_rule(predictor, node, prediction);
+    return predictor_follow(predictor, node, prediction.outcome);
 }
 
 static inline __attribute__((always_inline)) bool
 decode_records(struct decoder *decoder, unsigned value_words, uint32_t *words, size_t count)
 {
     struct predictor *predictor = decoder->predictor;
+    struct position at = predictor->position;
     for (const uint32_t *end = words + count; words < end;) {
-        if (predictor_is_full(predictor))
+        if (__builtin_expect(predictor_is_full(predictor), false)) {
             predictor_reset(predictor);
-        struct node *node = decode_next(decoder, predictor, false);
-        uint32_t tag = *words++ = (uint32_t)node->symbol;
+            at = predictor->position;
+        }
+        at = decode_next(decoder, predictor, at, false);
+        uint32_t tag = *words++ = (uint32_t)at.node->symbol;
         enum tag_kind kind = tag_kind(tag);
-        if (kind == TAG_CALL || kind == TAG_CALL_TARGET)
-            predictor_push_call(predictor, node);
-        if (!tag_has_value(tag))
-            continue;
-        if (end - words < value_words || node->number < FIRST_NODE)
+        uint64_t value;
+        if (kind == TAG_REGISTER) {
+            value = decode_value(decoder, predictor, at, value_words);
+            predictor_take_value(predictor, at.node, value);
+        } else {
+            if (kind == TAG_CALL || kind == TAG_CALL_TARGET)
+                predictor_push_call(predictor, at.node);
+            if (!tag_has_value(tag))
+                continue;
+            if (kind == TAG_RETURN_TARGET)
+                at.node = decode_return(decoder);
+            else
+                at = decode_next(decoder, predictor, at, true);
+            value = at.node->symbol;
+        }
+        if (end - words < value_words)
             return false;
-        uint64_t value = kind == TAG_REGISTER ? decode_value(decoder, predictor, node)
-                         : kind == TAG_RETURN_TARGET
-                             ? decode_return(decoder)
-                             : decode_next(decoder, predictor, true)->symbol;
         *words++ = (uint32_t)value;
         if (value_words > 1)
             *words++ = (uint32_t)(value >> 32);

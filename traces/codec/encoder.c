@@ -1,4 +1,5 @@
 /* Writes down where a record log departs from what the predictor expects. decoder.c mirrors it. */
+#include <endian.h>
 #include <string.h>
 #include <zstd.h>
 
@@ -6,7 +7,7 @@
 #include "traces/codec/predictor.h"
 
 enum {
-    ZSTD_LEVEL = 3,
+    ZSTD_LEVEL = 1,
     HOLDER_BITS = 12,
 };
 
@@ -16,7 +17,7 @@ struct encoder {
     uint32_t runs[RUN_STREAMS]; /* hits since the last miss */
     struct buffer streams[STREAM_COUNT];
     uint32_t holders[1 << HOLDER_BITS]; /* by a value's hash: the node that had it last */
-    uint64_t counts[TAG_KINDS];
+    struct record_counts counts;
     ZSTD_CCtx *zstd;
 };
 
@@ -64,16 +65,15 @@ static struct node *put_symbol(struct encoder *encoder, uint64_t symbol, bool is
 }
 
 /* 0 is a symbol in full, and N the Nth of the node's other successors. */
-static __attribute__((noinline)) struct node *put_next(struct encoder *encoder, uint64_t symbol,
+static __attribute__((noinline)) struct node *put_next(struct encoder *encoder, struct position at,
+                                                       uint64_t *entry, uint64_t symbol,
                                                        bool is_target)
 {
     struct predictor *predictor = encoder->predictor;
-    struct prediction prediction = predict(predictor, &predictor->current->next);
-    end_run(encoder, STREAM_NEXT_RUNS + prediction.stream);
     struct node *next = NULL;
     unsigned rank = 0;
-    ARRAY_EACH (successor, predictor_history(predictor->current)->successors) {
-        rank += *successor != prediction.outcome;
+    ARRAY_EACH (successor, at.node->successors) {
+        rank += *successor != *entry >> OUTCOME_SHIFT;
         if (predictor->nodes[*successor].symbol == symbol) {
             next = &predictor->nodes[*successor];
             break;
@@ -83,32 +83,36 @@ static __attribute__((noinline)) struct node *put_next(struct encoder *encoder, 
         put_number(encoder, STREAM_SUCCESSORS, next ? rank : 0);
     if (!next)
         next = put_symbol(encoder, symbol, is_target);
-    predictor_correct_next(predictor, &prediction, next);
+    predictor_correct_next(predictor, at, entry, next);
     return next;
 }
 
-static inline __attribute__((always_inline)) struct node *
-encode_next(struct encoder *encoder, struct predictor *predictor, uint64_t symbol, bool is_target)
+static inline __attribute__((always_inline)) struct position
+encode_next(struct encoder *encoder, struct predictor *predictor, struct position at,
+            uint64_t symbol, bool is_target)
 {
-    struct choice *choice = &predictor->current->next;
-    struct node *next = node_of(predictor, choice->entry >> OUTCOME_SHIFT);
-    if (is_steady(choice) && next->symbol == symbol) {
-        encoder->runs[STREAM_NEXT_RUNS + STEADY]++;
-        return predictor->current = next;
+    struct node *next = at.node->steady_next;
+    if (next) {
+        if (__builtin_expect(next->symbol == symbol, true)) {
+            encoder->runs[STREAM_NEXT_RUNS + STEADY]++;
+            return (struct position){next, at.path};
+        }
+        end_run(encoder, STREAM_NEXT_RUNS + STEADY);
+        at.node->steady_next = NULL;
     }
-    struct prediction prediction = predict(predictor, choice);
+    struct prediction prediction = predict(predictor, at.path, &at.node->next);
     next = node_of(predictor, prediction.outcome);
-    if (next->symbol == symbol && next->number >= FIRST_NODE) {
+    if (next->symbol == symbol && prediction.outcome % NODE_LIMIT >= FIRST_NODE) {
         encoder->runs[STREAM_NEXT_RUNS + prediction.stream]++;
-        predictor_confirm(&prediction);
+        predictor_confirm_next(at.node, prediction, next);
     } else {
-        next = put_next(encoder, symbol, is_target);
+        end_run(encoder, STREAM_NEXT_RUNS + prediction.stream);
+        next = put_next(encoder, at, prediction.entry, symbol, is_target);
     }
-    predictor_move(predictor, next);
-    return next;
+    return predictor_move(at, next);
 }
 
-static void encode_return(struct encoder *encoder, uint64_t target)
+static inline struct node *encode_return(struct encoder *encoder, uint64_t target)
 {
     struct predictor *predictor = encoder->predictor;
     struct node *call = predictor_pop_call(predictor);
@@ -119,7 +123,7 @@ static void encode_return(struct encoder *encoder, uint64_t target)
             end_run(encoder, STREAM_RETURN_RUNS);
         call->returns_to = put_symbol(encoder, target, true)->number;
     }
-    predictor->current = &predictor->nodes[call->returns_to];
+    return &predictor->nodes[call->returns_to];
 }
 
 static uint32_t *holder_of(struct encoder *encoder, uint64_t value)
@@ -127,111 +131,130 @@ static uint32_t *holder_of(struct encoder *encoder, uint64_t value)
     return &encoder->holders[mix(value) >> (64 - HOLDER_BITS)];
 }
 
-struct spelling {
-    int64_t difference;
-    unsigned zeros, bits;
-};
-
-static inline struct spelling spell(const struct encoder *encoder, uint32_t base, uint64_t value)
+static inline int64_t difference_from(const struct encoder *encoder, uint32_t base, uint64_t value)
 {
     uint64_t difference = value - encoder->predictor->nodes[base].value;
-    struct spelling spelling = {
-        .difference = encoder->value_words == 1 ? (int32_t)difference : (int64_t)difference,
-        .zeros = (unsigned)__builtin_ctzll(difference | 1 << (ALIGNMENTS - 1))};
-    spelling.bits = 64 - (unsigned)__builtin_clrsbll(spelling.difference >> spelling.zeros);
-    return spelling;
+    return (int64_t)pick(encoder->value_words == 1, (uint64_t)(int32_t)difference, difference);
 }
 
 /* Writes the value as a difference from the nearest base, and returns that as a rule. */
-static uint64_t put_difference(struct encoder *encoder, struct node *node, uint64_t value,
-                               unsigned *how)
+static inline uint64_t put_difference(struct encoder *encoder, struct node *node, uint64_t value,
+                                      unsigned *how)
 {
-    unsigned index = 0;
-    struct spelling best = spell(encoder, predictor_base(node, 0), value);
+    enum { OWN_BIAS_BITS = 2 }; /* another base must be nearer by this much than the node's own */
+    uint64_t best = UINT64_MAX;
 #pragma GCC unroll 4
-    for (unsigned i = 1; i < DIFFERENCE_BASES; i++) {
-        struct spelling other = spell(encoder, predictor_base(node, i), value);
-        if (other.bits + 2 < best.bits) {
-            best = other;
-            index = i;
-        }
+    for (unsigned i = 0; i < DIFFERENCE_BASES; i++) {
+        int64_t difference = difference_from(encoder, predictor_base(node, i), value);
+        uint64_t distance = (uint64_t)(difference ^ difference >> 63) >> (i ? 0 : OWN_BIAS_BITS);
+        best = MIN(best, distance * DIFFERENCE_BASES + i);
     }
-    uint32_t holder = *holder_of(encoder, value);
-    if (best.difference && holder >= FIRST_NODE && holder < encoder->predictor->node_count &&
-        encoder->predictor->nodes[holder].value == value) {
-        *how = HOW_PARTNER;
-        buffer_put_signed(&encoder->streams[STREAM_PARTNERS], (int64_t)holder - node->number);
-        return rule_of(holder, 0);
+    uint32_t index = best % DIFFERENCE_BASES, base = predictor_base(node, index);
+    int64_t difference = difference_from(encoder, base, value);
+    unsigned zeros = (unsigned)__builtin_ctzll((uint64_t)difference | 1 << (ALIGNMENTS - 1));
+    unsigned more_bytes = (63 - (unsigned)__builtin_clrsbll(difference >> zeros)) / 8;
+    *how = HOW_DIFFERENCE + (index * ALIGNMENTS + zeros) * DIFFERENCE_SIZES + more_bytes;
+
+    struct buffer *stream = &encoder->streams[STREAM_DIFFERENCES + node_lane(node)];
+    uint64_t bytes = htole64((uint64_t)(difference >> zeros));
+    if (stream->capacity - stream->size < sizeof bytes) {
+        buffer_extend(stream, sizeof bytes);
+        stream->size -= sizeof bytes;
     }
-    *how = HOW_DIFFERENCE + index * ALIGNMENTS + best.zeros;
-    buffer_put_signed(&encoder->streams[STREAM_DIFFERENCES + node_lane(node)],
-                      best.difference >> best.zeros);
-    return rule_of(predictor_base(node, index), (uint64_t)best.difference);
+    memcpy(stream->data + stream->size, &bytes, sizeof bytes);
+    stream->size += 1 + more_bytes;
+    encoder->predictor->nodes[BASE_SURPRISE].value = value;
+    return rule_of(base, (uint64_t)difference);
 }
 
-static __attribute__((noinline)) void put_value(struct encoder *encoder, struct node *node,
-                                                uint64_t value)
+static __attribute__((noinline)) void put_value(struct encoder *encoder, struct position at,
+                                                uint64_t *entry, uint64_t value)
 {
     struct predictor *predictor = encoder->predictor;
-    struct prediction prediction = predict(predictor, &node->rule);
-    end_run(encoder, STREAM_RULE_RUNS + prediction.stream);
-    predictor_history(node);
-    unsigned right = 0; /* trying all is quicker than a branch after each */
+    struct node *node = at.node;
+    predictor_recall(predictor, node);
+    uint32_t holder = *holder_of(encoder, value);
+    bool is_held = (holder >= FIRST_NODE) & (holder < predictor->node_count) &
+                   (predictor->nodes[holder].value == value);
+    unsigned right = 1 << HOW_DIFFERENCE | (unsigned)is_held << HOW_PARTNER;
 #pragma GCC unroll 8
     for (unsigned i = 0; i < CANDIDATES; i++)
-        right |= (unsigned)(predictor_apply(predictor, node, predictor_candidate(node, i)) == value)
-                 << i;
-    unsigned how = right ? (unsigned)__builtin_ctz(right) : 0;
-    uint64_t rule =
-        right ? predictor_candidate(node, how) : put_difference(encoder, node, value, &how);
+        right |= (unsigned)(predictor_apply(predictor, predictor_candidate(node, i)) == value) << i;
+    unsigned how = (unsigned)__builtin_ctz(right);
+    uint64_t rule;
+    if (how < CANDIDATES) {
+        rule = predictor_candidate(node, how);
+    } else if (how == HOW_PARTNER) {
+        buffer_put_signed(&encoder->streams[STREAM_PARTNERS], (int64_t)holder - node->number);
+        rule = rule_of(holder, 0);
+    } else {
+        rule = put_difference(encoder, node, value, &how);
+    }
     put_number(encoder, STREAM_HOW + node_lane(node), how);
-    predictor_correct_rule(predictor, node, &prediction, rule, value, how >= HOW_DIFFERENCE);
+    predictor_correct_rule(predictor, at, entry, rule, value);
 }
 
 static inline __attribute__((always_inline)) void encode_value(struct encoder *encoder,
                                                                struct predictor *predictor,
-                                                               struct node *node, uint64_t value)
+                                                               struct position at, uint64_t value,
+                                                               unsigned value_words)
 {
-    if (is_steady(&node->rule) &&
-        predictor_apply(predictor, node, node->rule.entry >> OUTCOME_SHIFT) == value) {
-        encoder->runs[STREAM_RULE_RUNS + STEADY]++;
-    } else {
-        struct prediction prediction = predict(predictor, &node->rule);
-        if (predictor_apply(predictor, node, prediction.outcome) == value) {
-            encoder->runs[STREAM_RULE_RUNS + prediction.stream]++;
-            predictor_confirm(&prediction);
-        } else {
-            put_value(encoder, node, value);
+    struct node *node = at.node;
+    if (node->steady_base) {
+        if (__builtin_expect(predictor_steady_value(node, value_words) == value, true)) {
+            encoder->runs[STREAM_RULE_RUNS + STEADY]++;
+            return;
         }
+        end_run(encoder, STREAM_RULE_RUNS + STEADY);
+        node->steady_base = NULL;
+    }
+    struct prediction prediction = predict(predictor, at.path, &node->rule);
+    if (predictor_follow(predictor, node, prediction.outcome) == value) {
+        encoder->runs[STREAM_RULE_RUNS + prediction.stream]++;
+        predictor_confirm_rule(predictor, node, prediction);
+    } else {
+        end_run(encoder, STREAM_RULE_RUNS + prediction.stream);
+        put_value(encoder, at, prediction.entry, value);
     }
     *holder_of(encoder, value) = node->number;
-    predictor_take_value(predictor, node, value);
 }
 
 static inline __attribute__((always_inline)) void
 encode_records(struct encoder *encoder, const uint32_t *words, size_t count, unsigned value_words)
 {
     struct predictor *predictor = encoder->predictor;
+    struct position at = predictor->position;
+    struct record_counts *counts = &encoder->counts;
     for (const uint32_t *end = words + count; words < end;) {
-        if (predictor_is_full(predictor))
+        if (__builtin_expect(predictor_is_full(predictor), false)) {
             predictor_reset(predictor);
-        uint32_t tag = *words++;
-        struct node *node = encode_next(encoder, predictor, tag, false);
-        enum tag_kind kind = tag_kind(tag);
-        encoder->counts[kind]++;
-        if (kind == TAG_REGISTER) {
-            encode_value(encoder, predictor, node, log_value(words, value_words));
-            words += value_words;
-        } else if (kind != TAG_WITNESS) {
-            if (kind == TAG_CALL || kind == TAG_CALL_TARGET)
-                predictor_push_call(predictor, node);
-            if (kind == TAG_RETURN_TARGET)
-                encode_return(encoder, log_value(words, value_words));
-            else if (kind != TAG_CALL)
-                encode_next(encoder, predictor, log_value(words, value_words), true);
-            words += kind == TAG_CALL ? 0 : value_words;
+            at = predictor->position;
         }
+        uint32_t tag = *words++;
+        at = encode_next(encoder, predictor, at, tag, false);
+        enum tag_kind kind = tag_kind(tag);
+        if (kind == TAG_REGISTER) {
+            uint64_t value = log_value(words, value_words);
+            encode_value(encoder, predictor, at, value, value_words);
+            predictor_take_value(predictor, at.node, value);
+            words += value_words;
+            counts->values++;
+            continue;
+        }
+        if (kind == TAG_CALL || kind == TAG_CALL_TARGET)
+            predictor_push_call(predictor, at.node);
+        if (!tag_has_value(tag)) {
+            counts->witnesses++;
+            continue;
+        }
+        if (kind == TAG_RETURN_TARGET)
+            at.node = encode_return(encoder, log_value(words, value_words));
+        else
+            at = encode_next(encoder, predictor, at, log_value(words, value_words), true);
+        words += value_words;
+        counts->targets++;
     }
+    predictor->position = at;
 }
 
 void encoder_put(struct encoder *encoder, const uint32_t *words, size_t count)
@@ -258,12 +281,10 @@ static void put_stream(struct encoder *encoder, const struct buffer *stream, str
 
 void encoder_finish(struct encoder *encoder, struct buffer *out)
 {
-    const uint64_t *counts = encoder->counts;
-    buffer_put_number(out, counts[TAG_WITNESS] + counts[TAG_CALL]);
-    buffer_put_number(out, counts[TAG_JUMP_TARGET] + counts[TAG_CALL_TARGET] +
-                               counts[TAG_RETURN_TARGET]);
-    buffer_put_number(out, counts[TAG_REGISTER]);
-    memset(encoder->counts, 0, sizeof encoder->counts);
+    buffer_put_number(out, encoder->counts.witnesses);
+    buffer_put_number(out, encoder->counts.targets);
+    buffer_put_number(out, encoder->counts.values);
+    encoder->counts = (struct record_counts){0};
     for (unsigned i = 0; i < STREAM_COUNT; i++) {
         if (i < RUN_STREAMS)
             end_run(encoder, i);

@@ -3,9 +3,9 @@
  *
  * Each tag and each jump target is a node. Two choices are made at a node: which node comes next,
  * and for a register, by which rule its value follows from earlier ones. Both are predicted from
- * the path that led there, by tables for several lengths of path, of which the longest that knows
- * the path wins (Seznec and Michaud, "A case for (partially) tagged geometric history length branch
- * prediction", 2006). All of this is part of the file format: see PREDICTOR_VERSION. */
+ * the path that led there if a table knows it, and else from the node alone. Most choices always go
+ * one way, and those skip the table. All of this is part of the file format: see PREDICTOR_VERSION.
+ */
 #pragma once
 
 #include "sim/base/map.h"
@@ -14,11 +14,11 @@
 enum {
     NODE_BITS = 18,
     NODE_LIMIT = 1 << NODE_BITS,
-    PATH_LEVELS = 2,
+    PATH_SHIFT = 6, /* so a path is the last 11 steps */
     PATH_TABLE_BITS = 13,
-    MEMO_BITS = 16,
+    MEMO_BITS = 15,
     CALL_STACK_SIZE = 1024, /* it wraps around */
-    RECENT_RULES = 4,
+    RECENT_RULES = 2,
     RECENT_SUCCESSORS = 127,
 
     /* An entry of a table is an outcome, a check on the path, and a count of recent hits. */
@@ -28,7 +28,7 @@ enum {
     CHECK_MASK = ((1 << CHECK_BITS) - 1) << HITS_BITS,
     OUTCOME_SHIFT = HITS_BITS + CHECK_BITS,
     CONFIDENCES = HITS_BITS + 1,
-    STEADY = CONFIDENCES - 1, /* the confidence of a choice that is_steady */
+    STEADY = 2 * CONFIDENCES, /* the stream of runs for steady choices */
 };
 
 /* An outcome is a node's number, or a rule: the latest value of a node, plus a 32-bit difference.
@@ -46,10 +46,10 @@ enum base {
 
 /* The bytes are sorted into streams of like statistics, each of which zstd compresses. */
 enum stream {
-    /* Hits between misses, for each kind of choice, level and confidence. */
+    /* Hits between misses, for each kind of choice, table and confidence. */
     STREAM_NEXT_RUNS,
-    STREAM_RULE_RUNS = STREAM_NEXT_RUNS + (PATH_LEVELS + 1) * CONFIDENCES,
-    STREAM_RETURN_RUNS = STREAM_RULE_RUNS + (PATH_LEVELS + 1) * CONFIDENCES,
+    STREAM_RULE_RUNS = STREAM_NEXT_RUNS + STEADY + 1,
+    STREAM_RETURN_RUNS = STREAM_RULE_RUNS + STEADY + 1,
     RUN_STREAMS,
     STREAM_SUCCESSORS = RUN_STREAMS,
     STREAM_SYMBOLS,
@@ -64,47 +64,54 @@ enum stream {
 /* What a value that was not predicted is, as a byte of STREAM_HOW. */
 enum how {
     HOW_CANDIDATE, /* plus the index of a candidate rule */
-    CANDIDATES = RECENT_RULES + 2 + MEMO_KINDS,
+    CANDIDATES = 1 + RECENT_RULES + MEMO_KINDS,
     HOW_PARTNER = HOW_CANDIDATE + CANDIDATES, /* the value of a node that is named */
-    HOW_DIFFERENCE, /* plus ALIGNMENTS times the index of a base, plus the zero bits left out */
-    ALIGNMENTS = 4,
+    HOW_DIFFERENCE, /* plus the digits of a base's index, the zero bits left out, and bytes - 1 */
     DIFFERENCE_BASES = 4,
-    HOW_LIMIT = HOW_DIFFERENCE + DIFFERENCE_BASES * ALIGNMENTS,
+    ALIGNMENTS = 4,
+    DIFFERENCE_SIZES = 8,
+    HOW_LIMIT = HOW_DIFFERENCE + DIFFERENCE_BASES * ALIGNMENTS * DIFFERENCE_SIZES,
 };
 
 struct choice {
-    uint64_t entry; /* for when no table knows the path; its check is not 0 if `levels` is not */
+    uint64_t entry; /* for when the table does not know the path */
     uint32_t salt;
-    uint32_t levels; /* how many of the tables have ever been needed */
-};
-
-/* What only a miss looks at. */
-struct node_history {
-    ARRAY(uint32_t) successors;   /* the latest to be missed first */
-    uint64_t rules[RECENT_RULES]; /* the same */
-    int32_t from_previous;        /* the difference from the value before, at the last miss */
-    uint32_t partner;
+    bool varies; /* it has gone more than one way */
 };
 
 struct node {
+    /* All that a steady record needs. Each pointer is NULL unless its choice is steady. */
     uint64_t symbol; /* the tag or the target */
     uint64_t value;
+    struct node *steady_next;
+    const uint64_t *steady_base;
+    int64_t steady_difference;
+
     struct choice next, rule;
     uint32_t number;
     uint32_t returns_to; /* for a call: the target of its last return */
-    struct node_history *history;
+
+    /* What only a miss looks at. */
+    uint64_t rules[RECENT_RULES]; /* the latest to be missed first */
+    ARRAY(uint32_t) successors;   /* the same */
+    uint32_t partner;
+};
+
+/* The coders keep this in host registers. */
+struct position {
+    struct node *node;
+    uint64_t path;
 };
 
 struct predictor {
     uint64_t value_mask;
-    uint64_t paths[PATH_LEVELS];
-    struct node *current;
+    struct position position; /* between calls of a coder */
     uint32_t node_count;
     struct map numbers; /* by symbol, and whether that is a target */
     uint64_t last_new_symbol[2];
     unsigned call_depth;
     uint32_t calls[CALL_STACK_SIZE];
-    uint64_t tables[PATH_LEVELS][1 << PATH_TABLE_BITS];
+    uint64_t table[1 << PATH_TABLE_BITS];
     uint32_t memos[1 << MEMO_BITS]; /* low halves of values */
     struct node nodes[NODE_LIMIT];  /* pages that are not reached cost nothing */
 };
@@ -112,7 +119,6 @@ struct predictor {
 struct prediction {
     uint64_t *entry;
     uint64_t outcome;
-    unsigned level;  /* 0 for the choice's own entry */
     unsigned stream; /* of runs, counting from the first for this kind of choice */
 };
 
@@ -124,19 +130,9 @@ void predictor_reset(struct predictor *predictor);
 /* Makes the node if it is new. */
 struct node *predictor_node(struct predictor *predictor, uint64_t symbol, bool is_target);
 
-/* Learn from a miss. */
-void predictor_correct_next(struct predictor *predictor, const struct prediction *prediction,
+/* Learns from a miss. */
+void predictor_correct_next(struct predictor *predictor, struct position at, uint64_t *entry,
                             const struct node *next);
-void predictor_correct_rule(struct predictor *predictor, struct node *node,
-                            const struct prediction *prediction, uint64_t rule, uint64_t value,
-                            bool spelled_out);
-
-static inline struct node_history *predictor_history(struct node *node)
-{
-    if (!node->history)
-        node->history = NEW(struct node_history);
-    return node->history;
-}
 
 static inline bool predictor_is_full(const struct predictor *predictor)
 {
@@ -157,20 +153,17 @@ static inline uint64_t rule_of(uint32_t base, uint64_t difference)
 /* After a miss: one of the rules that may give the value. */
 static inline uint64_t predictor_candidate(const struct node *node, unsigned index)
 {
-    if (index == 0)
-        return rule_of(node->number, 0);
-    if (index <= RECENT_RULES)
-        return node->history->rules[index - 1];
-    if (index == RECENT_RULES + 1)
-        return rule_of(BASE_PREVIOUS, (uint64_t)node->history->from_previous);
-    return rule_of(BASE_AFTER_OWN + index - (CANDIDATES - MEMO_KINDS), 0);
+    const uint64_t rules[CANDIDATES] = {rule_of(node->number, 0), node->rules[0], node->rules[1],
+                                        rule_of(BASE_AFTER_OWN, 0),
+                                        rule_of(BASE_AFTER_PREVIOUS, 0)};
+    return rules[index];
 }
 
 /* If none does: one of the bases that it may be spelled from. */
 static inline uint32_t predictor_base(const struct node *node, unsigned index)
 {
     const uint32_t bases[DIFFERENCE_BASES] = {node->number, BASE_PREVIOUS, BASE_SURPRISE,
-                                              MAX(node->history->partner, BASE_ZERO)};
+                                              MAX(node->partner, BASE_ZERO)};
     return bases[index];
 }
 
@@ -185,12 +178,18 @@ static inline unsigned node_lane(const struct node *node)
     return node->number % LANES;
 }
 
-static inline uint64_t *path_entry(struct predictor *predictor, const struct choice *choice,
-                                   unsigned level, uint64_t *check)
+static inline uint64_t *path_entry(struct predictor *predictor, uint64_t path,
+                                   const struct choice *choice, uint64_t *check)
 {
-    uint64_t hash = mix(predictor->paths[level - 1] + choice->salt);
+    uint64_t hash = mix(path + choice->salt);
     *check = (hash >> 32 & CHECK_MASK) | 1 << HITS_BITS; /* so an empty entry matches no path */
-    return &predictor->tables[level - 1][hash >> (64 - PATH_TABLE_BITS)];
+    return &predictor->table[hash >> (64 - PATH_TABLE_BITS)];
+}
+
+/* For conditions that the host cannot guess, as compilers make a branch of `?:`. */
+static inline uint64_t pick(bool condition, uint64_t if_so, uint64_t if_not)
+{
+    return if_not ^ ((if_so ^ if_not) & -(uint64_t)condition);
 }
 
 /* The logarithm of an entry's recent hits. */
@@ -199,32 +198,52 @@ static inline unsigned confidence_of(uint64_t entry)
     return 31 - (unsigned)__builtin_clz((unsigned)(entry & HITS_MAX) + 1);
 }
 
-/* Most choices have always gone one way. For them there is nothing to look up or to learn, so both
- * coders take a short cut past predict(). */
-static inline bool is_steady(const struct choice *choice)
+static inline struct prediction predict(struct predictor *predictor, uint64_t path,
+                                        struct choice *choice)
 {
-    return (choice->entry & (CHECK_MASK | HITS_MAX)) == HITS_MAX;
+    uint64_t check;
+    uint64_t *entry = path_entry(predictor, path, choice, &check);
+    if (choice->varies && (*entry & CHECK_MASK) == check)
+        return (struct prediction){entry, *entry >> OUTCOME_SHIFT,
+                                   CONFIDENCES + confidence_of(*entry)};
+    entry = &choice->entry;
+    return (struct prediction){entry, *entry >> OUTCOME_SHIFT, confidence_of(*entry)};
 }
 
-static inline struct prediction predict(struct predictor *predictor, struct choice *choice)
+/* Returns whether the choice has become steady. */
+static inline bool confirm(const struct choice *choice, struct prediction prediction)
 {
-    uint64_t *entry = &choice->entry;
-    unsigned level = choice->levels;
-    for (; level; level--) {
-        uint64_t check;
-        uint64_t *candidate = path_entry(predictor, choice, level, &check);
-        if ((*candidate & CHECK_MASK) == check) {
-            entry = candidate;
-            break;
-        }
+    *prediction.entry += (*prediction.entry & HITS_MAX) != HITS_MAX;
+    return !choice->varies && (choice->entry & HITS_MAX) == HITS_MAX;
+}
+
+static inline void predictor_confirm_next(struct node *node, struct prediction prediction,
+                                          struct node *next)
+{
+    if (confirm(&node->next, prediction))
+        node->steady_next = next;
+}
+
+static inline void predictor_confirm_rule(struct predictor *predictor, struct node *node,
+                                          struct prediction prediction)
+{
+    if (confirm(&node->rule, prediction) &&
+        prediction.outcome % NODE_LIMIT - BASE_AFTER_OWN >= MEMO_KINDS) {
+        node->steady_base = &node_of(predictor, prediction.outcome)->value;
+        node->steady_difference = (int32_t)(prediction.outcome >> NODE_BITS);
     }
-    return (struct prediction){entry, *entry >> OUTCOME_SHIFT, level,
-                               level * CONFIDENCES + confidence_of(*entry)};
 }
 
-static inline void predictor_confirm(const struct prediction *prediction)
+/* An entry that was right lately survives one miss. The path may tell the outcomes apart. */
+static inline void correct(struct predictor *predictor, uint64_t path, struct choice *choice,
+                           uint64_t *entry, uint64_t outcome)
 {
-    *prediction->entry += (*prediction->entry & HITS_MAX) != HITS_MAX;
+    uint64_t old = *entry, hits = old & HITS_MAX, check;
+    uint64_t *for_path = path_entry(predictor, path, choice, &check);
+    choice->varies = old >> OUTCOME_SHIFT;
+    if (choice->varies)
+        *for_path = outcome << OUTCOME_SHIFT | check;
+    *entry = pick(hits, old - hits + hits / 4, outcome << OUTCOME_SHIFT | (old & CHECK_MASK));
 }
 
 static inline uint32_t *predictor_memo(struct predictor *predictor, const struct node *node,
@@ -235,14 +254,48 @@ static inline uint32_t *predictor_memo(struct predictor *predictor, const struct
     return &predictor->memos[hash >> (64 - MEMO_BITS)];
 }
 
-static inline uint64_t predictor_apply(struct predictor *predictor, const struct node *node,
-                                       uint64_t rule)
+/* Gives the two bases that are memos their values for this node. */
+static inline void predictor_recall(struct predictor *predictor, const struct node *node)
 {
-    uint32_t base = rule & (NODE_LIMIT - 1);
-    if (base - BASE_AFTER_OWN < MEMO_KINDS)
-        return node->value >> 32 << 32 | *predictor_memo(predictor, node, base);
-    return (predictor->nodes[base].value + (uint64_t)(int32_t)(rule >> NODE_BITS)) &
+    for (uint32_t base = BASE_AFTER_OWN; base < FIRST_NODE; base++)
+        predictor->nodes[base].value =
+            node->value >> 32 << 32 | *predictor_memo(predictor, node, base);
+}
+
+/* The rule's memo, if it has one, must have been recalled. */
+static inline uint64_t predictor_apply(struct predictor *predictor, uint64_t rule)
+{
+    return (node_of(predictor, rule)->value + (uint64_t)(int32_t)(rule >> NODE_BITS)) &
            predictor->value_mask;
+}
+
+static inline uint64_t predictor_follow(struct predictor *predictor, const struct node *node,
+                                        uint64_t rule)
+{
+    if (rule % NODE_LIMIT - BASE_AFTER_OWN < MEMO_KINDS)
+        predictor_recall(predictor, node);
+    return predictor_apply(predictor, rule);
+}
+
+static inline uint64_t predictor_steady_value(const struct node *node, unsigned value_words)
+{
+    uint64_t value = *node->steady_base + (uint64_t)node->steady_difference;
+    return value_words == 1 ? (uint32_t)value : value;
+}
+
+/* Learns from a miss of `entry`. */
+static inline void predictor_correct_rule(struct predictor *predictor, struct position at,
+                                          uint64_t *entry, uint64_t rule, uint64_t value)
+{
+    struct node *node = at.node;
+    uint32_t base = rule % NODE_LIMIT;
+    node->partner =
+        (uint32_t)pick((base >= FIRST_NODE) & (base != node->number), base, node->partner);
+    node->rules[1] = pick(rule == node->rules[0], node->rules[1], node->rules[0]);
+    node->rules[0] = rule;
+    for (uint32_t memo = BASE_AFTER_OWN; memo < FIRST_NODE; memo++)
+        *predictor_memo(predictor, node, memo) = (uint32_t)value;
+    correct(predictor, at.path, &node->rule, entry, rule);
 }
 
 static inline void predictor_take_value(struct predictor *predictor, struct node *node,
@@ -252,13 +305,10 @@ static inline void predictor_take_value(struct predictor *predictor, struct node
 }
 
 /* A step that has only ever gone one way says nothing, and stays out of the paths. */
-static inline void predictor_move(struct predictor *predictor, struct node *next)
+static inline struct position predictor_move(struct position at, struct node *next)
 {
-    static const uint8_t shifts[PATH_LEVELS] = {16, 4};
-    if (predictor->current->next.levels)
-        for (unsigned i = 0; i < PATH_LEVELS; i++)
-            predictor->paths[i] = predictor->paths[i] << shifts[i] ^ next->next.salt;
-    predictor->current = next;
+    return (struct position){next, at.node->next.varies ? at.path << PATH_SHIFT ^ next->next.salt
+                                                        : at.path};
 }
 
 static inline void predictor_push_call(struct predictor *predictor, const struct node *call)
