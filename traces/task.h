@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Each stretch in hand takes up to 25 MB. */
+/* Each stretch in hand takes about 20 MB. */
 enum { TASK_MAX = 5 };
 
 /* Zero it. */

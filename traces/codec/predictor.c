@@ -3,28 +3,28 @@
 
 #include <string.h>
 
-struct predictor *predictor_create(unsigned value_words)
+/* A node is cleared only when it is made, so that the pages of the others cost nothing. */
+static void start(struct predictor *predictor, uint64_t value_mask)
 {
-    struct predictor *predictor = NEW(struct predictor);
-    predictor->value_mask = value_words == 1 ? UINT32_MAX : UINT64_MAX;
+    memset(predictor, 0, offsetof(struct predictor, nodes[FIRST_NODE]));
+    predictor->value_mask = value_mask;
     predictor->node_count = FIRST_NODE;
     predictor->position.node = &predictor->nodes[BASE_NONE];
+}
+
+struct predictor *predictor_create(unsigned value_words)
+{
+    struct predictor *predictor = alloc_resize(NULL, 1, sizeof *predictor);
+    start(predictor, value_words == 1 ? UINT32_MAX : UINT64_MAX);
     return predictor;
 }
 
 void predictor_reset(struct predictor *predictor)
 {
-    struct node *nodes = predictor->nodes;
-    for (uint32_t i = 0; i < predictor->node_count; i++) {
-        ARRAY_CLEAR(nodes[i].successors);
-        nodes[i] = (struct node){0};
-    }
+    for (uint32_t i = 0; i < predictor->node_count; i++)
+        ARRAY_CLEAR(predictor->nodes[i].successors);
     map_clear(&predictor->numbers);
-    uint64_t value_mask = predictor->value_mask;
-    memset(predictor, 0, offsetof(struct predictor, nodes));
-    predictor->value_mask = value_mask;
-    predictor->node_count = FIRST_NODE;
-    predictor->position.node = &nodes[BASE_NONE];
+    start(predictor, predictor->value_mask);
 }
 
 void predictor_destroy(struct predictor *predictor)

@@ -113,7 +113,7 @@ struct predictor {
     uint32_t calls[CALL_STACK_SIZE];
     uint64_t table[1 << PATH_TABLE_BITS];
     uint32_t memos[1 << MEMO_BITS]; /* low halves of values */
-    struct node nodes[NODE_LIMIT];  /* pages that are not reached cost nothing */
+    struct node nodes[NODE_LIMIT];  /* no outcome names one from `node_count` on */
 };
 
 struct prediction {

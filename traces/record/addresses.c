@@ -7,7 +7,7 @@
 
 /* A stretch ends at the first drain after any of these. A longer one compresses better, as the
  * predictor starts afresh in each, but takes longer to seek in and more memory to read. */
-enum { STRETCH_INSNS = 1 << 25, STRETCH_WORDS = 6 << 20, STRETCH_NOTE_BYTES = 8 << 20 };
+enum { STRETCH_INSNS = 1 << 25, STRETCH_WORDS = 4 << 20, STRETCH_NOTE_BYTES = 8 << 20 };
 
 struct address_log {
     struct observer observer;

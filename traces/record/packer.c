@@ -2,12 +2,13 @@
 #include "traces/record/packer.h"
 
 #include <semaphore.h>
+#include <string.h>
 
 #include "traces/codec/codec.h"
 #include "traces/task.h"
 
 enum {
-    CODE_LEVEL = 9,
+    CODE_LEVEL = 5,
     ADDRESSES_LEVEL = 1, /* for the marks; the log is compressed already */
 };
 
@@ -15,7 +16,8 @@ struct job {
     struct task task;
     struct container_writer *writer;
     struct encoder *encoder;
-    struct buffer log;
+    uint32_t *words; /* room for the longest log; pages that are not reached cost nothing */
+    size_t word_count;
     struct stretch_notes notes;
     sem_t turn; /* posted when the stretch before it has been written */
     struct job *next;
@@ -31,10 +33,8 @@ static void *do_job(void *context)
 {
     struct job *job = context;
     struct stretch_notes *notes = &job->notes;
-    if (job->log.size)
-        encoder_put(job->encoder, (const uint32_t *)job->log.data,
-                    job->log.size / sizeof(uint32_t));
-    job->log.size = 0;
+    encoder_put(job->encoder, job->words, job->word_count);
+    job->word_count = 0;
     encoder_finish(job->encoder, &notes->head);
 
     while (sem_wait(&job->turn) != 0)
@@ -54,9 +54,11 @@ struct packer *packer_create(struct container_writer *writer, unsigned value_wor
     packer->job_count = task_useful_count();
     packer->filling = packer->jobs;
     for (size_t i = 0; i < packer->job_count; i++) {
-        packer->jobs[i] = (struct job){.writer = writer,
-                                       .encoder = encoder_create(value_words),
-                                       .next = &packer->jobs[(i + 1) % packer->job_count]};
+        packer->jobs[i] =
+            (struct job){.writer = writer,
+                         .words = alloc_resize(NULL, STRETCH_MAX_WORDS, sizeof(uint32_t)),
+                         .encoder = encoder_create(value_words),
+                         .next = &packer->jobs[(i + 1) % packer->job_count]};
         sem_init(&packer->jobs[i].turn, false, i == 0);
     }
     return packer;
@@ -67,7 +69,7 @@ void packer_destroy(struct packer *packer)
     for (size_t i = 0; i < packer->job_count; i++)
         task_wait(&packer->jobs[i].task);
     for (size_t i = 0; i < packer->job_count; i++) {
-        buffer_clear(&packer->jobs[i].log);
+        free(packer->jobs[i].words);
         encoder_destroy(packer->jobs[i].encoder);
         sem_destroy(&packer->jobs[i].turn);
     }
@@ -76,7 +78,11 @@ void packer_destroy(struct packer *packer)
 
 void packer_put_log(struct packer *packer, const uint32_t *words, size_t count)
 {
-    buffer_put(&packer->filling->log, words, count * sizeof *words);
+    struct job *job = packer->filling;
+    assert(job->word_count + count <= STRETCH_MAX_WORDS);
+    if (count)
+        memcpy(job->words + job->word_count, words, count * sizeof *words);
+    job->word_count += count;
 }
 
 void packer_end_stretch(struct packer *packer, struct stretch_notes notes)

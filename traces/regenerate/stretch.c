@@ -32,10 +32,9 @@ bool stretch_read(struct stretch *stretch, const struct trace *trace, struct err
 {
     if (!stretch_read_head(stretch, trace, error))
         return false;
-    if (stretch->word_capacity < stretch->word_count + LOG_SLACK) {
-        stretch->word_capacity = stretch->word_count + LOG_SLACK;
-        stretch->words = alloc_resize(stretch->words, stretch->word_capacity, sizeof(uint32_t));
-    }
+    /* Pages that are not reached cost nothing, whereas growing would leave holes in the heap. */
+    if (!stretch->words)
+        stretch->words = alloc_resize(NULL, STRETCH_MAX_WORDS + LOG_SLACK, sizeof(uint32_t));
     memset(stretch->words + stretch->word_count, 0, LOG_SLACK * sizeof(uint32_t));
     if (!stretch->decoder)
         stretch->decoder = decoder_create(log_value_words(trace->isa));

@@ -17,7 +17,7 @@ struct stretch {
     struct reader marks, packed_log;
     struct record_counts counts;
     uint32_t *words;
-    size_t word_count, word_capacity;
+    size_t word_count;
     struct buffer payload;
     struct decoder *decoder;
 };
