@@ -44,20 +44,18 @@ static __attribute__((noinline)) struct node *take_next(struct decoder *decoder,
                                                         uint64_t *entry, bool is_target)
 {
     struct predictor *predictor = decoder->predictor;
-    struct node *next = NULL;
-    unsigned rank = 0, wanted = 0;
+    unsigned rank = 0, wanted = 0, number = BASE_NONE;
     ARRAY_EACH (successor, at.node->successors) {
         if (*successor == *entry >> OUTCOME_SHIFT)
             continue;
         if (!rank++)
             wanted = (unsigned)take_number(decoder, STREAM_SUCCESSORS);
         if (rank >= wanted) {
-            next = wanted ? &predictor->nodes[*successor] : NULL;
+            number = wanted ? *successor : BASE_NONE;
             break;
         }
     }
-    if (!next)
-        next = take_symbol(decoder, is_target);
+    struct node *next = number ? &predictor->nodes[number] : take_symbol(decoder, is_target);
     predictor_correct_next(predictor, at, entry, next);
     return next;
 }

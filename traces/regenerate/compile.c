@@ -158,7 +158,7 @@ static void compile_way(struct compiler *compiler, unsigned index, struct livene
     in->failed |= (span->indirect && way->control_words < 2) || (span->taken && !span->branch) ||
                   span->target == BLOCK_REPLACED;
 
-    ARRAY_PUSH(compiler->steps, (struct step){STEP_END});
+    ARRAY_PUSH(compiler->steps, (struct step){.code = STEP_END});
     slice_captures(compiler, &captures, whole->length, &own);
     if (span->length > compiler->body_length)
         slice_insn(compiler, compiler->body_length, &own);
@@ -207,7 +207,7 @@ static bool compile(struct compiler *compiler, size_t image_count)
         compiler->way_ends[true] = compiler->way_ends[false];
     }
 
-    ARRAY_PUSH(compiler->steps, (struct step){STEP_END});
+    ARRAY_PUSH(compiler->steps, (struct step){.code = STEP_END});
     for (unsigned at = compiler->body_length; at--;) {
         slice_insn(compiler, at, &live);
         slice_captures(compiler, &captures, at, &live);

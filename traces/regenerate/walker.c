@@ -238,7 +238,8 @@ static bool run_part(struct walker *walker, const struct traced_block *block, un
     struct ports ports = ports_of(walker);
     for (const struct step *step = block->steps; step->code != STEP_END; step++)
         if (step->at >= from && step->at < to)
-            run_steps((struct step[]){*step, {STEP_END}}, walker->regs, &ports, value_words);
+            run_steps((struct step[]){*step, {.code = STEP_END}}, walker->regs, &ports,
+                      value_words);
 
     bool tested = *ports.log == block->test_tag;
     const struct way *way = &block->ways[tested];
