@@ -256,7 +256,7 @@ change_procedure(struct calls *calls, const struct destination *destination, gue
         push_call(calls, destination, sp, now);
         return;
     }
-    if (top && top->return_address == destination->target) {
+    if (calls->stack.count && top->return_address == destination->target) {
         pop_call(calls, now);
         if (!destination->is_start) /* or the call was the last thing in its procedure */
             return;
@@ -311,7 +311,8 @@ void calls_follow_log(struct calls *calls, const struct logs *logs, guest_addr m
         if (site->transfer.flow == FLOW_CALL && calls->stack.count < MAX_FRAMES)
             ARRAY_PUSH(calls->stack, (struct open_call){site, NULL, target, site->transfer.next, sp,
                                                         calls->tails.count});
-        else if (site->transfer.flow == FLOW_RETURN && top && top->return_address == target)
+        else if (site->transfer.flow == FLOW_RETURN && calls->stack.count &&
+                 top->return_address == target)
             pop_call(calls, 0);
         else
             calls_cross(calls, site, target, sp, 0);

@@ -40,7 +40,7 @@ def test_memory_stays_bounded_as_the_code_cache_fills(guest):
 
 
 @pytest.mark.parametrize(
-    "count, engine, lines", [(900, "jit", 0), (40000, "interp", 1)]
+    "count, engine, lines", [(900, "jit", 0), (32000, "interp", 1)]
 )
 def test_too_many_mappings_hand_the_run_to_interp(qsim, guest, count, engine, lines):
     run = "--stats", "-", guest(STRAIN, "-static"), "protect", count

@@ -29,5 +29,5 @@ def test_qsim_falls_back_if_the_shim_has_no_effect(guest, tmp_path):
     ]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     (notice,) = result.stderr.splitlines()
-    assert "Unicorn" in notice and "interp" in notice and result.stdout == "10\n"
-    assert json.loads(stats.read_text())["engine"] == "interp"
+    assert "Unicorn" in notice and "engine jit" in notice and result.stdout == "10\n"
+    assert json.loads(stats.read_text())["engine"] == "jit"
