@@ -68,8 +68,8 @@ struct traced_block {
 struct code {
     const struct trace *trace;
     struct translator *translator; /* is told of replaced blocks; may be NULL */
-    struct map definitions; /* by start */
-    struct map blocks;      /* those that are compiled */
+    struct map definitions;        /* by start */
+    struct map blocks;             /* those that are compiled */
     ARRAY(struct traced_block *) replaced;
     size_t definition_bytes;
     uint64_t compilations;
