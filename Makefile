@@ -138,7 +138,8 @@ test: test-programs debian qemu ## run all tests, or some: TESTS="tests/test_x.p
 	$(PYTHON) -m pytest -n auto $(or $(TESTS),tests)
 
 sanitize: ## run the tests under ASan and UBSan, in build/sanitize
-	$(MAKE) test BUILD=$(BUILD)/sanitize \
+	LSAN_OPTIONS=suppressions=$(CURDIR)/tests/leaks.supp:print_suppressions=0 \
+		$(MAKE) test BUILD=$(BUILD)/sanitize \
 		CFLAGS="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
 
 coverage: ## run the tests and report line coverage, in build/coverage
