@@ -4,11 +4,17 @@ import re
 import shlex
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from conftest import BUILD
 
 PROMPT = r"\(qsim\) ?"
+
+
+def process_status(pid):
+    """The fields of proc(5)'s stat file, from the state on."""
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
 
 
 class Terminal:
@@ -33,6 +39,20 @@ class Terminal:
             assert (
                 time.monotonic() < deadline
             ), f"no {ending!r} at the end of:\n{screen}"
+            time.sleep(0.02)
+
+    def settle(self):
+        """Waits until the guest is past its output: blocked, or spinning for a while."""
+        state, foreground, user_ticks = 0, 5, 11
+        shell = self.call("display-message", "-p", "#{pane_pid}").strip()
+        qsim = process_status(shell)[foreground]
+        enough = int(process_status(qsim)[user_ticks]) + 10
+        deadline = time.monotonic() + 60
+        while True:
+            status = process_status(qsim)
+            if status[state] == "S" or int(status[user_ticks]) >= enough:
+                return
+            assert time.monotonic() < deadline
             time.sleep(0.02)
 
     def press(self, *keys, until):
@@ -90,10 +110,12 @@ def test_the_guest_reads_the_terminal_and_ctrl_c_stops_it(terminal, guest, engin
     terminal.start("--engine", engine, guest("shell/talk.c"))
     terminal.press("run", "Enter", until="ready")
     terminal.press("helo", "BSpace", "lo", "Enter", until="hello\ngot hello")
+    terminal.settle()
     screen = terminal.press("C-c", until=rf"Interrupted at event \d+.*{PROMPT}")
     assert "syscall" in screen
     terminal.press("continue", "Enter", until="continue")
     terminal.press("spin", "Enter", until="got spin")
+    terminal.settle()
     terminal.press("C-c", until=rf"Interrupted at event \d+: \w+ in spin.*{PROMPT}")
 
 
@@ -104,6 +126,7 @@ def test_the_guests_terminal_modes_are_its_own(terminal, guest):
     terminal.press("C-c", until=PROMPT)
     terminal.press("continue", "Enter", until=PROMPT + "continue")
     time.sleep(0.3)  # nothing shows when the terminal has changed hands
+    terminal.settle()
     terminal.press("secret", "Enter", until="continue\ngot secret")
     terminal.press("C-c", until=PROMPT)
     terminal.press("quit", "Enter", until="sh>")
