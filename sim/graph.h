@@ -80,6 +80,7 @@ struct block {
 struct region {
     const struct procedure *procedure;
     guest_addr bias; /* an address in the run, less the image's own */
+    unsigned space;
     ARRAY(struct block *) blocks;
     size_t index; /* among the live regions */
     bool planned;

@@ -79,13 +79,16 @@ static void memory_changed(struct observer *observer, const struct memory_change
     put_change(observer, entry_of_memory_change(change));
 }
 
-static void register_set(struct observer *observer, unsigned number, uint64_t value)
+static void register_set(struct observer *observer, const struct thread *thread, unsigned number,
+                         uint64_t value)
 {
+    (void)thread;
     put_change(observer, (struct entry){ENTRY_REGISTER, .number = number, .value = value});
 }
 
-static void pc_set(struct observer *observer, guest_addr pc)
+static void pc_set(struct observer *observer, guest_addr pc, enum diversion why)
 {
+    (void)why;
     put_change(observer, (struct entry){ENTRY_PC, .address = pc});
 }
 

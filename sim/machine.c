@@ -122,7 +122,7 @@ void machine_set_register(struct machine *machine, unsigned number, uint64_t val
         machine_leave(machine);
     if (number != isa->zero)
         machine->core.cpu.regs[number] = isa_fit_register(isa, number, value);
-    NOTIFY(machine, register_set, number, machine->core.cpu.regs[number]);
+    NOTIFY(machine, register_set, NULL, number, machine->core.cpu.regs[number]);
 }
 
 void machine_set_pc(struct machine *machine, guest_addr pc)
@@ -135,7 +135,7 @@ void machine_set_pc(struct machine *machine, guest_addr pc)
     core->cpu.in_slot = core->cpu.taken = false;
     core->cpu.target = 0;
     machine->pc_set_at = machine_now(machine);
-    NOTIFY(machine, pc_set, core->cpu.pc);
+    NOTIFY(machine, pc_set, core->cpu.pc, DIVERSION_PLAIN);
 }
 
 bool machine_pc_was_set(const struct machine *machine)

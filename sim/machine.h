@@ -2,23 +2,27 @@
  * clock. Between calls to it, every register and count is exact. */
 #pragma once
 
-#include "sim/observer.h"
-
-struct machine;
+#include "sim/threads.h"
 
 /* What serves system calls: Linux, or a replay of what Linux once answered. It changes the guest
- * only through memory.h, machine_set_register and machine_place_image. */
+ * only through memory.h, threads.h, machine_set_register and machine_place_image. */
 struct kernel {
-    /* Leaves `stop` alone if the guest goes on. After STOP_EXITED and STOP_KILLED the call counts
-     * as completed. After any other stop it must have had no effect, and is tried again. */
+    /* Leaves `stop` alone if the guest goes on. If stop_ends_flow, the call counts as
+     * completed. After any other stop it must have left the machine as it was, and is tried again.
+     */
     void (*syscall)(struct kernel *self, struct machine *machine, struct stop *stop);
     /* Called when the instruction count is `alarm`, before the next instruction. It must move the
-     * alarm on or stop the machine, and may also use machine_set_pc. */
+     * alarm on or stop the machine, for good if need be, and may also set the pc and switch
+     * threads. The machine sets the alarm to the present after STOP_WAITING, STOP_DIVERTED and a
+     * fault that is taken. */
     void (*wake)(struct kernel *self, struct machine *machine, struct stop *stop);
     /* May be NULL. Adds to a fault's `detail` what a likely mistake behind it is. */
     void (*explain)(struct kernel *self, struct machine *machine, struct stop *stop);
     void (*destroy)(struct kernel *self);
     uint64_t alarm; /* or EVENT_NEVER */
+    /* May be NULL. Returns whether the kernel deals with this STOP_FAULT, which it does when it is
+     * woken next. It must leave the machine as it is until then. */
+    bool (*takes_fault)(struct kernel *self, struct machine *machine, struct stop *fault);
 };
 
 struct machine_options {
@@ -49,6 +53,8 @@ PRINTF_LIKE(2, 3) void machine_notice(struct machine *machine, const char *forma
 void machine_set_register(struct machine *machine, unsigned number, uint64_t value);
 /* Forgets a pending branch. */
 void machine_set_pc(struct machine *machine, guest_addr pc);
+/* The same, saying why. Set the registers first, so that observers see the new stack pointer. */
+void machine_divert(struct machine *machine, guest_addr pc, enum diversion why);
 /* Whether no instruction has completed since the start or the last machine_set_pc. */
 bool machine_pc_was_set(const struct machine *machine);
 

@@ -134,19 +134,20 @@ static bool change_pages(struct memory *memory, struct memory_change change)
 
 bool memory_map(struct memory *memory, guest_addr start, uint64_t size, unsigned permissions)
 {
-    return change_pages(memory, (struct memory_change){MEMORY_MAP, start, size, permissions, NULL});
+    return change_pages(
+        memory, (struct memory_change){MEMORY_MAP, start, size, .permissions = permissions});
 }
 
 bool memory_unmap(struct memory *memory, guest_addr start, uint64_t size)
 {
-    return change_pages(memory, (struct memory_change){MEMORY_UNMAP, start, size, 0, NULL});
+    return change_pages(memory, (struct memory_change){MEMORY_UNMAP, start, .size = size});
 }
 
 bool memory_protect(struct memory *memory, guest_addr start, uint64_t size, unsigned permissions)
 {
     return memory_allows(memory, start, size, MEMORY_MAPPED) &&
-           change_pages(memory,
-                        (struct memory_change){MEMORY_PROTECT, start, size, permissions, NULL});
+           change_pages(memory, (struct memory_change){MEMORY_PROTECT, start, size,
+                                                       .permissions = permissions});
 }
 
 bool memory_is_free(const struct memory *memory, guest_addr start, uint64_t size)
@@ -226,7 +227,8 @@ bool memory_poke(struct memory *memory, guest_addr start, const void *data, uint
         madvise(memory->base + (start & -memory_page_size(memory)), size, MADV_POPULATE_WRITE);
     if (size) {
         memmove(memory->base + start, data, size);
-        announce(memory, (struct memory_change){MEMORY_POKE, start, size, 0, memory->base + start});
+        announce(memory,
+                 (struct memory_change){MEMORY_POKE, start, size, .data = memory->base + start});
     }
     return true;
 }

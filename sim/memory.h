@@ -5,6 +5,7 @@
 
 #include "isa/isa.h"
 #include "sim/base/alloc.h"
+#include "sim/segment.h"
 
 enum memory_flag {
     MEMORY_READ = 1 << 0,
@@ -22,6 +23,9 @@ struct memory_change {
     uint64_t size;
     unsigned permissions; /* MEMORY_MAP, MEMORY_PROTECT */
     const uint8_t *data;  /* MEMORY_POKE */
+    unsigned space;
+    struct segment *segment; /* for a MEMORY_MAP by memory_share; else NULL */
+    uint64_t offset;         /* in the segment */
 };
 
 struct memory_listener {
@@ -59,6 +63,13 @@ void memory_destroy(struct memory *memory);
 bool memory_map(struct memory *memory, guest_addr start, uint64_t size, unsigned permissions);
 bool memory_unmap(struct memory *memory, guest_addr start, uint64_t size);
 bool memory_protect(struct memory *memory, guest_addr start, uint64_t size, unsigned permissions);
+
+/* Maps part of a segment. A store through any mapping of it is seen at once through all. */
+bool memory_share(struct memory *memory, guest_addr start, uint64_t size, unsigned permissions,
+                  struct segment *segment, uint64_t offset);
+/* The segment that is mapped at `address`, and the offset there; or NULL. */
+struct segment *memory_segment_at(const struct memory *memory, guest_addr address,
+                                  uint64_t *offset);
 
 /* Gives the host's pages the guest's permissions, so that an engine may use `base` unchecked. That
  * holds until the next call of another function here. Returns false, with every page left

@@ -28,6 +28,16 @@ struct logs {
     uint64_t origin;
 };
 
+/* Why the pc was set. Files hold these numbers. */
+enum diversion {
+    DIVERSION_PLAIN,   /* by the loader or the user */
+    DIVERSION_HANDLER, /* a handler of a signal or exception starts, on top of the open calls */
+    DIVERSION_RESUME,  /* the latest handler has ended, and what it interrupted goes on */
+    DIVERSIONS
+};
+
+struct thread;
+
 struct observer {
     /* It has a site on every call and return, and wants crossings only to know which calls are
      * open. An engine may then leave out `fuel`, and any call that has returned, with all in
@@ -38,7 +48,8 @@ struct observer {
      * were attached. Control is between regions, or has left (see `leave`). */
     void (*plan)(struct observer *self, struct region *region);
     /* The plan is about to end, as the region is to be split, given an entry, planned again or
-     * dropped. Its counters still hold what they counted, and the logs have been drained. */
+     * dropped. Its counters still hold what they counted, and the logs have been drained. It may be
+     * of another address space than the running one. */
     void (*unplan)(struct observer *self, struct region *region);
 
     /* Control arrives at or departs from a point other than by an edge: the start of the run,
@@ -59,9 +70,23 @@ struct observer {
     /* Changes from outside the guest. Within a system call, they come between `syscall_started`
      * and `syscall_ended`, whose stop has STOP_NONE if the guest goes on. */
     void (*memory_changed)(struct observer *self, const struct memory_change *change);
-    void (*register_set)(struct observer *self, unsigned number, uint64_t value);
-    void (*pc_set)(struct observer *self, guest_addr pc);
+    void (*register_set)(struct observer *self, const struct thread *thread, unsigned number,
+                         uint64_t value);
+    void (*pc_set)(struct observer *self, guest_addr pc, enum diversion why);
     void (*image_placed)(struct observer *self, const struct placement *placement);
     void (*syscall_started)(struct observer *self);
     void (*syscall_ended)(struct observer *self, const struct stop *stop);
+    /* The next instruction has faulted, and the kernel is about to deal with that. */
+    void (*fault_taken)(struct observer *self, const struct stop *fault);
+
+    /* The changes of threads.h, each after it is made. `start` is an `enum thread_start`, and the
+     * running thread is the new one's parent. Control has left before a switch. A space goes after
+     * the last of its plans has ended. */
+    void (*thread_added)(struct observer *self, const struct thread *thread, unsigned start);
+    void (*thread_named)(struct observer *self, const struct thread *thread);
+    void (*thread_ended)(struct observer *self, const struct thread *thread);
+    void (*switched)(struct observer *self, const struct thread *from);
+    void (*space_gone)(struct observer *self, unsigned space);
+    void (*segment_added)(struct observer *self, const struct segment *segment);
+    void (*segment_ended)(struct observer *self, const struct segment *segment);
 };

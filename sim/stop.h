@@ -14,6 +14,11 @@ enum stop_reason {
     STOP_EXITED,
     STOP_KILLED,       /* by a signal that the guest sent or earned in a system call */
     STOP_END_OF_TRACE, /* a replay has reached the end of what was recorded */
+    STOP_DEADLOCK,     /* every thread waits, and nothing could end any wait */
+
+    /* A kernel's answers to a system call. No run stops for these: the kernel is woken at once. */
+    STOP_WAITING,  /* it has not completed, and is made again when its thread next runs */
+    STOP_DIVERTED, /* it has completed and does not return, as `execve` and `sigreturn` do */
 };
 
 struct stop {
@@ -24,6 +29,14 @@ struct stop {
     guest_addr address;    /* STOP_FAULT: of the data or instruction */
     char detail[256];      /* what went wrong, in words for the user; may be empty */
 };
+
+/* Whether the system call that gave this stop has completed, and control does not go on after it.
+ */
+static inline bool stop_ends_flow(const struct stop *stop)
+{
+    return stop->reason == STOP_EXITED || stop->reason == STOP_KILLED ||
+           stop->reason == STOP_DIVERTED;
+}
 
 /* Whether the guest can never run again. */
 static inline bool stop_is_final(const struct stop *stop)

@@ -4,7 +4,7 @@
 # sources with private lists and a private cache, so it needs no root and installs nothing.
 set -eu
 
-packages="sqlite3 lua5.4 xz-utils bzip2"
+packages="sqlite3 lua5.4 xz-utils bzip2 busybox bash coreutils python3"
 
 fail() {
     echo "$0: $1" >&2
