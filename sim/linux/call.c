@@ -99,13 +99,18 @@ static int take_arguments(struct call *call)
 static int64_t run_handler(struct call *call)
 {
     TRY(take_arguments(call));
-    for (;;) {
+    struct wait *wait = &call->task->wait;
+    wait->progress = 0;
+    wait->started = system_now(call->process->system);
+    for (wait->tries = 0;; wait->tries++) {
+        wait->objects.count = wait->hosts.count = 0;
+        wait->deadline = WAIT_FOREVER;
         int64_t result = call->row->handler(call);
         while (call->location_count)
             location_close(&call->locations[--call->location_count]);
         if (result == -EFAULT)
             mistakes_check_pointers(call);
-        if (result != -EINTR)
+        if (result != -EINTR && result != -EWAITING)
             return result;
         if (machine_is_interrupted(call->process->machine)) {
             call->stop->reason = STOP_INTERRUPTED;
@@ -139,7 +144,11 @@ void call_serve(struct process *process, struct stop *stop)
     const struct abi *abi = process->abi;
     uint64_t number = linux_syscall_number(process->isa, machine_cpu(process->machine));
     struct syscall row = abi_syscall(abi, number);
-    struct call call = {.process = process, .abi = abi, .row = &row, .stop = stop};
+    struct call call = {.task = process->system->running,
+                        .process = process,
+                        .abi = abi,
+                        .row = &row,
+                        .stop = stop};
     int64_t result = -ENOSYS;
     if (row.handler)
         result = run_handler(&call);

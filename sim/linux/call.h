@@ -4,11 +4,12 @@
 
 #include <errno.h>
 
-#include "sim/linux/process.h"
+#include "sim/linux/task.h"
 
 enum { CALL_ARGUMENTS_MAX = 8 };
 
 struct call {
+    struct task *task;
     struct process *process;
     const struct abi *abi;
     const struct syscall *row;

@@ -10,7 +10,7 @@ static struct image *image_of(struct process *process, const struct file *file)
     uint64_t identity = status->st_ino ^ status->st_dev << 40;
     uint64_t version = ((uint64_t)status->st_mtim.tv_sec << 30) + status->st_mtim.tv_nsec +
                        ((uint64_t)status->st_size << 32);
-    struct image *image = map_get(&process->mappings.images, identity, version);
+    struct image *image = map_get(&process->system->images, identity, version);
     if (image)
         return image;
     struct error error;
@@ -20,7 +20,7 @@ static struct image *image_of(struct process *process, const struct file *file)
         return NULL;
     }
     machine_add_image(process->machine, image);
-    map_put(&process->mappings.images, identity, version, image);
+    map_put(&process->system->images, identity, version, image);
     return image;
 }
 
@@ -50,7 +50,7 @@ static struct placement place_by_code(struct process *process, const struct file
 void libraries_note_mapping(struct process *process, const struct file *file, uint64_t offset,
                             struct memory_range range)
 {
-    struct placement *library = &process->mappings.library;
+    struct placement *library = &process->space->mappings.library;
     if (file && file->path && range.permissions & MEMORY_EXEC) {
         struct elf_file elf;
         struct error ignored;

@@ -182,14 +182,15 @@ bool loader_load(struct process *process, const struct linux_options *options,
     if (!load_file(process, main, abi->pie_base, error) ||
         !mistakes_check_program(process, &main->elf, main->bias, error))
         return false;
-    process->heap_start = process->heap_end = process_page_up(process, main->elf.end + main->bias);
+    process->space->heap_start = process->space->heap_end =
+        process_page_up(process, main->elf.end + main->bias);
 
     if (program->loader.file) {
         first = &program->loader;
         uint64_t size =
             process_page_up(process, first->elf.end) - process_page_down(process, first->elf.start);
-        process->loader = load_file(process, first, abi->mmap_top - size, error);
-        if (!process->loader)
+        process->space->loader = load_file(process, first, abi->mmap_top - size, error);
+        if (!process->space->loader)
             return false;
     }
     machine_set_pc(process->machine,

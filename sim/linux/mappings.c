@@ -55,7 +55,7 @@ static void add_part(struct mappings *mappings, struct mapping whole, guest_addr
 
 void mappings_add(struct process *process, struct mapping mapping)
 {
-    struct mappings *mappings = &process->mappings;
+    struct mappings *mappings = &process->space->mappings;
     for (size_t i = 0; mapping.file && i < mappings->list.count; i++) {
         const struct mapping *other = &mappings->list.items[i];
         if (is_same_file(other->file, mapping.file) &&
@@ -75,7 +75,7 @@ static bool overlaps(const struct mapping *mapping, guest_addr start, uint64_t s
 
 const struct mapping *mappings_find(const struct process *process, guest_addr start, uint64_t size)
 {
-    ARRAY_EACH (mapping, process->mappings.list)
+    ARRAY_EACH (mapping, process->space->mappings.list)
         if (overlaps(mapping, start, size))
             return mapping;
     return NULL;
@@ -136,7 +136,7 @@ static void merge(struct process *process, const struct mapping *mapping, uint64
 
 void mappings_save_all(struct process *process)
 {
-    ARRAY_EACH (mapping, process->mappings.list)
+    ARRAY_EACH (mapping, process->space->mappings.list)
         merge(process, mapping, 0, 0, size_of(mapping), false);
 }
 
@@ -145,8 +145,8 @@ bool mappings_sync_file(struct process *process, const struct file *file, int64_
 {
     bool is_mapped = false;
     /* All are saved before any is refreshed, so that two mappings of one page both end up whole. */
-    for (int refresh = 0; process->mappings.shared_count && refresh <= 1; refresh++) {
-        ARRAY_EACH (mapping, process->mappings.list) {
+    for (int refresh = 0; process->space->mappings.shared_count && refresh <= 1; refresh++) {
+        ARRAY_EACH (mapping, process->space->mappings.list) {
             if (!is_same_file(mapping->file, file))
                 continue;
             if (offset == FILE_POSITION)
@@ -160,7 +160,7 @@ bool mappings_sync_file(struct process *process, const struct file *file, int64_
 
 void mappings_sync_range(struct process *process, guest_addr start, uint64_t size)
 {
-    ARRAY_EACH (mapping, process->mappings.list) {
+    ARRAY_EACH (mapping, process->space->mappings.list) {
         if (!mapping->file || !overlaps(mapping, start, size))
             continue;
         guest_addr first = MAX(start, mapping->start), end = MIN(start + size, mapping->end);
@@ -178,7 +178,7 @@ static void release(struct mappings *mappings, struct mapping *mapping)
 
 void mappings_remove(struct process *process, guest_addr start, uint64_t size)
 {
-    struct mappings *mappings = &process->mappings;
+    struct mappings *mappings = &process->space->mappings;
     for (size_t i = mappings->list.count; i-- > 0;) {
         if (!overlaps(&mappings->list.items[i], start, size))
             continue;
@@ -193,10 +193,9 @@ void mappings_remove(struct process *process, guest_addr start, uint64_t size)
 
 void mappings_clear(struct process *process)
 {
-    struct mappings *mappings = &process->mappings;
+    struct mappings *mappings = &process->space->mappings;
     mappings_save_all(process);
     ARRAY_EACH (mapping, mappings->list)
         release(mappings, mapping);
     ARRAY_CLEAR(mappings->list);
-    map_clear(&mappings->images);
 }

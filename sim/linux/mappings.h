@@ -18,7 +18,6 @@ struct mapping {
 struct mappings {
     ARRAY(struct mapping) list;
     size_t shared_count;      /* of those with a file */
-    struct map images;        /* by file */
     struct placement library; /* the one whose segments are being mapped, if it has an image */
 };
 

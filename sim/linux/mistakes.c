@@ -34,8 +34,8 @@ static void find_end_of_code(struct process *process, const struct elf_file *fil
     ARRAY_EACH (segment, file->segments) {
         guest_addr end = segment->p_vaddr + segment->p_memsz;
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_X) {
-            process->code_end = (code_end > segment->p_vaddr ? code_end : end) + bias;
-            process->page_end = process_page_up(process, end + bias);
+            process->space->code_end = (code_end > segment->p_vaddr ? code_end : end) + bias;
+            process->space->page_end = process_page_up(process, end + bias);
         }
     }
 }
@@ -90,8 +90,8 @@ static bool is_stack_overflow(const struct process *process, guest_addr address,
 {
     /* One large frame can take the stack pointer past the gap below the stack. */
     return address < process_stack_bottom(process) && address + RED_ZONE_BYTES >= sp &&
-           (address >= process->abi->mmap_top ||
-            (sp > process->heap_end + RED_ZONE_BYTES && !memory_flags_at(process->memory, sp)));
+           (address >= process->abi->mmap_top || (sp > process->space->heap_end + RED_ZONE_BYTES &&
+                                                  !memory_flags_at(process->memory, sp)));
 }
 
 /* A static C library sets the thread pointer, and a dynamic one is an image after the loader. */
@@ -99,7 +99,7 @@ static bool lacks_libc(const struct process *process)
 {
     size_t count = 0;
     struct image *const *images = machine_images(process->machine, &count);
-    return images[count - 1] == process->loader ||
+    return images[count - 1] == process->space->loader ||
            !machine_cpu(process->machine)->regs[process->isa->thread_pointer];
 }
 
@@ -129,7 +129,8 @@ void mistakes_explain_fault(struct process *process, struct stop *stop)
     const char *mistake = is_bad_address ? explain_address(process, stop->address) : NULL;
     bool may_lack_exit = lacks_libc(process) && !machine_pc_was_set(process->machine);
 
-    if (may_lack_exit && cpu->pc >= process->code_end && cpu->pc <= process->page_end) {
+    if (may_lack_exit && cpu->pc >= process->space->code_end &&
+        cpu->pc <= process->space->page_end) {
         stop->detail[0] = '\0'; /* what the bytes there happen to decode as is beside the point */
         add_detail(stop, "the program ran off the end of its code with no exit call; %s",
                    abi->exit_advice);
@@ -165,15 +166,15 @@ void mistakes_check_pointers(const struct call *call)
 static bool is_in_loader(const struct process *process)
 {
     guest_addr pc = machine_cpu(process->machine)->pc;
-    return machine_place_of(process->machine, pc).image == process->loader;
+    return machine_place_of(process->machine, pc).image == process->space->loader;
 }
 
 void mistakes_note_open(struct process *process, const char *path, bool found)
 {
     if (!is_in_loader(process) || path_after(path, "/etc"))
         return;
-    free(process->missing_library);
-    process->missing_library = found ? NULL : alloc_string(text_base_name(path));
+    free(process->space->missing_library);
+    process->space->missing_library = found ? NULL : alloc_string(text_base_name(path));
 }
 
 /* Finds a folder above the program that has a loader, as a tree of unpacked packages does. */
@@ -186,7 +187,7 @@ static bool find_own_tree(const struct process *process, char tree[PATH_MAX])
     bool found = false;
     for (char *slash; !found && (slash = strrchr(tree, '/')) != tree;) {
         *slash = '\0';
-        char *loader = alloc_printf("%s/lib/%s", tree, image_name(process->loader));
+        char *loader = alloc_printf("%s/lib/%s", tree, image_name(process->space->loader));
         found = access(loader, F_OK) == 0;
         free(loader);
     }
@@ -195,16 +196,16 @@ static bool find_own_tree(const struct process *process, char tree[PATH_MAX])
 
 void mistakes_note_exit(struct process *process)
 {
-    if (!process->missing_library || !is_in_loader(process))
+    if (!process->space->missing_library || !is_in_loader(process))
         return;
     char tree[PATH_MAX];
     if (find_own_tree(process, tree))
         process_warn(process, "the guest's loader did not find %s in the sysroot %s; try -L %s",
-                     process->missing_library, process->paths.sysroot, tree);
+                     process->space->missing_library, process->paths.sysroot, tree);
     else
         process_warn(process,
                      "the guest's loader did not find %s in the sysroot %s; give -L the folder "
                      "that holds the guest's libraries in lib/, or name the library's own folder "
                      "with --env LD_LIBRARY_PATH=DIR",
-                     process->missing_library, process->paths.sysroot);
+                     process->space->missing_library, process->paths.sysroot);
 }

@@ -27,7 +27,7 @@ void process_random_bytes(struct process *process, uint8_t *bytes, size_t size)
 {
     for (size_t at = 0; at < size; at += sizeof(uint64_t))
         bytes_store(bytes + at, (unsigned)MIN(size - at, sizeof(uint64_t)), false,
-                    next_random(&process->random_state));
+                    next_random(&process->system->random_state));
 }
 
 void process_warn(struct process *process, const char *format, ...)
@@ -43,15 +43,16 @@ void process_warn(struct process *process, const char *format, ...)
         hash += (uint8_t)*letter;
         hash = next_random(&hash);
     }
-    if (process->warnings.count >= WARNINGS_MAX || map_get_number(&process->warnings, hash, 0))
+    if (process->system->warnings.count >= WARNINGS_MAX ||
+        map_get_number(&process->system->warnings, hash, 0))
         return;
-    map_put_number(&process->warnings, hash, 0, 1);
+    map_put_number(&process->system->warnings, hash, 0, 1);
     machine_notice(process->machine, "%s", text);
 }
 
 static struct process *process_of(struct kernel *kernel)
 {
-    return CONTAINER_OF(kernel, struct process, kernel);
+    return CONTAINER_OF(kernel, struct system, kernel)->running->process;
 }
 
 /* The shell keeps a finished machine around, and it must hold no lock or pipe meanwhile. */
@@ -81,8 +82,16 @@ static void destroy_process(struct kernel *kernel)
     struct process *process = process_of(kernel);
     release_host(process);
     paths_clear(&process->paths);
-    map_clear(&process->warnings);
-    free(process->missing_library);
+    map_clear(&process->system->warnings);
+    map_clear(&process->system->images);
+    ARRAY_CLEAR(process->system->running->wait.objects);
+    ARRAY_CLEAR(process->system->running->wait.hosts);
+    free(process->system->running);
+    ARRAY_CLEAR(process->system->tasks);
+    ARRAY_CLEAR(process->system->processes);
+    free(process->system);
+    free(process->space->missing_library);
+    free(process->space);
     free(process);
 }
 
@@ -107,11 +116,11 @@ static bool start_machine(struct process *process, const struct program *program
                           const struct machine_options *options, struct error *error)
 {
     process->isa = program->isa;
-    process->machine = machine_create(program->isa, options, error);
+    process->machine = process->system->machine = machine_create(program->isa, options, error);
     if (!process->machine)
         return false;
     process->memory = machine_memory(process->machine);
-    machine_set_kernel(process->machine, &process->kernel);
+    machine_set_kernel(process->machine, &process->system->kernel);
     return true;
 }
 
@@ -120,12 +129,20 @@ struct machine *linux_create_machine(const struct linux_options *options,
                                      struct error *error)
 {
     struct process *process = NEW(struct process);
-    process->kernel = (struct kernel){.syscall = serve_syscall,
-                                      .explain = explain_fault,
-                                      .destroy = destroy_process,
-                                      .alarm = EVENT_NEVER};
+    struct system *system = process->system = NEW(struct system);
+    system->processors = 1;
+    system->running = NEW(struct task);
+    *system->running = (struct task){.process = process, .id = GUEST_PID};
+    ARRAY_PUSH(system->tasks, system->running);
+    ARRAY_PUSH(system->processes, process);
+    process->id = process->group = process->session = GUEST_PID;
+    process->space = NEW(struct space);
+    system->kernel = (struct kernel){.syscall = serve_syscall,
+                                     .explain = explain_fault,
+                                     .destroy = destroy_process,
+                                     .alarm = EVENT_NEVER};
     process->hermetic = options->hermetic;
-    process->random_state = options->seed;
+    process->system->random_state = options->seed;
     set_identity(process, options->path);
     files_open_stdio(process, options->stdio, options->stdin_was_read);
 
@@ -133,7 +150,7 @@ struct machine *linux_create_machine(const struct linux_options *options,
     struct machine *machine = NULL;
     if (!loader_open(process, options, &program, error) ||
         !start_machine(process, &program, machine_options, error))
-        destroy_process(&process->kernel);
+        destroy_process(&process->system->kernel);
     else if (!loader_load(process, options, &program, error))
         machine_destroy(process->machine);
     else

@@ -9,10 +9,12 @@
 #include "sim/linux/linux.h"
 #include "sim/linux/mappings.h"
 #include "sim/linux/paths.h"
+#include "sim/linux/signals.h"
+#include "sim/linux/system.h"
 
 /* The parts of the guest's world that are the same in every run. */
 enum {
-    GUEST_PID = 1000, /* also its thread, group and session */
+    GUEST_PID = 1000, /* of the first process, and its group and session */
     GUEST_PARENT_PID = 999,
     GUEST_HERMETIC_ID = 1000, /* user and group */
     GUEST_STACK_BYTES = 8 << 20,
@@ -23,45 +25,39 @@ enum {
 
 #define GUEST_HOST_NAME "qsim"
 
-enum { SIGNALS_MAX = 128 };
-
-/* Bit n - 1 is for the guest's signal n. */
-typedef unsigned __int128 signal_set;
-
-struct signals {
-    struct signal_action {
-        int64_t handler, flags;
-        signal_set mask;
-    } actions[SIGNALS_MAX + 1];
-    signal_set blocked, pending;
-    int64_t stack[FIELDS_MAX]; /* from sigaltstack */
-};
-
-struct process {
-    struct kernel kernel;
-    struct machine *machine;
-    struct memory *memory;
-    const struct isa *isa;
-    const struct abi *abi;
-    bool hermetic;
-
-    struct files files;
-    struct paths paths;
+/* An address space. A child of vfork borrows its parent's. */
+struct space {
+    unsigned references;
     struct mappings mappings;
-    struct signals signals;
-
-    uint64_t random_state;
-    uint64_t slept; /* nanoseconds */
-    unsigned uid, euid, gid, egid;
-    struct rlimit limits[RLIM_NLIMITS]; /* by the host's numbers */
-    char name[GUEST_NAME_BYTES];
     guest_addr heap_start, heap_end;
 
     /* For explaining mistakes. */
     struct image *loader;          /* NULL for a static program */
     char *missing_library;         /* what the loader last looked for in vain, or NULL */
     guest_addr code_end, page_end; /* of the program's last instruction, and of its segment */
-    struct map warnings;           /* the hashes of those that were given */
+};
+
+/* What a group of threads shares. */
+struct process {
+    struct system *system;
+    /* These four are the same in every process. */
+    struct machine *machine;
+    const struct isa *isa;
+    const struct abi *abi;
+    bool hermetic;
+
+    int id, group, session;
+    struct process *parent;      /* NULL if that is outside the tree */
+    char name[GUEST_NAME_BYTES]; /* of its first task */
+    unsigned uid, euid, gid, egid;
+    struct rlimit limits[RLIM_NLIMITS]; /* by the host's numbers */
+
+    /* These are NULL or empty once it has ended. */
+    struct space *space;
+    struct memory *memory; /* of that space */
+    struct files files;
+    struct paths paths;
+    struct signals signals;
 };
 
 void process_random_bytes(struct process *process, uint8_t *bytes, size_t size);

@@ -79,7 +79,7 @@ int64_t sys_memfd_create(struct call *call)
 int64_t sys_close(struct call *call)
 {
     /* A loader closes a library once it has mapped all of it. */
-    call->process->mappings.library = (struct placement){0};
+    call->process->space->mappings.library = (struct placement){0};
     files_close(&call->process->files, call->args[0]);
     return 0;
 }

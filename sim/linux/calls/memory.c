@@ -56,17 +56,17 @@ int64_t sys_brk(struct call *call)
 {
     struct process *process = call->process;
     guest_addr wanted = call->args[0];
-    guest_addr old = process_page_up(process, process->heap_end);
+    guest_addr old = process_page_up(process, process->space->heap_end);
     guest_addr new = process_page_up(process, wanted);
-    if (wanted < process->heap_start || wanted > call->abi->mmap_top ||
+    if (wanted < process->space->heap_start || wanted > call->abi->mmap_top ||
         (new > old && (!memory_is_free(process->memory, old, new - old) ||
                        !may_grow_by(process, new - old) || has_most_mappings(process))))
-        return (int64_t)process->heap_end;
+        return (int64_t)process->space->heap_end;
     if (new > old)
         memory_map(process->memory, old, new - old, MEMORY_READ | MEMORY_WRITE);
     else if (new < old)
         unmap(process, new, old - new);
-    process->heap_end = wanted;
+    process->space->heap_end = wanted;
     return (int64_t)wanted;
 }
 
@@ -296,7 +296,7 @@ int64_t sys_mprotect(struct call *call)
     if (size <= 0)
         return size;
     guest_addr end = start + size;
-    ARRAY_EACH (mapping, process->mappings.list)
+    ARRAY_EACH (mapping, process->space->mappings.list)
         if (call->args[2] & PROT_WRITE && mapping->file && mapping->start < end &&
             start < mapping->end && !is_writable(mapping->file))
             return -EACCES;

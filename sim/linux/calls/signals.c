@@ -259,3 +259,31 @@ int64_t sys_sigtimedwait(struct call *call)
     time_sleep(call->process, timeout);
     return -EAGAIN;
 }
+
+void signals_raise(struct call *call, int host_signal)
+{
+    signals_send(call, abi_to_guest(&call->abi->signals, host_signal, 0));
+}
+
+int signals_get_set(const struct call *call, guest_addr address, uint64_t size, signal_set *set)
+{
+    TRY(check_set_size(call, (int64_t)size));
+    return get_set(call, address, set);
+}
+
+signal_set signals_pending(const struct task *task)
+{
+    return task->process->signals.pending;
+}
+
+bool signals_take(struct task *task, signal_set set, struct signal_info *info)
+{
+    for (int number = 1; number <= SIGNALS_MAX; number++) {
+        if (set & signals_pending(task) & set_of(number)) {
+            task->process->signals.pending &= ~set_of(number);
+            *info = (struct signal_info){.number = number};
+            return true;
+        }
+    }
+    return false;
+}

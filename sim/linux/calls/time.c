@@ -17,12 +17,12 @@ int64_t time_read_clock(const struct process *process, int64_t clock)
     case CLOCK_REALTIME:
     case CLOCK_REALTIME_COARSE:
     case CLOCK_TAI:
-        return epoch + running + (int64_t)process->slept;
+        return epoch + running + (int64_t)process->system->slept;
     case CLOCK_MONOTONIC:
     case CLOCK_MONOTONIC_RAW:
     case CLOCK_MONOTONIC_COARSE:
     case CLOCK_BOOTTIME:
-        return running + (int64_t)process->slept;
+        return running + (int64_t)process->system->slept;
     case CLOCK_PROCESS_CPUTIME_ID:
     case CLOCK_THREAD_CPUTIME_ID:
         return running;
@@ -35,7 +35,7 @@ int64_t time_read_clock(const struct process *process, int64_t clock)
 void time_sleep(struct process *process, int64_t duration)
 {
     if (duration > 0)
-        process->slept = MIN(process->slept + duration, (uint64_t)duration_max);
+        process->system->slept = MIN(process->system->slept + duration, duration_max);
 }
 
 static int64_t fraction_unit(const struct call *call)
