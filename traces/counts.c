@@ -13,8 +13,11 @@ struct span_count {
 };
 
 struct counter {
+    const struct trace *trace;
     struct image **images;
-    struct batch batch;
+    struct batch batch; /* the latest */
+    counter_listener listener;
+    void *context;
     struct tally *tally;
     struct calls *calls;
     struct events events;
@@ -103,14 +106,19 @@ static void add_to_tally(struct counter *counter, const struct span_count *count
         counter->events.of[EVENT_CALLS] += counted->count;
 }
 
-static void retire(struct counter *counter, struct span_count **counted)
+static void forget(struct span_count **counted)
 {
-    if (!*counted)
-        return;
-    add_to_tally(counter, *counted);
-    free((void *)(*counted)->span.insns);
+    if (*counted)
+        free((void *)(*counted)->span.insns);
     free(*counted);
     *counted = NULL;
+}
+
+static void retire(struct counter *counter, struct span_count **counted)
+{
+    if (*counted)
+        add_to_tally(counter, *counted);
+    forget(counted);
 }
 
 static void retire_all(struct counter *counter)
@@ -143,9 +151,15 @@ static struct call_site *count_span(struct counter *counter, const struct span *
     return (*counted)->site;
 }
 
-static void count_batch(struct counter *counter)
+static void tell_listener(struct counter *counter, guest_addr pc, uint64_t now)
 {
-    const struct batch *batch = &counter->batch;
+    if (counter->listener)
+        counter->listener(counter->context, locate(counter, pc), calls_depth(counter->calls), now);
+}
+
+void counter_add(struct counter *counter, const struct batch *batch)
+{
+    counter->batch = *batch;
     uint64_t now = batch->first;
     if (batch->placements_changed) {
         retire_all(counter);
@@ -153,43 +167,83 @@ static void count_batch(struct counter *counter)
     }
     if (batch->arrival)
         calls_arrive(counter->calls, batch->arrival->pc, batch->arrival->sp, now);
+    if (batch->span_count)
+        tell_listener(counter, batch->spans[0]->start, now);
 
     const struct landing *landing = batch->landings;
     for (size_t i = 0; i < batch->span_count; i++) {
         const struct span *span = batch->spans[i];
         struct call_site *site = count_span(counter, span);
         now += span->length;
-        if (now == counter->exit)
+        if (now == counter->exit) {
             tally_return(counter, span, (uint64_t)-1);
-        else if (site)
+        } else if (site) {
             calls_cross(counter->calls, site, landing->pc, landing->sp, now);
+            tell_listener(counter, landing->pc, now);
+        }
         landing += span->leaves;
     }
     counter->events.of[EVENT_STORES] -= batch->failed_stores;
 }
 
+struct counter *counter_create(const struct trace *trace, struct error *error)
+{
+    struct image **images = trace_create_images(trace, error);
+    if (!images)
+        return NULL;
+    struct counter *counter = NEW(struct counter);
+    counter->trace = trace;
+    counter->images = images;
+    counter->exit = stop_is_final(&trace->stop) ? trace->last.of[EVENT_INSTRUCTIONS] : EVENT_NEVER;
+    counter->tally = tally_create();
+    counter->calls = calls_create(locate, counter);
+    return counter;
+}
+
+void counter_destroy(struct counter *counter)
+{
+    if (!counter)
+        return;
+    ARRAY_EACH (counted, counter->spans)
+        forget(counted);
+    ARRAY_CLEAR(counter->spans);
+    calls_destroy(counter->calls);
+    tally_destroy(counter->tally);
+    trace_destroy_images(counter->images);
+    free(counter);
+}
+
+struct image *const *counter_images(const struct counter *counter)
+{
+    return counter->images;
+}
+
+void counter_listen(struct counter *counter, counter_listener listener, void *context)
+{
+    counter->listener = listener;
+    counter->context = context;
+}
+
+struct profile *counter_take_profile(struct counter *counter)
+{
+    retire_all(counter);
+    calls_add_to_tally(counter->calls, counter->tally,
+                       counter->batch.first + counter->batch.insn_count);
+    return profile_create_from_tally(counter->tally, &counter->events, counter->trace->command);
+}
+
 struct profile *profile_create_from_trace(const struct trace *trace, struct error *error)
 {
     struct regenerator *regenerator = regenerator_create(trace, 0, EVENT_NEVER, error);
-    struct counter counter = {.images = regenerator ? trace_create_images(trace, error) : NULL};
+    struct counter *counter = regenerator ? counter_create(trace, error) : NULL;
     struct profile *profile = NULL;
-    if (counter.images) {
-        counter.exit =
-            stop_is_final(&trace->stop) ? trace->last.of[EVENT_INSTRUCTIONS] : EVENT_NEVER;
-        counter.tally = tally_create();
-        counter.calls = calls_create(locate, &counter);
-        while (regenerator_next(regenerator, &counter.batch))
-            count_batch(&counter);
-        retire_all(&counter);
-        if (regenerator_check(regenerator, error)) {
-            calls_add_to_tally(counter.calls, counter.tally, trace->last.of[EVENT_INSTRUCTIONS]);
-            profile = profile_create_from_tally(counter.tally, &counter.events, trace->command);
-        }
-        calls_destroy(counter.calls);
-        tally_destroy(counter.tally);
+    if (counter) {
+        for (struct batch batch; regenerator_next(regenerator, &batch);)
+            counter_add(counter, &batch);
+        if (regenerator_check(regenerator, error))
+            profile = counter_take_profile(counter);
     }
-    ARRAY_CLEAR(counter.spans);
-    trace_destroy_images(counter.images);
+    counter_destroy(counter);
     regenerator_destroy(regenerator);
     return profile;
 }
