@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "profiler/profile_parts.h"
 #include "sim/base/search.h"
 #include "sim/base/text.h"
 
@@ -38,6 +39,9 @@ void profile_destroy(struct profile *profile)
 {
     if (!profile)
         return;
+    for (const struct profile_part *const *part = profile_parts; *part; part++)
+        (*part)->clear(profile);
+    map_clear(&profile->origins);
     ARRAY_EACH (image, profile->images) {
         ARRAY_EACH (symbol, image->symbols)
             free(symbol->name);
@@ -63,6 +67,13 @@ int profile_compare_places(struct profile_place a, struct profile_place b)
     return a.image != b.image ? COMPARE(a.image, b.image) : COMPARE(a.address, b.address);
 }
 
+int profile_compare_procedures(const void *left, const void *right)
+{
+    const struct profile_procedure *a = left, *b = right;
+    return profile_compare_places((struct profile_place){a->image, a->start},
+                                  (struct profile_place){b->image, b->start});
+}
+
 int profile_compare_transfers(const void *left, const void *right)
 {
     const struct profile_transfer *a = left, *b = right;
@@ -82,6 +93,24 @@ const struct profile_procedure *profile_procedure_at(struct profile_place place)
     size_t count = COUNT_UP_TO(place.image->procedures, start, place.address);
     const struct profile_procedure *last = count ? &place.image->procedures.items[count - 1] : NULL;
     return last && place.address < last->end ? last : NULL;
+}
+
+const struct profile_insn *profile_insn_at(struct profile_place place, uint32_t word)
+{
+    const struct profile_procedure *procedure = profile_procedure_at(place);
+    if (!procedure)
+        return NULL;
+    for (size_t i = COUNT_BELOW(procedure->insns, address, place.address);
+         i < procedure->insns.count && procedure->insns.items[i].address == place.address; i++)
+        if (procedure->insns.items[i].word == word)
+            return &procedure->insns.items[i];
+    return NULL;
+}
+
+struct profile_place profile_place_from_run(const struct profile *profile, struct place place)
+{
+    return (struct profile_place){map_get(&profile->origins, (uintptr_t)place.image, 0),
+                                  place.address};
 }
 
 const struct profile_transfer *profile_transfers_from(struct profile_place from, size_t *count)

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "sim/base/alloc.h"
+#include "sim/base/map.h"
 #include "sim/container.h"
 #include "sim/events.h"
 #include "sim/image.h"
@@ -66,6 +67,63 @@ struct profile_arc {
     uint64_t calls, inclusive;
 };
 
+/* A node of the calling-context tree: a procedure, as reached by one chain of calls. Recursion is
+ * folded as profiler/contexts.h says, so a procedure may occur more than once in a chain. */
+struct profile_context {
+    const struct profile_context *parent; /* NULL for a root */
+    const struct profile_procedure *procedure;
+    uint64_t calls, self;
+    uint64_t elided;    /* in contexts below it that were too small to keep */
+    uint64_t inclusive; /* `self`, `elided` and its children's `inclusive` */
+    size_t descendants; /* which follow it at once */
+};
+
+/* What one procedure cost in one thread, process or processor. Each list of these is by procedure.
+ * A processor's have only `self`. */
+struct profile_cost {
+    const struct profile_procedure *procedure;
+    uint64_t calls, self, inclusive;
+};
+typedef ARRAY(struct profile_cost) profile_costs;
+
+struct profile_process {
+    uint32_t id;      /* as the guest knows it */
+    unsigned run;     /* which of several merged runs it was in */
+    const char *name; /* that of its last thread */
+    uint64_t instructions;
+    profile_costs costs; /* the sum of its threads' */
+};
+
+/* `execve` ends a thread and starts another with the same id. */
+struct profile_thread {
+    const struct profile_process *process;
+    unsigned number; /* the machine's, in its run */
+    uint32_t id;
+    char *name;          /* of its program */
+    uint64_t start, end; /* on the timeline: before its first instruction and after its last */
+    uint64_t instructions;
+    profile_costs costs; /* of very many threads, the smallest have none */
+};
+
+/* What a processor did during one interval of the timeline. */
+struct profile_slot {
+    uint64_t instructions;
+    /* Those of the first of them, or NULL if there are none. */
+    const struct profile_thread *thread;
+    const struct profile_procedure *procedure;
+};
+
+struct profile_cpu {
+    uint64_t instructions;
+    profile_costs costs;
+    ARRAY(struct profile_slot) timeline; /* as long as every other processor's */
+};
+
+/* Something that was chosen for the run, and that may change its counts. */
+struct profile_setting {
+    char *name, *value;
+};
+
 struct profile {
     char *command;
     struct events events;
@@ -75,6 +133,18 @@ struct profile {
     ARRAY(struct profile_insn) insns;           /* by procedure, address and word */
     ARRAY(struct profile_transfer) transfers;   /* by `from`, `taken` and `to` */
     ARRAY(struct profile_arc) arcs;             /* by caller and callee */
+
+    /* The optional parts; see profile_parts.h. Each is empty in a profile that lacks it. */
+    ARRAY(struct profile_setting) settings;  /* by name */
+    ARRAY(struct profile_context) contexts;  /* in preorder, with siblings by procedure */
+    ARRAY(struct profile_process) processes; /* by run, and then as their threads come */
+    ARRAY(struct profile_thread) threads;    /* by run and number; those that ran */
+    ARRAY(struct profile_cpu) cpus;          /* by number, up to the last that ran */
+    /* Slot i of a timeline starts at event `timeline_start` + i * `timeline_step`. Merged runs
+     * have no timeline. */
+    uint64_t timeline_start, timeline_step;
+
+    struct map origins; /* if made from a tally: from each `struct image` to the profile's */
 };
 
 /* Reads a container of the kind CONTAINER_PROFILE. profiler/tally.h has the other way to make one.
@@ -84,6 +154,15 @@ struct profile *profile_create_from_container(const struct container *container,
 void profile_destroy(struct profile *profile);
 bool profile_write(const struct profile *profile, const char *path, struct error *error);
 
+/* The sum of one or more profiles, which it needs no longer. Images are one if they have the same
+ * path and nothing shows that their contents differ. */
+struct profile *profile_create_merged(struct profile *const *sources, size_t count);
+
+/* Replaces any earlier value. */
+void profile_set(struct profile *profile, const char *name, const char *value);
+/* NULL if the profile does not say. */
+const char *profile_setting(const struct profile *profile, const char *name);
+
 /* For weighting a later run's edges. Images are matched by name, and what is unknown counts 0. */
 uint64_t profile_insn_count(const struct profile *profile, struct place at);
 uint64_t profile_edge_count(const struct profile *profile, struct place branch, bool taken);
@@ -92,11 +171,17 @@ uint64_t profile_edge_count(const struct profile *profile, struct place branch, 
 void profile_complete(struct profile *profile);
 /* The orders of a profile's arrays, for qsort and for checking. */
 int profile_compare_places(struct profile_place a, struct profile_place b);
+int profile_compare_procedures(const void *left, const void *right);
 int profile_compare_transfers(const void *left, const void *right);
 int profile_compare_arcs(const void *left, const void *right);
 
 /* NULL if the profile has none there. */
 const struct profile_procedure *profile_procedure_at(struct profile_place place);
+/* The same for one word at the place. */
+const struct profile_insn *profile_insn_at(struct profile_place place, uint32_t word);
+/* What a place of the run is in the profile that was made from its tally. The image is NULL if the
+ * profile has nothing of it. */
+struct profile_place profile_place_from_run(const struct profile *profile, struct place place);
 /* The outcomes of the instruction at `from`. */
 const struct profile_transfer *profile_transfers_from(struct profile_place from, size_t *count);
 /* The sum of the counts of `*insn` and the other words at its address. Moves `*insn` past them. */

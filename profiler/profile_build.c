@@ -16,15 +16,12 @@ struct build {
     const struct tally *tally;
     struct profile *profile;
     ARRAY(struct image *) images; /* in step with the profile's */
-    struct map image_copies;      /* from an image to the profile's */
     struct map file_copies;       /* from an image's string to the profile's */
 };
 
 static struct profile_place place_of(const struct build *build, uint64_t number)
 {
-    struct place place = build->tally->places.items[number];
-    return (struct profile_place){map_get(&build->image_copies, (uintptr_t)place.image, 0),
-                                  place.address};
+    return profile_place_from_run(build->profile, build->tally->places.items[number]);
 }
 
 static struct image *original_of(const struct build *build, const struct profile_image *image)
@@ -91,14 +88,7 @@ static void copy_images(struct build *build, const uint8_t *needs)
         ARRAY_PUSH(build->profile->images, copy);
     }
     ARRAY_EACH (copy, build->profile->images)
-        map_put(&build->image_copies, (uintptr_t)original_of(build, copy), 0, copy);
-}
-
-static int compare_procedures(const void *left, const void *right)
-{
-    const struct profile_procedure *a = left, *b = right;
-    return profile_compare_places((struct profile_place){a->image, a->start},
-                                  (struct profile_place){b->image, b->start});
+        map_put(&build->profile->origins, (uintptr_t)original_of(build, copy), 0, copy);
 }
 
 static void copy_procedures(struct build *build, const uint8_t *needs)
@@ -120,7 +110,7 @@ static void copy_procedures(struct build *build, const uint8_t *needs)
                                                });
     }
     map_clear(&copied);
-    ARRAY_SORT(build->profile->procedures, compare_procedures);
+    ARRAY_SORT(build->profile->procedures, profile_compare_procedures);
 }
 
 static struct profile_procedure *procedure_starting(const struct build *build, uint64_t number)
@@ -130,7 +120,7 @@ static struct profile_procedure *procedure_starting(const struct build *build, u
     assert(build->profile->procedures.items);
     struct profile_procedure *found =
         bsearch(&key, build->profile->procedures.items, build->profile->procedures.count,
-                sizeof key, compare_procedures);
+                sizeof key, profile_compare_procedures);
     assert(found);
     return found;
 }
@@ -262,7 +252,6 @@ struct profile *profile_create_from_tally(const struct tally *tally, const struc
     profile_complete(profile);
 
     ARRAY_CLEAR(build.images);
-    map_clear(&build.image_copies);
     map_clear(&build.file_copies);
     return profile;
 }

@@ -1,19 +1,9 @@
 /* A profile as chunks of a container; docs/profile-format.md gives the bytes. Reading checks every
  * order and range that profile.h promises, so that no report need doubt them. */
-#include "profiler/profile.h"
+#include "profiler/profile_parts.h"
 #include "sim/base/map.h"
 
 enum { COMPRESSION_LEVEL = 3 };
-
-/* An index into one of the profile's arrays, or NULL once the reader has failed. */
-#define TAKE_ITEM(reader, array) \
-    take_item(reader, (array).items, (array).count, sizeof *(array).items)
-
-static const void *take_item(struct reader *reader, const void *items, size_t count, size_t size)
-{
-    size_t index = reader_below(reader, count);
-    return reader->failed ? NULL : (const char *)items + index * size;
-}
 
 static void put_run(const struct profile *profile, struct buffer *out)
 {
@@ -228,44 +218,49 @@ static void take_arcs(struct profile *profile, struct reader *in)
 }
 
 /* Each refers only to those before it. */
-static const struct part {
-    uint32_t type;
-    const char *name;
-    void (*put)(const struct profile *profile, struct buffer *out);
-    void (*take)(struct profile *profile, struct reader *in);
-} parts[] = {
-    {CHUNK_TYPE('P', 'R', 'U', 'N'), "event counts", put_run, take_run},
-    {CHUNK_TYPE('P', 'I', 'M', 'G'), "images", put_images, take_images},
-    {CHUNK_TYPE('P', 'P', 'R', 'C'), "procedures", put_procedures, take_procedures},
-    {CHUNK_TYPE('P', 'I', 'N', 'S'), "instructions", put_insns, take_insns},
-    {CHUNK_TYPE('P', 'L', 'I', 'N'), "source lines", put_lines, take_lines},
-    {CHUNK_TYPE('P', 'X', 'F', 'R'), "branch counts", put_transfers, take_transfers},
-    {CHUNK_TYPE('P', 'A', 'R', 'C'), "call graph", put_arcs, take_arcs},
+static const struct profile_part required[] = {
+    {CHUNK_TYPE('P', 'R', 'U', 'N'), "event counts", .put = put_run, .take = take_run},
+    {CHUNK_TYPE('P', 'I', 'M', 'G'), "images", .put = put_images, .take = take_images},
+    {CHUNK_TYPE('P', 'P', 'R', 'C'), "procedures", .put = put_procedures, .take = take_procedures},
+    {CHUNK_TYPE('P', 'I', 'N', 'S'), "instructions", .put = put_insns, .take = take_insns},
+    {CHUNK_TYPE('P', 'L', 'I', 'N'), "source lines", .put = put_lines, .take = take_lines},
+    {CHUNK_TYPE('P', 'X', 'F', 'R'), "branch counts", .put = put_transfers, .take = take_transfers},
+    {CHUNK_TYPE('P', 'A', 'R', 'C'), "call graph", .put = put_arcs, .take = take_arcs},
 };
+
+static void write_part(const struct profile *profile, struct container_writer *writer,
+                       const struct profile_part *part)
+{
+    struct buffer payload = {0};
+    part->put(profile, &payload);
+    if (payload.size || !part->clear)
+        container_write(writer, part->type, 0, &payload, COMPRESSION_LEVEL);
+    buffer_clear(&payload);
+}
 
 bool profile_write(const struct profile *profile, const char *path, struct error *error)
 {
     struct container_writer *writer = container_writer_create(path, CONTAINER_PROFILE, error);
     if (!writer)
         return false;
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        struct buffer payload = {0};
-        parts[i].put(profile, &payload);
-        container_write(writer, parts[i].type, 0, &payload, COMPRESSION_LEVEL);
-        buffer_clear(&payload);
-    }
+    for (size_t i = 0; i < COUNT_OF(required); i++)
+        write_part(profile, writer, &required[i]);
+    for (const struct profile_part *const *part = profile_parts; *part; part++)
+        write_part(profile, writer, *part);
     bool written = container_writer_finish(writer, error);
     container_writer_destroy(writer);
     return written;
 }
 
 static bool read_part(struct profile *profile, const struct container *container,
-                      const struct part *part, struct error *error)
+                      const struct profile_part *part, struct error *error)
 {
     const struct chunk *chunk = NULL;
     for (size_t i = 0; i < container->chunk_count && !chunk; i++)
         if (container->chunks[i].type == part->type)
             chunk = &container->chunks[i];
+    if (!chunk && part->clear)
+        return true;
     if (!chunk)
         return error_set_kind(
             error, ERROR_DAMAGED, "%s is %s: it lacks the %s; profile the program again",
@@ -287,12 +282,15 @@ struct profile *profile_create_from_container(const struct container *container,
                                               struct error *error)
 {
     struct profile *profile = NEW(struct profile);
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        if (!read_part(profile, container, &parts[i], error)) {
-            profile_destroy(profile);
-            return NULL;
-        }
-    }
-    profile_complete(profile);
-    return profile;
+    bool good = true;
+    for (size_t i = 0; i < COUNT_OF(required) && good; i++)
+        good = read_part(profile, container, &required[i], error);
+    if (good)
+        profile_complete(profile);
+    for (const struct profile_part *const *part = profile_parts; *part && good; part++)
+        good = read_part(profile, container, *part, error);
+    if (good)
+        return profile;
+    profile_destroy(profile);
+    return NULL;
 }

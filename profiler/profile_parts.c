@@ -1,0 +1,14 @@
+#include "profiler/profile_parts.h"
+
+extern const struct profile_part profile_settings_part;
+
+const struct profile_part *const profile_parts[] = {
+    &profile_settings_part, /* PSET */
+    NULL,
+};
+
+const void *profile_take_item(struct reader *reader, const void *items, size_t count, size_t size)
+{
+    size_t index = reader_below(reader, count);
+    return reader->failed ? NULL : (const char *)items + index * size;
+}
