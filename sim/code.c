@@ -1,5 +1,7 @@
 #include "sim/code.h"
 
+#include "sim/taps.h"
+
 /* A region is planned again whenever it gains an entry, so its size bounds that cost. */
 enum { REGION_MAX_BLOCKS = 128, REGION_MAX_INSNS = 1024 };
 
@@ -22,6 +24,7 @@ static void clear_block(struct block *block)
     free(block->lifted);
     block->lifted = NULL;
     ARRAY_CLEAR(block->records);
+    taps_clear(block);
     for (unsigned i = 0; i < block->edge_count; i++)
         ARRAY_CLEAR(block->edges[i].records);
 }

@@ -66,6 +66,7 @@ struct block {
     /* Probes, all cleared before each plan. */
     bool counted;
     struct records records;
+    struct taps *taps; /* its edges' too, or NULL; see taps.h */
 
     uint64_t count; /* times that it ran to an edge since the plan, if `counted` */
 

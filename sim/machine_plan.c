@@ -20,6 +20,7 @@ void machine_drain(struct machine *machine)
     };
     core->next_word = machine->words;
     core->next_crossing = machine->crossings;
+    core->has_tapped = false;
     if (machine->entered)
         NOTIFY(machine, drain, &logs, core->at);
 }
@@ -31,6 +32,7 @@ static void size_logs(struct machine *machine, size_t words_per_insn)
     const struct clock *clock = &machine->core.clock;
     size_t insns =
         (size_t)MACHINE_SLICE + (size_t)clock->lead + (size_t)clock->lag + BLOCK_MAX_INSNS;
+    assert(insns <= TAP_LOG_INSNS);
     if (insns <= machine->log_insns && words_per_insn <= machine->words_per_insn)
         return;
     machine->log_insns = insns + MACHINE_SLICE / 4;
@@ -79,7 +81,7 @@ static uint64_t signature_of(const struct machine *machine, const struct block *
         hash = mix(mix(mix(hash, edge->in_tree), (uint64_t)edge->advance), (uintptr_t)edge->site);
         hash = mix_records(hash, &edge->records);
     }
-    return hash;
+    return taps_hash(block, hash);
 }
 
 static void forget_block(struct code_listener *listener, struct block *block)
@@ -144,6 +146,7 @@ static void clear_probes(struct block *block)
 {
     block->counted = false;
     block->records.count = 0;
+    taps_clear(block);
     for (unsigned i = 0; i < block->edge_count; i++) {
         struct edge *edge = &block->edges[i];
         edge->in_tree = false;

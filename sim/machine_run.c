@@ -101,7 +101,8 @@ static void finish(struct machine *machine, const struct stop *stop)
 static void drain_if_logged(struct machine *machine)
 {
     const struct core *core = &machine->core;
-    if (core->next_word != machine->words || core->next_crossing != machine->crossings)
+    if (core->next_word != machine->words || core->next_crossing != machine->crossings ||
+        core->has_tapped)
         machine_drain(machine);
 }
 

@@ -66,6 +66,20 @@ def test_stops_do_not_disturb_a_run(guest, engine, build, stride):
     assert lockstep(engine, "quick", "instructions", stride, program) > 1
 
 
+@pytest.mark.parametrize(
+    "build",
+    [
+        ("every_event.S", "-DROUNDS=4000"),
+        ("floats.c", *BARE),
+        ("rewrite.c", "-static"),
+    ],
+    ids=lambda build: build[0],
+)
+def test_taps_log_what_stepping_does(guest, engine, build):
+    program = guest(f"exact/{build[0]}", *build[1:])
+    assert lockstep(engine, "taps", "instructions", 4001, program) > 1
+
+
 def test_slots_that_change_sp_and_atomic_adds_take_effect_once(
     qsim, guest, engine, arch
 ):

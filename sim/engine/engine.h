@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sim/clock.h"
+#include "sim/taps.h"
 
 /* The part of a machine that engines work on. */
 struct core {
@@ -23,6 +24,7 @@ struct core {
     int32_t budget[EVENT_KINDS];
 
     bool stack_only;    /* see struct observer */
+    bool has_tapped;    /* a step has fired taps since the logs were drained */
     bool code_is_stale; /* something has written to decoded code */
 };
 

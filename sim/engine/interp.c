@@ -73,6 +73,11 @@ static void log_record(struct core *core, const struct record *record)
         *core->next_word++ = (uint32_t)(value >> bits);
 }
 
+static bool is_probed_inside(const struct block *block)
+{
+    return block->records.count || block->taps;
+}
+
 void interp_execute(struct core *core, struct effect *effect)
 {
     struct block *block = core->at.block;
@@ -81,6 +86,8 @@ void interp_execute(struct core *core, struct effect *effect)
     ARRAY_EACH (record, block->records)
         if (record->at == index)
             log_record(core, record);
+    if (block->taps)
+        taps_begin_insn(core->at, &core->cpu, core->isa, core->memory);
 
     const struct lifted *lifted = lifted_of(core, block);
     cpu_execute(&core->cpu, core->isa, core->memory, &lifted->uops[lifted->insns[index].first],
@@ -116,6 +123,8 @@ static void cross(struct core *core, struct edge *edge)
     core->clock.fuel -= edge->advance;
     ARRAY_EACH (record, edge->records)
         log_record(core, record);
+    if (edge->from->taps)
+        taps_cross(edge, cpu, core->isa, core->memory);
     if (edge->site)
         *core->next_crossing++ =
             (struct crossing){edge->site, cpu->pc, cpu->regs[core->isa->sp], core->clock.fuel};
@@ -125,6 +134,10 @@ static inline const struct edge *complete(struct core *core, const struct effect
 {
     struct block *block = core->at.block;
     struct cpu *cpu = &core->cpu;
+    if (block->taps) {
+        taps_complete_insn(core->at, cpu);
+        core->has_tapped = true;
+    }
     const struct insn *insn = &block->insns[core->at.index++];
     cpu->pc += INSN_BYTES;
     if (insn == block->branch) {
@@ -150,7 +163,7 @@ const struct edge *interp_complete(struct core *core, const struct effect *effec
 size_t interp_step_plain(struct core *core, struct completion *completions, size_t most)
 {
     struct block *block = core->at.block;
-    if (!block || block->records.count)
+    if (!block || is_probed_inside(block))
         return 0;
     const struct lifted *lifted = lifted_of(core, block);
     size_t count = 0;
@@ -193,7 +206,7 @@ static enum engine_exit run(struct engine *engine)
             if (core->at.index == lifted->plain)
                 return ENGINE_NEEDS_STEP;
             struct effect effect;
-            if (block->records.count)
+            if (is_probed_inside(block))
                 interp_execute(core, &effect);
             else
                 execute_group(core, lifted, &effect);

@@ -1,13 +1,15 @@
-/* lockstep ENGINE none|quick|slow KIND STRIDE PROGRAM
+/* lockstep ENGINE none|quick|slow|taps KIND STRIDE PROGRAM
  *
  * Runs a guest at full speed, stopping after every STRIDE events of KIND. At each stop, its
  * registers and counts must equal those of a second machine, which is single-stepped and whose
- * events are counted here. Prints the number of stops. */
+ * events are counted here. With `taps`, both must have logged the same. Prints the number of stops.
+ */
 #include <inttypes.h>
 #include <string.h>
 
 #include "profiler/profiler.h"
 #include "tests/tools/guest.h"
+#include "tests/unit/tap_digest.h"
 
 struct reference {
     struct machine *machine;
@@ -70,6 +72,12 @@ int main(int argc, char **argv)
     struct profiler *profiler =
         strcmp(counters, "none") == 0 ? NULL : profiler_create(machine, &options);
 
+    struct tap_digest taps = {0}, stepped_taps = {0};
+    if (strcmp(counters, "taps") == 0) {
+        tap_digest_attach(&taps, machine);
+        tap_digest_attach(&stepped_taps, reference.machine);
+    }
+
     struct events limits = events_never();
     uint64_t stops = 0;
     bool ok = true;
@@ -81,12 +89,16 @@ int main(int argc, char **argv)
         enum stop_reason reason = reference.stop.reason;
         ok = same("the reason", stop.reason, reason == STOP_NONE ? STOP_LIMIT : reason);
         ok &= same_state(machine, &reference);
+        for (size_t i = 0; i < DIGEST_LOGS; i++)
+            ok &= same("a digest of taps", taps.of[i], stepped_taps.of[i]);
         stops++;
     }
     if (!ok)
         fprintf(stderr, "at the limit of %" PRIu64 " %s\n", limits.of[kind], event_name(kind));
     printf("%" PRIu64 "\n", stops);
 
+    tap_digest_detach(&taps);
+    tap_digest_detach(&stepped_taps);
     if (profiler)
         profiler_destroy(profiler);
     machine_destroy(reference.machine);

@@ -7,6 +7,7 @@
 #include "profiler/profiler.h"
 #include "sim/base/bytes.h"
 #include "tests/unit/random_words.h"
+#include "tests/unit/tap_digest.h"
 
 enum watch { WATCH_NOTHING, WATCH_STACK, WATCH_QUICKLY, WATCH_SLOWLY, WATCH_WAYS };
 
@@ -17,6 +18,7 @@ struct twin {
     struct kernel kernel;
     struct observer recorder;
     uint64_t digest; /* of all that records have logged */
+    struct tap_digest taps;
     unsigned notices;
 };
 
@@ -99,6 +101,8 @@ static inline struct twins *twins_create(const struct isa *isa, unsigned seed)
         twin->recorder =
             (struct observer){.plan = seed % 3 ? NULL : plan_records, .drain = digest_records};
         machine_attach(twin->machine, &twin->recorder);
+        if (seed % 5 < 2)
+            tap_digest_attach(&twin->taps, twin->machine);
     }
     return twins;
 }
@@ -107,6 +111,7 @@ static inline void twins_destroy(struct twins *twins)
 {
     EACH_TWIN(twin, twins)
     {
+        tap_digest_detach(&twin->taps);
         machine_detach(twin->machine, &twin->recorder);
         profiler_destroy(twin->profiler);
         machine_destroy(twin->machine);
@@ -230,6 +235,8 @@ static inline struct stop twins_run(struct twins *twins, enum event_kind kind, u
     ASSERT_SAME(twins, stops, .fault);
     ASSERT_SAME(twins, stops, .address);
     ASSERT_SAME(twins, twins->both, .digest);
+    for (size_t i = 0; i < DIGEST_LOGS; i++)
+        ASSERT_SAME(twins, twins->both, .taps.of[i]);
     for (int each = 0; each < EVENT_KINDS; each++)
         assert_same(twins, event_name(each), events[0].of[each], events[1].of[each]);
     if (twins->watch != WATCH_NOTHING)

@@ -5,7 +5,7 @@
  */
 #include "sim/engine/jit/jit.h"
 
-static struct value target_of(const struct edge *edge)
+struct value jit_target_of(const struct edge *edge)
 {
     return edge->indirect ? (struct value){.kind = VALUE_PLACED, .place = x86_register(R11)}
                           : value_constant((int64_t)edge->target);
@@ -30,8 +30,8 @@ void jit_write_records(struct translation *t, const struct records *records,
         size += sizeof record->tag;
         if (record->source == RECORD_TAG_ONLY)
             continue;
-        struct value value =
-            edge && record->source == RECORD_TARGET ? target_of(edge) : values->of[record->source];
+        struct value value = edge && record->source == RECORD_TARGET ? jit_target_of(edge)
+                                                                     : values->of[record->source];
         values_copy_out(values, x86_memory(RAX, size), value, width, RCX);
         size += (int32_t)width;
     }
@@ -59,7 +59,7 @@ static void log_crossing(struct translation *t, const struct edge *edge)
     x86_op(x86, X86_LOAD, 8, RAX, CORE_FIELD(next_crossing));
     values_copy_out(values, x86_memory(RAX, offsetof(struct crossing, site)),
                     value_constant((intptr_t)edge->site), 8, RCX);
-    values_copy_out(values, x86_memory(RAX, offsetof(struct crossing, target)), target_of(edge),
+    values_copy_out(values, x86_memory(RAX, offsetof(struct crossing, target)), jit_target_of(edge),
                     width, RCX);
     values_copy_out(values, x86_memory(RAX, offsetof(struct crossing, sp)),
                     values->of[values->isa->sp], width, RCX);
@@ -71,9 +71,10 @@ static void log_crossing(struct translation *t, const struct edge *edge)
     x86_op(x86, X86_STORE, 8, RCX, CORE_FIELD(next_crossing));
 }
 
-static bool has_probes(const struct edge *edge)
+static bool has_probes(const struct translation *t, const struct edge *edge)
 {
-    return edge->from->counted || !edge->in_tree || edge->records.count || edge->site;
+    return edge->from->counted || !edge->in_tree || edge->records.count || edge->site ||
+           jit_edge_has_taps(t, edge);
 }
 
 /* Afterwards the sign flag says whether the fuel has run out, if the edge takes any. */
@@ -85,6 +86,7 @@ static void write_probes(struct translation *t, struct edge *edge, bool logs_cro
     if (!edge->in_tree)
         increment(x86, &edge->count);
     jit_write_records(t, &edge->records, edge);
+    jit_write_edge_taps(t, edge);
     if (edge->advance)
         x86_alu_immediate(x86, ALU_SUB, 4, CORE_FIELD(clock.fuel), edge->advance);
     if (edge->site && logs_crossing)
@@ -223,7 +225,7 @@ void jit_write_side_edge(struct translation *t, struct edge *edge, enum x86_cond
 {
     struct jit *jit = t->jit;
     bool is_loop = edge->taken && edge->target <= edge->from->start;
-    if (edge_is_call(edge) || (is_loop && has_probes(edge))) {
+    if (edge_is_call(edge) || (is_loop && has_probes(t, edge))) {
         struct block *following = t->following;
         uint8_t *past = x86_jump(&jit->hot, condition ^ 1, NULL);
         t->following = NULL;
@@ -233,7 +235,7 @@ void jit_write_side_edge(struct translation *t, struct edge *edge, enum x86_cond
         return;
     }
     struct way way = prepare_way(t, edge);
-    if (!has_probes(edge)) {
+    if (!has_probes(t, edge)) {
         aim(t, x86_jump(&jit->hot, condition, NULL), &way);
         return;
     }

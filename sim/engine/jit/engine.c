@@ -104,8 +104,10 @@ static void decide_branch_again(struct core *core, const struct block *block)
 static void place_guest(struct jit *jit, struct departure departure)
 {
     struct core *core = jit->core;
-    if (departure.kind == DEPART_STEP || departure.kind == DEPART_BLOCK) {
+    if (departure.kind <= DEPART_BLOCK || departure.kind == DEPART_TO_TWIN) {
         struct block *block = departure.block;
+        if (departure.kind != DEPART_BLOCK && taps_sampled_log(block)) /* it has not ended yet */
+            taps_sampled_log(block)->countdown++;
         core->at = (struct cursor){block, departure.index};
         core->cpu.pc = block_address(block, departure.index);
         if (departure.kind == DEPART_STEP)
@@ -157,7 +159,9 @@ static enum engine_exit run(struct engine *engine)
         values_widen(&jit->values, core->cpu.regs);
         departure = jit->data->departure ? *jit->data->departure : departure_at_fault(jit);
         place_guest(jit, departure);
-    } while (departure.kind >= DEPART_TO_ADDRESS && core->at.block);
+        if (departure.kind == DEPART_TO_TWIN)
+            jit_translate_twin(jit, jit->data->departure);
+    } while (departure.kind >= DEPART_TO_TWIN && core->at.block);
 
     /* Where the fuel runs out is a sample of where the time goes. */
     if (departure.kind == DEPART_OUT_OF_FUEL &&

@@ -27,6 +27,7 @@ struct jit_data {
     uint64_t target;                   /* R11, on leaving */
     const struct departure *departure; /* why it left; NULL for a host fault */
     const uint8_t *fault_at;
+    guest_addr peek_address; /* of a TAP_MEMORY */
 
     /* The last floating-point operation, until its cause bits are in the status. */
     int64_t float_request; /* or FLOAT_SETTLED */
@@ -49,6 +50,7 @@ enum departure_kind {
     DEPART_STEP,        /* before an instruction, after its records */
     DEPART_BLOCK,       /* before a block, which the machine is to step */
     DEPART_OUT_OF_FUEL, /* having crossed an edge */
+    DEPART_TO_TWIN,     /* before a block, whose run is a sample; see taps.c */
     DEPART_TO_ADDRESS,  /* for a block that has no code */
     DEPART_TO_TARGET,   /* the same, by the address in R11 */
 };
@@ -98,6 +100,7 @@ struct jit {
     void (*enter)(const uint8_t *code);
     const uint8_t *depart, *depart_at_fault, *depart_to_target, *call_helper;
 
+    struct tap_log *sampled;
     bool checks_stores; /* some code is writable, so the host's protection does not guard it */
 };
 
@@ -106,6 +109,7 @@ struct translation {
     struct jit *jit;
     struct values *values;
     bool is_whole; /* so every jump inside the region is one inside the translation */
+    bool is_twin;  /* it has the sampled taps too */
     struct block *block, *following; /* being translated, and next in the host code */
     const uint8_t *code;             /* the block's */
     unsigned index;                  /* of the instruction */
@@ -149,16 +153,26 @@ void jit_write_helper_call(struct translation *t, uint64_t (*helper)(struct jit 
 /* translate.c */
 void jit_translate_block(struct jit *jit, struct block *block);
 void jit_translate_region(struct jit *jit, const struct region *region);
+/* After DEPART_TO_TWIN, so that the block's samples go there directly. */
+void jit_translate_twin(struct jit *jit, const struct departure *departure);
 /* These leave the instruction to the machine. It must have changed nothing. */
 const uint8_t *jit_step_stub(struct translation *t);
 void jit_step_if(struct translation *t, enum x86_condition condition);
 
 /* edges.c */
+struct value jit_target_of(const struct edge *edge);
 void jit_write_records(struct translation *t, const struct records *records,
                        const struct edge *edge);
 void jit_write_edge(struct translation *t, struct edge *edge);
 /* Crosses the edge if the condition holds, and otherwise goes on. */
 void jit_write_side_edge(struct translation *t, struct edge *edge, enum x86_condition condition);
+
+/* taps.c. Late taps leave the flags alone. */
+void jit_write_countdown(struct translation *t);
+void jit_write_early_taps(struct translation *t);
+void jit_write_late_taps(struct translation *t);
+void jit_write_edge_taps(struct translation *t, const struct edge *edge);
+bool jit_edge_has_taps(const struct translation *t, const struct edge *edge);
 
 /* access.c */
 void jit_write_access(struct translation *t, unsigned index);

@@ -1,6 +1,8 @@
 /* Translates blocks, each instruction from its micro-ops. Most code runs once or never, so a block
  * is first translated alone, when it is reached. A region that turns out hot is translated again,
  * whole and in address order, so that its blocks run on into each other as the compiler meant. */
+#include <string.h>
+
 #include "sim/engine/jit/jit.h"
 
 enum { KEEP_R11 = 1 << R11 };
@@ -114,10 +116,21 @@ static bool begin_insn(struct translation *t, unsigned index, const struct lifti
     t->index = index;
     t->step = NULL;
     jit_write_records(t, &t->block->records, NULL);
-    if (!needs_machine(t, lifting))
-        return true;
-    jit_step_if(t, CC_ALWAYS);
-    return false;
+    if (needs_machine(t, lifting)) {
+        jit_step_if(t, CC_ALWAYS);
+        return false;
+    }
+    jit_write_early_taps(t);
+    return true;
+}
+
+/* Writes the micro-ops from `first` on, and completes the instruction. */
+static enum x86_condition finish_insn(struct translation *t, const struct lifting *lifting,
+                                      unsigned first, unsigned reserved)
+{
+    enum x86_condition taken = write_uops(t, lifting, first, lifting->count, reserved);
+    jit_write_late_taps(t);
+    return taken;
 }
 
 static bool write_insn(struct translation *t, unsigned index, const struct lifting *lifting,
@@ -125,7 +138,7 @@ static bool write_insn(struct translation *t, unsigned index, const struct lifti
 {
     if (!begin_insn(t, index, lifting))
         return false;
-    write_uops(t, lifting, 0, lifting->count, reserved);
+    finish_insn(t, lifting, 0, reserved);
     return true;
 }
 
@@ -150,27 +163,27 @@ static void write_transfer(struct translation *t, unsigned index, const struct l
     if (!begin_insn(t, index, branch))
         return;
     if (index + 1 == block->length) {
-        write_exits(t, write_uops(t, branch, 0, branch->count, reserved));
+        write_exits(t, finish_insn(t, branch, 0, reserved));
         return;
     }
 
     struct lifting slot;
     lift(t, index + 1, &slot);
     if (!is_conditional || block->edges[0].annuls) {
-        enum x86_condition taken = write_uops(t, branch, 0, branch->count, reserved);
+        enum x86_condition taken = finish_insn(t, branch, 0, reserved);
         if (is_conditional)
             jit_write_side_edge(t, &block->edges[0], taken ^ 1);
         if (write_insn(t, index + 1, &slot, reserved))
             jit_write_edge(t, &block->edges[is_conditional]);
     } else if (disturbs(t->values->isa, &slot, branch)) {
         x86_set(x86, R11, 0);
-        x86_set_if(x86, write_uops(t, branch, 0, branch->count, KEEP_R11), R11);
+        x86_set_if(x86, finish_insn(t, branch, 0, KEEP_R11), R11);
         if (!write_insn(t, index + 1, &slot, KEEP_R11))
             return;
         x86_op(x86, X86_TEST, 4, R11, x86_register(R11));
         write_exits(t, CC_NOT_EQUAL);
     } else {
-        write_uops(t, branch, branch->decided, branch->count, 0);
+        finish_insn(t, branch, branch->decided, 0);
         if (write_insn(t, index + 1, &slot, 0))
             write_exits(t, write_uops(t, branch, 0, branch->decided, 0));
     }
@@ -195,20 +208,10 @@ static void write_budgets(struct translation *t, const uint8_t *short_of_budget)
     }
 }
 
-static void write_block(struct translation *t)
+static void write_insns(struct translation *t)
 {
     struct block *block = t->block;
-    t->code = t->jit->hot.next;
     t->bounded = 0;
-    if (block->has_breakpoint || t->jit->core->budgeted) {
-        const uint8_t *stub =
-            jit_write_departure(t->jit, (struct departure){.block = block, .kind = DEPART_BLOCK});
-        if (block->has_breakpoint) {
-            x86_jump(&t->jit->hot, CC_ALWAYS, stub);
-            return;
-        }
-        write_budgets(t, stub);
-    }
     for (unsigned i = 0; i < block->length; i++) {
         struct lifting lifting;
         lift(t, i, &lifting);
@@ -220,6 +223,41 @@ static void write_block(struct translation *t)
             return;
     }
     jit_write_edge(t, &block->edges[0]);
+}
+
+static void write_block(struct translation *t)
+{
+    struct block *block = t->block;
+    t->code = t->jit->hot.next;
+    if (block->has_breakpoint || t->jit->core->budgeted) {
+        const uint8_t *stub =
+            jit_write_departure(t->jit, (struct departure){.block = block, .kind = DEPART_BLOCK});
+        if (block->has_breakpoint) {
+            x86_jump(&t->jit->hot, CC_ALWAYS, stub);
+            return;
+        }
+        write_budgets(t, stub);
+    }
+    jit_write_countdown(t);
+    write_insns(t);
+}
+
+void jit_translate_twin(struct jit *jit, const struct departure *departure)
+{
+    if (!jit_cache_has_room(jit)) {
+        jit_cache_empty(jit);
+        return;
+    }
+    uint8_t *jump;
+    memcpy(&jump, departure + 1, sizeof jump);
+    x86_patch(jump, jit->hot.next);
+    /* Its links last as long as the block's own code. */
+    write_insns(
+        &(struct translation){.jit = jit,
+                              .values = &jit->values,
+                              .is_twin = true,
+                              .block = departure->block,
+                              .code = map_get(&jit->host_code, departure->block->start, 0)});
 }
 
 void jit_translate_block(struct jit *jit, struct block *block)

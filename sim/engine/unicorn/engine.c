@@ -194,6 +194,9 @@ void unicorn_on_call(uc_engine *uc, uint64_t call, uint32_t unused, void *data)
     uint32_t target = (uint32_t)*word_of(unicorn, VAR_TARGET);
     if (call == CALL_UNKNOWN_TARGET) {
         learn_target(unicorn, target);
+    } else if (call == CALL_PEEK) {
+        unicorn->peeked =
+            (uint32_t)taps_peek(unicorn->core->isa, unicorn->core->memory, unicorn->peeked);
     } else if (call == CALL_OUT_OF_FUEL) {
         const struct edge *edge = data;
         leave(unicorn, (struct cursor){edge->to, 0}, edge->indirect ? target : edge->target,

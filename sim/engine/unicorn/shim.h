@@ -54,7 +54,9 @@ enum tcg_opcode {
     TCG_MOVI_I32 = 6,
     TCG_LD_I32 = 13,
     TCG_ST_I32 = 16,
+    TCG_ADD_I32 = 17,
     TCG_LD_I64 = 73,
+    TCG_ST32_I64 = 76,
     TCG_ST_I64 = 77,
     TCG_GOTO_PTR = 132,
 };

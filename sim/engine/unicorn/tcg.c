@@ -38,6 +38,12 @@ void tcg_move(const struct unicorn *unicorn, tcg_var to, tcg_var from)
                                argument(unicorn, from));
 }
 
+void tcg_add(const struct unicorn *unicorn, tcg_var to, tcg_var word)
+{
+    unicorn->shim->tcg_gen_op3(unicorn->tcg, TCG_ADD_I32, argument(unicorn, to),
+                               argument(unicorn, to), argument(unicorn, word));
+}
+
 void tcg_discard(const struct unicorn *unicorn, tcg_var var)
 {
     unicorn->shim->tcg_gen_op1(unicorn->tcg, TCG_DISCARD, argument(unicorn, var));

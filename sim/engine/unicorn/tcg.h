@@ -11,6 +11,7 @@ void tcg_release(const struct unicorn *unicorn, tcg_var temporary);
 
 void tcg_set(const struct unicorn *unicorn, tcg_var to, uint32_t value);
 void tcg_move(const struct unicorn *unicorn, tcg_var to, tcg_var from);
+void tcg_add(const struct unicorn *unicorn, tcg_var to, tcg_var word);
 /* The variable's value is of no more use, so it need not be stored. */
 void tcg_discard(const struct unicorn *unicorn, tcg_var var);
 /* A host load or store of `value`, at `base` + `offset`. */

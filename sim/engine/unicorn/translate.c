@@ -48,7 +48,7 @@ struct translation {
     uint32_t word;
     unsigned exits; /* that Unicorn has begun */
     struct tcg_label *annulled;
-    struct detour detours[BLOCK_MAX_INSNS + 4];
+    struct detour detours[BLOCK_MAX_INSNS + 5];
     unsigned detour_count;
 };
 
@@ -123,6 +123,7 @@ static void translate_edge(struct unicorn *unicorn, unsigned number)
     tcg_discard(unicorn, var_of(unicorn, VAR_PC));
     if (edge->indirect) /* Unicorn has switched to MIPS16 for an odd target */
         tcg_set(unicorn, var_of(unicorn, VAR_FLAGS), unicorn->flags);
+    unicorn_emit_edge_taps(unicorn, edge);
     probes_emit_edge(unicorn, edge);
     if (edge->advance > 0)
         tcg_branch_on(unicorn, var_of(unicorn, VAR_FUEL), TCG_LT, 0,
@@ -205,6 +206,7 @@ static bool translate_insn(struct unicorn *unicorn, const struct qemu_translator
         translation->word ^= LINKED_TO_PLAIN;
     }
     probes_emit_records(unicorn, block, index);
+    unicorn_emit_early_taps(unicorn, block, index);
     if (treatment == AS_LINKED_LOAD) /* the target is free outside a slot */
         compute_address(unicorn, var_of(unicorn, VAR_TARGET), word);
     if (treatment == AS_THREAD_POINTER) {
@@ -224,6 +226,8 @@ static bool translate_insn(struct unicorn *unicorn, const struct qemu_translator
         if (field_rt(word) != MIPS_ZERO)
             tcg_set(unicorn, var_of(unicorn, VAR_GPR + field_rt(word)), 1);
     }
+    if (!block->branch || &block->insns[index] <= block->branch)
+        unicorn_emit_late_taps(unicorn, block, index);
     return true;
 }
 
@@ -268,6 +272,9 @@ void unicorn_translate(struct unicorn *unicorn, const struct qemu_translator *tr
         translator->insn_start(decoder, unicorn->cpu);
         if (i == 0 && unicorn->core->budgeted)
             probes_emit_budgets(unicorn, block, add_detour(unicorn, 0, block));
+        if (i == 0 && taps_sampled_log(block))
+            unicorn_emit_sample_test(unicorn, taps_sampled_log(block),
+                                     add_detour(unicorn, 0, block));
         whole = translate_insn(unicorn, translator, decoder, i);
     }
     if (whole && !block->branch)

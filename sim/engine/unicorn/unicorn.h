@@ -30,6 +30,7 @@ enum unicorn_var {
 enum unicorn_call {
     CALL_OUT_OF_FUEL = BLOCK_MAX_INSNS, /* the data is the edge just crossed */
     CALL_UNKNOWN_TARGET,
+    CALL_PEEK, /* for a TAP_MEMORY */
 };
 
 enum { UNICORN_NO_LINK = -1, TARGET_TABLE_SIZE = 1 << 16 };
@@ -64,6 +65,7 @@ struct unicorn {
 
     uint8_t *filled; /* by page: whether the TLB may hold it */
     uint64_t runs;
+    uint32_t peeked; /* the address for CALL_PEEK, and then the word there */
     bool has_left;
     enum engine_exit exit;
 };
@@ -89,6 +91,15 @@ void unicorn_translate(struct unicorn *unicorn, const struct qemu_translator *tr
                        struct qemu_decoder *decoder, struct qemu_block *qemu_block);
 uint32_t unicorn_word_to_translate(const struct unicorn *unicorn);
 void unicorn_translate_exit(struct unicorn *unicorn);
+
+/* taps.c */
+/* Leaves for `chosen` if this run of the block is a sample, which the machine steps. */
+void unicorn_emit_sample_test(const struct unicorn *unicorn, const struct tap_log *sampled,
+                              struct tcg_label *chosen);
+void unicorn_emit_early_taps(struct unicorn *unicorn, const struct block *block, unsigned index);
+void unicorn_emit_late_taps(struct unicorn *unicorn, const struct block *block, unsigned index);
+/* With the late taps of a delay slot that has run. */
+void unicorn_emit_edge_taps(struct unicorn *unicorn, const struct edge *edge);
 
 /* selftest.c */
 bool unicorn_passes_selftest(struct unicorn *unicorn);

@@ -1,0 +1,181 @@
+/* Keeps taps and their logs, and fires taps for the interpreter, which is the reference for the
+ * other engines. */
+#include "sim/taps.h"
+
+#include <string.h>
+
+#include "sim/base/random.h"
+#include "sim/cpu.h"
+
+enum { EDGES = COUNT_OF(((struct block *)NULL)->edges) };
+
+/* Logs. */
+
+/* Gaps are even from 1 to 2 × period - 1, so no loop can keep step with them. */
+static int32_t draw_gap(struct tap_log *log)
+{
+    return (int32_t)random_below(&log->random, 2 * (uint64_t)log->period - 1);
+}
+
+void tap_log_choose_next(struct tap_log *log)
+{
+    log->countdown = draw_gap(log);
+}
+
+/* The first gap is what remains of one that is under way, or early runs would be chosen less. */
+void tap_log_sample(struct tap_log *log, uint32_t period, uint64_t seed)
+{
+    assert(period >= 1 && period <= TAP_MAX_PERIOD);
+    log->period = period;
+    log->random = seed;
+    do
+        log->countdown = draw_gap(log);
+    while (log->countdown > draw_gap(log));
+}
+
+void tap_log_clear(struct tap_log *log)
+{
+    free(log->start);
+    *log = (struct tap_log){0};
+}
+
+/* Taps never check for room. Pages that are not written cost nothing. */
+static void make_room(struct tap_log *log, const struct tap_row *row)
+{
+    size_t bytes = 0;
+    ARRAY_EACH (tap, *row)
+        bytes += tap->log == log ? tap->bytes : 0;
+    bytes *= 2; /* an instruction may be followed by an edge */
+    if (bytes <= log->bytes_per_insn)
+        return;
+    size_t used = (size_t)(log->next - log->start);
+    uint8_t *start = alloc_resize(NULL, TAP_LOG_INSNS, bytes);
+    if (used)
+        memcpy(start, log->start, used);
+    free(log->start);
+    log->start = start;
+    log->next = start + used;
+    log->bytes_per_insn = bytes;
+}
+
+/* Plans. */
+
+static void add(struct tap_log *log, struct block *block, size_t row_number, struct tap tap)
+{
+    if (!block->taps) {
+        size_t rows = (size_t)block->length + EDGES;
+        block->taps = alloc_zeroed(1, sizeof(struct taps) + rows * sizeof(struct tap_row));
+        block->taps->length = block->length;
+    }
+    struct taps *taps = block->taps;
+    assert(taps->total < BLOCK_MAX_TAPS && (tap.bytes == TAP_NARROW || tap.bytes == TAP_WIDE));
+    taps->total++;
+    if (log->period) {
+        assert(!taps->sampled || taps->sampled == log);
+        taps->sampled = log;
+    }
+    tap.log = log;
+    ARRAY_PUSH(taps->rows[row_number], tap);
+    make_room(log, &taps->rows[row_number]);
+}
+
+void taps_add(struct tap_log *log, struct block *block, unsigned index, struct tap tap)
+{
+    assert(index < block->length && tap.source != TAP_TARGET);
+    add(log, block, index, tap);
+}
+
+void taps_add_to_edge(struct tap_log *log, struct edge *edge, struct tap tap)
+{
+    assert(tap.source != TAP_BEFORE && tap.source != TAP_ADDRESS);
+    add(log, edge->from, edge->from->length + (size_t)(edge - edge->from->edges), tap);
+}
+
+void taps_clear(struct block *block)
+{
+    for (size_t i = 0; block->taps && i < (size_t)block->taps->length + EDGES; i++)
+        ARRAY_CLEAR(block->taps->rows[i]);
+    free(block->taps);
+    block->taps = NULL;
+}
+
+uint64_t taps_hash(const struct block *block, uint64_t hash)
+{
+    for (size_t i = 0; block->taps && i < (size_t)block->taps->length + EDGES; i++) {
+        ARRAY_EACH (tap, block->taps->rows[i]) {
+            uint64_t fields;
+            static_assert(offsetof(struct tap, log) == sizeof fields, "they have no padding");
+            memcpy(&fields, tap, sizeof fields);
+            hash = random_split(hash ^ fields, (uintptr_t)tap->log * BLOCK_MAX_TAPS + i);
+        }
+    }
+    return hash;
+}
+
+/* Firing. */
+
+uint64_t taps_peek(const struct isa *isa, const struct memory *memory, guest_addr address)
+{
+    address &= isa->address_mask;
+    if (address & (isa->word_bytes - 1) || !(memory_flags_at(memory, address) & MEMORY_READ))
+        return 0;
+    uint64_t word;
+    return memory_load(memory, address, isa->word_bytes, &word) ? 0 : word;
+}
+
+static void hold(struct tap *tap, const struct cpu *cpu, const struct isa *isa,
+                 const struct memory *memory)
+{
+    tap->held = cpu->regs[tap->reg];
+    if (tap->source == TAP_ADDRESS)
+        tap->held += cpu->regs[tap->index] + (uint64_t)tap->number;
+    else if (tap->source == TAP_MEMORY)
+        tap->held = taps_peek(isa, memory, tap->held + (uint64_t)tap->number);
+}
+
+static void hold_row(struct tap_row *row, const struct cpu *cpu, const struct isa *isa,
+                     const struct memory *memory)
+{
+    ARRAY_EACH (tap, *row)
+        if (tap_is_early(tap) && !tap->log->countdown)
+            hold(tap, cpu, isa, memory);
+}
+
+static void append_row(const struct tap_row *row, const struct cpu *cpu)
+{
+    ARRAY_EACH (tap, *row) {
+        if (tap->log->countdown)
+            continue;
+        uint64_t wide = tap->source == TAP_NUMBER   ? (uint64_t)tap->number
+                        : tap->source == TAP_AFTER  ? cpu->regs[tap->reg]
+                        : tap->source == TAP_TARGET ? cpu->pc
+                                                    : tap->held;
+        uint32_t narrow = (uint32_t)wide;
+        if (tap->bytes == TAP_NARROW)
+            memcpy(tap->log->next, &narrow, sizeof narrow);
+        else
+            memcpy(tap->log->next, &wide, sizeof wide);
+        tap->log->next += tap->bytes;
+    }
+}
+
+void taps_begin_insn(struct cursor at, const struct cpu *cpu, const struct isa *isa,
+                     const struct memory *memory)
+{
+    hold_row(&at.block->taps->rows[at.index], cpu, isa, memory);
+}
+
+void taps_complete_insn(struct cursor at, const struct cpu *cpu)
+{
+    append_row(&at.block->taps->rows[at.index], cpu);
+}
+
+void taps_cross(const struct edge *edge, const struct cpu *cpu, const struct isa *isa,
+                const struct memory *memory)
+{
+    hold_row(taps_of_edge(edge), cpu, isa, memory);
+    append_row(taps_of_edge(edge), cpu);
+    struct tap_log *sampled = edge->from->taps->sampled;
+    if (sampled && sampled->countdown-- == 0)
+        tap_log_choose_next(sampled);
+}
