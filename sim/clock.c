@@ -67,7 +67,7 @@ void clock_plan(struct clock *clock, struct region *region)
     }
 }
 
-static void add_chords(struct events *total, const struct region *region)
+void clock_add_chords(struct events *total, const struct region *region)
 {
     ARRAY_EACH (block, region->blocks) {
         for (unsigned i = 0; i < (*block)->edge_count; i++) {
@@ -84,7 +84,7 @@ static void add_chords(struct events *total, const struct region *region)
 
 void clock_bank(struct clock *clock, const struct region *region)
 {
-    add_chords(&clock->banked, region);
+    clock_add_chords(&clock->banked, region);
 }
 
 /* Adds `sign` times what the count at a point exceeds the chords' sum by. Returns the instructions.
@@ -121,12 +121,9 @@ bool clock_refuel(struct clock *clock, uint64_t limit, int32_t most)
     return clock->fuel >= 0;
 }
 
-struct events clock_events(const struct clock *clock, const struct code *code, struct cursor at)
+struct events clock_banked(const struct clock *clock, struct cursor at)
 {
     struct events events = clock->banked;
-    ARRAY_EACH (region, code->regions)
-        add_chords(&events, *region);
     add_offset(&events, at, 1);
-    assert(events.of[EVENT_INSTRUCTIONS] == clock_now(clock, at));
     return events;
 }

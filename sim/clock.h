@@ -35,7 +35,9 @@ void clock_leave(struct clock *clock, struct cursor at);
  * Returns false if the limit is too near for any. */
 bool clock_refuel(struct clock *clock, uint64_t limit, int32_t most);
 
-struct events clock_events(const struct clock *clock, const struct code *code, struct cursor at);
+/* The counts at a point are the first of these, and the second for every planned region. */
+struct events clock_banked(const struct clock *clock, struct cursor at);
+void clock_add_chords(struct events *total, const struct region *region);
 
 static inline uint64_t clock_now(const struct clock *clock, struct cursor at)
 {

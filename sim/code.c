@@ -139,7 +139,8 @@ static void release_words(struct code *code, struct block *block)
             continue;
         free(page);
         map_put(&code->pages, number, 0, NULL);
-        if (address < code->memory->size)
+        uint64_t offset; /* another mapping of a shared page may still hold code */
+        if (address < code->memory->size && !memory_segment_at(code->memory, address, &offset))
             code->memory->pages[number] &= ~MEMORY_CODE;
     }
 }
@@ -342,6 +343,7 @@ static void find_region(struct code *code, guest_addr entry)
     struct region *region = NEW(struct region);
     region->procedure = image_procedure_at(placement.image, own);
     region->bias = placement.bias;
+    region->space = code->memory->space;
     region->index = code->regions.count;
     ARRAY_PUSH(code->regions, region);
 

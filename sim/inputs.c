@@ -21,6 +21,8 @@ struct input_log {
      * call has an effect, since one that is interrupted or refused leaves nothing in the log. */
     struct entry cause;
     bool held_back;
+    bool has_ended;          /* in a system call */
+    uint64_t user_edited_at; /* the event, or EVENT_NEVER */
 };
 
 uint32_t input_log_fingerprint(const struct machine *machine)
@@ -40,7 +42,12 @@ static struct input_log *log_of(struct observer *observer)
 
 static struct entry entry_for_now(const struct input_log *log, enum entry_kind kind)
 {
-    return (struct entry){kind, .event = machine_now(log->machine),
+    const struct thread *thread = machine_thread(log->machine);
+    return (struct entry){kind,
+                          .event = machine_now(log->machine),
+                          .thread = thread->number,
+                          .processor = thread->processor,
+                          .space = thread->space,
                           .fingerprint = input_log_fingerprint(log->machine)};
 }
 
@@ -59,17 +66,15 @@ static void put(struct input_log *log, struct entry entry)
     journal_put(&log->journal, &entry);
 }
 
-static bool was_just_edited(const struct input_log *log)
-{
-    return log->cause.kind == ENTRY_EDIT && log->cause.event == machine_now(log->machine);
-}
-
 static void put_change(struct observer *observer, struct entry change)
 {
     struct input_log *log = log_of(observer);
-    if (log->cause.kind != ENTRY_SYSCALL && !was_just_edited(log)) {
-        log->cause = (struct entry){ENTRY_EDIT, .event = machine_now(log->machine)};
-        put(log, log->cause);
+    uint64_t now = machine_now(log->machine);
+    if (log->cause.kind != ENTRY_SYSCALL) {
+        if (!machine_is_waking(log->machine))
+            log->user_edited_at = now;
+        if (log->cause.kind != ENTRY_EDIT || log->cause.event != now)
+            put(log, log->cause = entry_for_now(log, ENTRY_EDIT));
     }
     put(log, change);
 }
@@ -82,19 +87,66 @@ static void memory_changed(struct observer *observer, const struct memory_change
 static void register_set(struct observer *observer, const struct thread *thread, unsigned number,
                          uint64_t value)
 {
-    (void)thread;
-    put_change(observer, (struct entry){ENTRY_REGISTER, .number = number, .value = value});
+    bool runs = thread == machine_thread(log_of(observer)->machine);
+    put_change(observer,
+               (struct entry){runs ? ENTRY_REGISTER : ENTRY_REGISTER_OF, .thread = thread->number,
+                              .number = number, .value = value});
 }
 
 static void pc_set(struct observer *observer, guest_addr pc, enum diversion why)
 {
-    (void)why;
-    put_change(observer, (struct entry){ENTRY_PC, .address = pc});
+    put_change(observer, (struct entry){why == DIVERSION_PLAIN ? ENTRY_PC : ENTRY_DIVERT,
+                                        .address = pc, .how = why});
 }
 
 static void image_placed(struct observer *observer, const struct placement *placement)
 {
-    put_change(observer, entry_of_placement(log_of(observer)->machine, placement));
+    const struct machine *machine = log_of(observer)->machine;
+    put_change(observer, entry_of_placement(machine, machine_thread(machine)->space, placement));
+}
+
+static void thread_added(struct observer *observer, const struct thread *thread, unsigned start)
+{
+    (void)thread;
+    put_change(observer, (struct entry){ENTRY_THREAD, .how = start});
+}
+
+static void thread_named(struct observer *observer, const struct thread *thread)
+{
+    put_change(observer, (struct entry){ENTRY_NAME, .thread = thread->number, .id = thread->id,
+                                        .process = thread->process, .size = strlen(thread->name),
+                                        .data = (const uint8_t *)thread->name});
+}
+
+static void thread_ended(struct observer *observer, const struct thread *thread)
+{
+    put_change(observer, (struct entry){ENTRY_THREAD_END, .thread = thread->number});
+}
+
+static void switched(struct observer *observer, const struct thread *from)
+{
+    (void)from;
+    const struct thread *thread = machine_thread(log_of(observer)->machine);
+    put_change(observer, (struct entry){ENTRY_SWITCH, .thread = thread->number,
+                                        .processor = thread->processor});
+}
+
+static void segment_added(struct observer *observer, const struct segment *segment)
+{
+    put_change(observer,
+               (struct entry){ENTRY_SEGMENT, .segment = segment->number, .value = segment->size});
+}
+
+static void segment_ended(struct observer *observer, const struct segment *segment)
+{
+    put_change(observer, (struct entry){ENTRY_SEGMENT_END, .segment = segment->number});
+}
+
+static void fault_taken(struct observer *observer, const struct stop *fault)
+{
+    (void)fault;
+    struct input_log *log = log_of(observer);
+    put(log, log->cause = entry_for_now(log, ENTRY_FAULT));
 }
 
 static void syscall_started(struct observer *observer)
@@ -107,10 +159,11 @@ static void syscall_started(struct observer *observer)
 static void syscall_ended(struct observer *observer, const struct stop *stop)
 {
     struct input_log *log = log_of(observer);
-    if (stop->reason == STOP_NONE || stop_is_final(stop))
+    if (input_log_holds_answer(stop))
         put(log, (struct entry){ENTRY_RETURN, .stop = stop});
     else
         assert(log->held_back);
+    log->has_ended = stop_is_final(stop);
     log->cause.kind = ENTRY_NONE;
     log->held_back = false;
 }
@@ -133,7 +186,15 @@ struct input_log *input_log_create(struct machine *machine, struct container_wri
                                       .pc_set = pc_set,
                                       .image_placed = image_placed,
                                       .syscall_started = syscall_started,
-                                      .syscall_ended = syscall_ended};
+                                      .syscall_ended = syscall_ended,
+                                      .fault_taken = fault_taken,
+                                      .thread_added = thread_added,
+                                      .thread_named = thread_named,
+                                      .thread_ended = thread_ended,
+                                      .switched = switched,
+                                      .segment_added = segment_added,
+                                      .segment_ended = segment_ended};
+    log->user_edited_at = EVENT_NEVER;
     log->machine = machine;
     log->journal = (struct journal_writer){writer, .type = CHUNK_INPUTS};
     snapshot_write(machine, writer);
@@ -146,9 +207,11 @@ void input_log_finish(struct input_log *log, const struct stop *last)
 {
     static const struct stop plain = {.reason = STOP_NONE};
     struct entry end = entry_for_now(log, ENTRY_END);
-    bool stuck = last->reason == STOP_FAULT || last->reason == STOP_REFUSED;
     /* An edit at the place of a crash may have cured it. */
-    end.stop = stuck && !was_just_edited(log) ? last : &plain;
+    bool holds = stop_is_final(last)
+                     ? !log->has_ended
+                     : input_log_holds_end(last) && log->user_edited_at != end.event;
+    end.stop = holds ? last : &plain;
     put(log, end);
     flush(log);
 }

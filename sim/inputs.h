@@ -26,3 +26,16 @@ bool input_log_replay(struct machine *machine, const struct container *container
 /* A checksum of the pc and the integer registers. The log has one for each system call and for its
  * end, so that a replay notices when it has gone another way. */
 uint32_t input_log_fingerprint(const struct machine *machine);
+
+/* Whether the log keeps a system call that gave this stop. */
+static inline bool input_log_holds_answer(const struct stop *stop)
+{
+    return stop->reason == STOP_NONE || stop->reason == STOP_WAITING || stop_ends_flow(stop);
+}
+
+/* Whether the log's end may have this stop. */
+static inline bool input_log_holds_end(const struct stop *stop)
+{
+    return stop->reason == STOP_NONE || stop->reason == STOP_FAULT ||
+           stop->reason == STOP_REFUSED || stop->reason == STOP_DEADLOCK || stop_is_final(stop);
+}

@@ -6,8 +6,8 @@
 #include "sim/inputs.h"
 #include "sim/snapshot.h"
 
-/* A run that passes a logged system call without making it is stopped this much later. An alarm at
- * the call itself would have the machine step up to every one. */
+/* A run that passes a logged system call or fault without making it is stopped this much later. An
+ * alarm at the call itself would have the machine step up to every one. */
 enum { SYSCALL_SLACK = 1 << 16 };
 
 struct replay {
@@ -16,7 +16,7 @@ struct replay {
     struct journal_reader journal;
     /* For a file that was cut short, the event before which the log is whole. Else EVENT_NEVER. */
     uint64_t horizon;
-    /* The system call, edit or end that comes next. ENTRY_NONE is the horizon. */
+    /* The system call, fault, edit or end that comes next. ENTRY_NONE is the horizon. */
     struct entry next;
     /* Damage, once met, stops the machine for good. */
     bool damaged;
@@ -40,13 +40,24 @@ static bool apply_changes(struct replay *replay, struct machine *machine)
     while (journal_next(&replay->journal, &replay->next, &replay->error)) {
         if (!entry_is_change(&replay->next))
             return true;
-        if (in_syscall && replay->next.kind == ENTRY_PC)
+        if (in_syscall && entry_moves_control(&replay->next))
             return reject(replay);
         if (!journal_apply(&replay->journal, &replay->next, machine, &replay->images,
                            &replay->error))
             break;
     }
     return false;
+}
+
+/* Whether it is the guest that must make this happen. */
+static bool is_the_guests(const struct entry *entry)
+{
+    return entry->kind == ENTRY_SYSCALL || entry->kind == ENTRY_FAULT;
+}
+
+static void set_alarm(struct replay *replay)
+{
+    replay->kernel.alarm = replay->next.event + (is_the_guests(&replay->next) ? SYSCALL_SLACK : 0);
 }
 
 /* Checks the entry just read into `next`, and sets the alarm for it. */
@@ -59,12 +70,9 @@ static bool await_next(struct replay *replay, uint64_t earliest)
         *next = (struct entry){ENTRY_NONE, .event = MAX(replay->horizon, earliest)};
     }
     if (entry_is_change(next) || next->kind == ENTRY_RETURN || next->event < earliest ||
-        next->thread || next->processor || next->space)
+        (next->kind == ENTRY_END && !input_log_holds_end(next->stop)))
         return reject(replay);
-    if (next->kind == ENTRY_END && next->stop->reason != STOP_NONE &&
-        next->stop->reason != STOP_FAULT && next->stop->reason != STOP_REFUSED)
-        return reject(replay);
-    replay->kernel.alarm = next->event + (next->kind == ENTRY_SYSCALL ? SYSCALL_SLACK : 0);
+    set_alarm(replay);
     return true;
 }
 
@@ -95,28 +103,34 @@ static void refuse_for_divergence(const char *what, uint64_t event, struct stop 
 static bool check_fingerprint(const struct replay *replay, const struct machine *machine,
                               struct stop *stop)
 {
-    if (input_log_fingerprint(machine) == replay->next.fingerprint)
+    if (input_log_fingerprint(machine) == replay->next.fingerprint &&
+        machine_thread(machine)->number == replay->next.thread)
         return true;
     refuse_for_divergence("which has other registers at", replay->next.event, stop);
     return false;
 }
 
+/* What was logged has happened, so damage after it is reported just after it. */
+static void move_on(struct replay *replay, uint64_t event)
+{
+    if (read_next(replay, event))
+        return;
+    replay->damaged = true;
+    replay->kernel.alarm = event;
+}
+
 static void answer_syscall(struct replay *replay, struct machine *machine, struct stop *stop)
 {
-    uint64_t after = machine_now(machine) + 1;
     const struct entry *next = &replay->next;
     if (!apply_changes(replay, machine)) {
         refuse_for_damage(replay, stop);
-    } else if (next->kind != ENTRY_RETURN ||
-               (next->stop->reason != STOP_NONE && !stop_is_final(next->stop))) {
+    } else if (next->kind != ENTRY_RETURN || !input_log_holds_answer(next->stop)) {
         reject(replay);
         refuse_for_damage(replay, stop);
-    } else if (stop_is_final(next->stop)) {
+    } else {
         *stop = *next->stop;
-    } else if (!read_next(replay, after)) {
-        /* The call itself is done, so the damage is reported just after it. */
-        replay->damaged = true;
-        replay->kernel.alarm = after;
+        if (!stop_is_final(stop))
+            move_on(replay, machine_now(machine) + (stop->reason != STOP_WAITING));
     }
 }
 
@@ -127,12 +141,21 @@ static void serve_syscall(struct kernel *self, struct machine *machine, struct s
     uint64_t now = machine_now(machine);
     if (replay->damaged)
         refuse_for_damage(replay, stop);
-    else if (next->event != now)
+    else if (next->event != now || next->kind != ENTRY_SYSCALL)
         refuse_for_divergence("which has no system call at", now, stop);
-    else if (next->kind == ENTRY_END)
-        *stop = *next->stop;
     else if (check_fingerprint(replay, machine, stop))
         answer_syscall(replay, machine, stop);
+}
+
+static bool take_fault(struct kernel *self, struct machine *machine, struct stop *fault)
+{
+    struct replay *replay = replay_of(self);
+    uint64_t now = machine_now(machine);
+    if (replay->damaged || replay->next.kind != ENTRY_FAULT || replay->next.event != now ||
+        !check_fingerprint(replay, machine, fault))
+        return false;
+    move_on(replay, now);
+    return true;
 }
 
 static void reach_end(struct replay *replay, const struct machine *machine, struct stop *stop)
@@ -140,9 +163,13 @@ static void reach_end(struct replay *replay, const struct machine *machine, stru
     const struct entry *end = &replay->next;
     if (end->kind == ENTRY_END && !check_fingerprint(replay, machine, stop))
         return;
-    if (end->kind == ENTRY_END && end->stop->reason != STOP_NONE) {
+    if (end->kind == ENTRY_END && end->stop->reason == STOP_FAULT) {
         /* The next instruction is to fail by itself. The alarm rings only if it does not. */
         replay->kernel.alarm = end->event + 1;
+        return;
+    }
+    if (end->kind == ENTRY_END && end->stop->reason != STOP_NONE) {
+        *stop = *end->stop;
         return;
     }
     *stop = (struct stop){.reason = STOP_END_OF_TRACE};
@@ -161,11 +188,13 @@ static void wake(struct kernel *self, struct machine *machine, struct stop *stop
     if (replay->damaged)
         refuse_for_damage(replay, stop);
     else if (next->event < now)
-        refuse_for_divergence(next->kind == ENTRY_END ? "which has a crash at"
-                                                      : "which has a system call at",
+        refuse_for_divergence(next->kind == ENTRY_SYSCALL ? "which has a system call at"
+                                                          : "which has a crash at",
                               next->event, stop);
-    else if (next->event == now && next->kind != ENTRY_SYSCALL)
+    else if (next->event == now && !is_the_guests(next))
         reach_end(replay, machine, stop);
+    else
+        set_alarm(replay);
 }
 
 /* The recorded crash gets the words that it had. */
@@ -198,7 +227,8 @@ bool input_log_replay(struct machine *machine, const struct container *container
                               container->path);
 
     struct replay *replay = NEW(struct replay);
-    replay->kernel = (struct kernel){serve_syscall, wake, explain, destroy, EVENT_NEVER, NULL};
+    replay->kernel =
+        (struct kernel){serve_syscall, wake, explain, destroy, EVENT_NEVER, take_fault};
     replay->images = *images;
     replay->journal = (struct journal_reader){container, .type = CHUNK_INPUTS};
     replay->horizon = container->complete ? EVENT_NEVER : MIN(last->key, JOURNAL_EVENT_LIMIT);

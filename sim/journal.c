@@ -8,33 +8,46 @@ enum {
     CHUNK_FULL = 1 << 20,
     CHUNK_LIMIT = 4 * CHUNK_FULL,
     COMPRESSION_LEVEL = 1,
-    MAX_FIELDS = 4,
+    MAX_FIELDS = 5,
 };
 
 /* `fields` are the offsets of numbers in `struct entry`, up to the first 0. */
 static const struct layout {
     bool has_event;
     uint8_t fields[MAX_FIELDS + 1];
-    bool has_data, has_stop;
+    bool has_data, has_stop, in_space;
 } layouts[ENTRY_KINDS] = {
 #define AT(field) offsetof(struct entry, field)
 #define WHO AT(thread), AT(processor), AT(space)
-    [ENTRY_MAP] = {.fields = {AT(address), AT(size), AT(permissions)}},
-    [ENTRY_UNMAP] = {.fields = {AT(address), AT(size)}},
-    [ENTRY_PROTECT] = {.fields = {AT(address), AT(size), AT(permissions)}},
-    [ENTRY_WRITE] = {.fields = {AT(address), AT(size)}, .has_data = true},
-    [ENTRY_PLACE] = {.fields = {AT(address), AT(size), AT(image), AT(bias)}},
+    [ENTRY_MAP] = {.in_space = true, .fields = {AT(address), AT(size), AT(permissions)}},
+    [ENTRY_UNMAP] = {.in_space = true, .fields = {AT(address), AT(size)}},
+    [ENTRY_PROTECT] = {.in_space = true, .fields = {AT(address), AT(size), AT(permissions)}},
+    [ENTRY_WRITE] = {.in_space = true, .fields = {AT(address), AT(size)}, .has_data = true},
+    [ENTRY_PLACE] = {.in_space = true, .fields = {AT(address), AT(size), AT(image), AT(bias)}},
     [ENTRY_REGISTER] = {.fields = {AT(number), AT(value)}},
     [ENTRY_PC] = {.fields = {AT(address)}},
     [ENTRY_SYSCALL] = {.has_event = true, .fields = {WHO, AT(fingerprint)}},
     [ENTRY_RETURN] = {.has_stop = true},
     [ENTRY_EDIT] = {.has_event = true, .fields = {WHO}},
     [ENTRY_END] = {.has_event = true, .fields = {WHO, AT(fingerprint)}, .has_stop = true},
+    [ENTRY_FAULT] = {.has_event = true, .fields = {WHO, AT(fingerprint)}},
+    [ENTRY_SPACE] = {.fields = {AT(space)}},
+    [ENTRY_SHARE] = {.in_space = true,
+                     .fields = {AT(address), AT(size), AT(permissions), AT(segment), AT(offset)}},
+    [ENTRY_SEGMENT] = {.fields = {AT(segment), AT(value)}},
+    [ENTRY_SEGMENT_END] = {.fields = {AT(segment)}},
+    [ENTRY_FILL] = {.fields = {AT(segment), AT(address), AT(size)}, .has_data = true},
+    [ENTRY_REGISTER_OF] = {.fields = {AT(thread), AT(number), AT(value)}},
+    [ENTRY_DIVERT] = {.fields = {AT(address), AT(how)}},
+    [ENTRY_THREAD] = {.fields = {AT(how)}},
+    [ENTRY_NAME] = {.fields = {AT(thread), AT(id), AT(process), AT(size)}, .has_data = true},
+    [ENTRY_THREAD_END] = {.fields = {AT(thread)}},
+    [ENTRY_SWITCH] = {.fields = {AT(thread), AT(processor)}},
 #undef WHO
 #undef AT
 };
 
-_Static_assert(STOP_FAULT == 5 && STOP_KILLED == 8 && FAULT_FLOAT == 9 && MEMORY_EXEC == 4,
+_Static_assert(STOP_FAULT == 5 && STOP_DIVERTED == 12 && FAULT_FLOAT == 9 && MEMORY_EXEC == 4,
                "files hold these numbers, so new ones must come after them");
 
 /* Writing. */
@@ -72,8 +85,12 @@ static void put_entry(struct journal_writer *writer, const struct entry *entry)
 
 void journal_put(struct journal_writer *writer, const struct entry *entry)
 {
+    if (layouts[entry->kind].in_space && entry->space != writer->space) {
+        writer->space = entry->space;
+        put_entry(writer, &(struct entry){ENTRY_SPACE, .space = entry->space});
+    }
     struct entry rest = *entry;
-    while (rest.kind == ENTRY_WRITE && rest.size > CHUNK_FULL) {
+    while (layouts[rest.kind].has_data && rest.size > CHUNK_FULL) {
         struct entry piece = rest;
         piece.size = CHUNK_FULL;
         put_entry(writer, &piece);
@@ -100,7 +117,7 @@ void journal_writer_clear(struct journal_writer *writer)
 
 void journal_take_stop(struct reader *bytes, struct stop *stop)
 {
-    *stop = (struct stop){.reason = reader_below(bytes, STOP_END_OF_TRACE + 1)};
+    *stop = (struct stop){.reason = reader_below(bytes, STOP_DIVERTED + 1)};
     if (stop->reason == STOP_NONE)
         return;
     stop->status = (int)reader_below(bytes, UINT8_MAX + 1);
@@ -125,6 +142,8 @@ static bool take_entry(struct journal_reader *reader, struct entry *entry)
     }
     for (const uint8_t *field = layout->fields; *field; field++)
         *(uint64_t *)((char *)entry + *field) = reader_number(bytes);
+    if (layout->in_space)
+        entry->space = reader->space;
     if (layout->has_data)
         entry->data = reader_take(bytes, MIN(entry->size, CHUNK_LIMIT + 1));
     if (layout->has_stop) {
@@ -143,7 +162,7 @@ static const struct chunk *next_chunk(const struct journal_reader *reader)
     return i < container->chunk_count ? &container->chunks[i] : NULL;
 }
 
-bool journal_next(struct journal_reader *reader, struct entry *entry, struct error *error)
+static bool read_entry(struct journal_reader *reader, struct entry *entry, struct error *error)
 {
     *entry = (struct entry){.kind = ENTRY_NONE};
     while (reader->bytes.next == reader->bytes.end) {
@@ -158,6 +177,16 @@ bool journal_next(struct journal_reader *reader, struct entry *entry, struct err
         reader->bytes = reader_of(&reader->payload);
     }
     return take_entry(reader, entry) || journal_malformed(reader, error);
+}
+
+bool journal_next(struct journal_reader *reader, struct entry *entry, struct error *error)
+{
+    while (read_entry(reader, entry, error)) {
+        if (entry->kind != ENTRY_SPACE)
+            return true;
+        reader->space = entry->space;
+    }
+    return false;
 }
 
 bool journal_malformed(const struct journal_reader *reader, struct error *error)

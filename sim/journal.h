@@ -3,7 +3,7 @@
 #pragma once
 
 #include "sim/container.h"
-#include "sim/machine.h"
+#include "sim/state.h"
 
 /* No count in a file reaches this, so adding to one cannot overflow. */
 #define JOURNAL_EVENT_LIMIT ((uint64_t)1 << 62)
@@ -26,6 +26,20 @@ enum entry_kind {
     ENTRY_RETURN,
     ENTRY_EDIT,
     ENTRY_END,
+    ENTRY_FAULT,
+
+    /* More changes. */
+    ENTRY_SPACE,
+    ENTRY_SHARE,
+    ENTRY_SEGMENT,
+    ENTRY_SEGMENT_END,
+    ENTRY_FILL,
+    ENTRY_REGISTER_OF,
+    ENTRY_DIVERT,
+    ENTRY_THREAD,
+    ENTRY_NAME,
+    ENTRY_THREAD_END,
+    ENTRY_SWITCH,
 
     ENTRY_KINDS
 };
@@ -35,7 +49,10 @@ struct entry {
     enum entry_kind kind;
     uint64_t address, size, permissions;
     uint64_t image, bias;
+    uint64_t segment, offset;
     uint64_t number, value; /* of a register */
+    uint64_t how;           /* enum diversion, or enum thread_start */
+    uint64_t id, process;
     uint64_t event, thread, processor, space, fingerprint;
     const uint8_t *data;
     const struct stop *stop;
@@ -43,11 +60,17 @@ struct entry {
 
 static inline bool entry_is_change(const struct entry *entry)
 {
-    return entry->kind >= ENTRY_MAP && entry->kind <= ENTRY_PC;
+    return (entry->kind >= ENTRY_MAP && entry->kind <= ENTRY_PC) || entry->kind >= ENTRY_SPACE;
+}
+
+static inline bool entry_moves_control(const struct entry *entry)
+{
+    return entry->kind == ENTRY_PC || entry->kind == ENTRY_DIVERT || entry->kind == ENTRY_SWITCH;
 }
 
 struct entry entry_of_memory_change(const struct memory_change *change);
-struct entry entry_of_placement(const struct machine *machine, const struct placement *placement);
+struct entry entry_of_placement(const struct machine *machine, unsigned space,
+                                const struct placement *placement);
 
 /* A stop as files hold it, in a journal or elsewhere. */
 void journal_put_stop(struct buffer *buffer, const struct stop *stop);
@@ -60,10 +83,11 @@ struct journal_writer {
     uint64_t key; /* of the chunks to come; it may be changed */
 
     struct buffer pending;
-    uint64_t event;
+    uint64_t event, space;
 };
 
-/* Writes a chunk whenever one is full. ENTRY_WRITE may have any size. */
+/* Writes a chunk whenever one is full. Data may have any size. A change to an address space names
+ * that in `space`, and gets an ENTRY_SPACE before it if need be. */
 void journal_put(struct journal_writer *writer, const struct entry *entry);
 /* Writes a chunk now, even an empty one. */
 void journal_flush(struct journal_writer *writer);
@@ -85,11 +109,11 @@ struct journal_reader {
     struct buffer payload;
     struct reader bytes;
     struct stop stop;
-    uint64_t event;
+    uint64_t event, space;
     uint64_t work; /* what applying the changes of this event has cost so far */
 };
 
-/* What the entry points at lasts until the next call. */
+/* What the entry points at lasts until the next call. It is never an ENTRY_SPACE. */
 bool journal_next(struct journal_reader *reader, struct entry *entry, struct error *error);
 /* Makes a change that was just read, or fails if it is none that this machine could undergo. */
 bool journal_apply(struct journal_reader *reader, const struct entry *entry,

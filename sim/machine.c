@@ -4,50 +4,24 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static struct machine *machine_of(struct memory_listener *listener)
-{
-    return CONTAINER_OF(listener, struct machine, memory_listener);
-}
-
-static void on_code_stored(struct memory_listener *listener, guest_addr start, uint64_t size)
-{
-    machine_mark_stale(machine_of(listener), start, size);
-}
-
-static void on_memory_changed(struct memory_listener *listener, const struct memory_change *change)
-{
-    struct machine *machine = machine_of(listener);
-    machine_mark_stale(machine, change->start, change->size);
-    if (change->kind == MEMORY_MAP || change->kind == MEMORY_UNMAP)
-        placements_remove(machine->placements, change->start, change->start + change->size);
-    if (change->kind != MEMORY_POKE && machine->engine->forget_pages)
-        machine->engine->forget_pages(machine->engine, change->start, change->size);
-    NOTIFY(machine, memory_changed, change);
-}
-
 struct machine *machine_create(const struct isa *isa, const struct machine_options *options,
                                struct error *error)
 {
-    size_t choice = 0;
-    if (!machine_choose_engine(isa, options->engine, &choice, error))
-        return NULL;
-    struct memory *memory = memory_create(isa, error);
-    if (!memory)
-        return NULL;
-
     struct machine *machine = NEW(struct machine);
+    machine->isa = isa;
     machine->options = *options;
-    machine->placements = placements_create(isa);
-    machine->core = (struct core){
-        .isa = isa,
-        .cpu.link = CPU_NO_LINK,
-        .memory = memory,
-        .code = code_create(isa, memory, machine->placements, &machine->code_listener),
-    };
-    machine_listen_to_code(machine);
-    machine_start_engine(machine, choice);
-    machine->memory_listener = (struct memory_listener){on_memory_changed, on_code_stored};
-    memory->listener = &machine->memory_listener;
+    machine_add_image(machine, image_create_anonymous(isa, "[anonymous]"));
+    if (machine_choose_engine(isa, options->engine, &machine->engine_choice, error))
+        machine->space = space_create(machine, machine->spaces_made++, error);
+    if (!machine->space) {
+        machine_destroy(machine);
+        return NULL;
+    }
+    machine->core = &machine->space->core;
+    machine->core->cpu.link = CPU_NO_LINK;
+    machine->thread =
+        machine_append_thread(machine, (struct thread){0}, machine->space, &machine->core->cpu);
+    machine_size_logs(machine, 1);
     return machine;
 }
 
@@ -57,13 +31,11 @@ void machine_destroy(struct machine *machine)
         return;
     if (machine->kernel)
         machine->kernel->destroy(machine->kernel);
-    code_destroy(machine->core.code);
-    machine->engine->destroy(machine->engine);
-    memory_destroy(machine->core.memory);
-    placements_destroy(machine->placements);
+    machine_destroy_threads(machine);
+    ARRAY_EACH (image, machine->images)
+        image_destroy(*image);
+    ARRAY_CLEAR(machine->images);
     ARRAY_CLEAR(machine->observers);
-    ARRAY_CLEAR(machine->unplanned);
-    ARRAY_CLEAR(machine->stale);
     map_clear(&machine->breakpoints);
     free(machine->words);
     free(machine->crossings);
@@ -75,32 +47,19 @@ void machine_set_kernel(struct machine *machine, struct kernel *kernel)
     machine->kernel = kernel;
 }
 
-void machine_restore(struct machine *machine, const struct cpu *cpu, const struct events *events)
-{
-    assert(!machine->core.code->regions.count);
-    machine->core.cpu = *cpu;
-    machine->core.clock =
-        (struct clock){.banked = *events, .origin = events->of[EVENT_INSTRUCTIONS]};
-}
-
 const struct isa *machine_isa(const struct machine *machine)
 {
-    return machine->core.isa;
-}
-
-const char *machine_engine_name(const struct machine *machine)
-{
-    return machine->engine->name;
+    return machine->isa;
 }
 
 const struct cpu *machine_cpu(const struct machine *machine)
 {
-    return &machine->core.cpu;
+    return &machine->core->cpu;
 }
 
 struct memory *machine_memory(struct machine *machine)
 {
-    return machine->core.memory;
+    return machine->core->memory;
 }
 
 void machine_notice(struct machine *machine, const char *format, ...)
@@ -116,18 +75,17 @@ void machine_notice(struct machine *machine, const char *format, ...)
 
 void machine_set_register(struct machine *machine, unsigned number, uint64_t value)
 {
-    const struct isa *isa = machine->core.isa;
-    assert(number < isa->register_count);
-    if (!machine->in_syscall)
-        machine_leave(machine);
-    if (number != isa->zero)
-        machine->core.cpu.regs[number] = isa_fit_register(isa, number, value);
-    NOTIFY(machine, register_set, NULL, number, machine->core.cpu.regs[number]);
+    machine_set_register_of(machine, machine_thread(machine), number, value);
 }
 
 void machine_set_pc(struct machine *machine, guest_addr pc)
 {
-    struct core *core = &machine->core;
+    machine_divert(machine, pc, DIVERSION_PLAIN);
+}
+
+void machine_divert(struct machine *machine, guest_addr pc, enum diversion why)
+{
+    struct core *core = machine->core;
     assert(!machine->in_syscall);
     machine_leave(machine);
     core->at.block = NULL;
@@ -135,7 +93,16 @@ void machine_set_pc(struct machine *machine, guest_addr pc)
     core->cpu.in_slot = core->cpu.taken = false;
     core->cpu.target = 0;
     machine->pc_set_at = machine_now(machine);
-    NOTIFY(machine, pc_set, core->cpu.pc, DIVERSION_PLAIN);
+    machine->jumps++;
+    machine->thread->waits = false;
+    if (why != DIVERSION_PLAIN)
+        core->cpu.link = CPU_NO_LINK;
+    NOTIFY(machine, pc_set, core->cpu.pc, why);
+}
+
+bool machine_is_waking(const struct machine *machine)
+{
+    return machine->waking;
 }
 
 bool machine_pc_was_set(const struct machine *machine)
@@ -148,11 +115,14 @@ static void count_breakpoint(struct machine *machine, guest_addr address, int ch
     uint64_t count = map_get_number(&machine->breakpoints, address, 0);
     assert(count || change > 0);
     map_put_number(&machine->breakpoints, address, 0, count + (uint64_t)change);
-    struct block *blocks[] = {code_block_holding(machine->core.code, address),
-                              code_block_with_slot(machine->core.code, address)};
-    for (size_t i = 0; i < COUNT_OF(blocks); i++)
-        if (blocks[i])
-            machine_refresh_block(machine, blocks[i]);
+    ARRAY_EACH (space, machine->spaces) {
+        const struct code *code = (*space)->core.code;
+        struct block *blocks[] = {code_block_holding(code, address),
+                                  code_block_with_slot(code, address)};
+        for (size_t i = 0; i < COUNT_OF(blocks); i++)
+            if (blocks[i])
+                space_refresh_block(*space, blocks[i]);
+    }
 }
 
 void machine_add_breakpoint(struct machine *machine, guest_addr address)
@@ -173,49 +143,49 @@ void machine_catch_syscalls(struct machine *machine, bool on)
 /* Having left, the clock holds the offset of the point itself. */
 static struct cursor counting_point(const struct machine *machine)
 {
-    return machine->entered ? machine->core.at : (struct cursor){0};
+    return machine->entered ? machine->core->at : (struct cursor){0};
 }
 
 uint64_t machine_now(const struct machine *machine)
 {
-    return clock_now(&machine->core.clock, counting_point(machine));
+    return clock_now(&machine->core->clock, counting_point(machine));
 }
 
 struct events machine_events(const struct machine *machine)
 {
-    return clock_events(&machine->core.clock, machine->core.code, counting_point(machine));
+    struct events events = clock_banked(&machine->core->clock, counting_point(machine));
+    ARRAY_EACH (space, machine->spaces)
+        ARRAY_EACH (region, (*space)->core.code->regions)
+            clock_add_chords(&events, *region);
+    assert(events.of[EVENT_INSTRUCTIONS] == machine_now(machine));
+    return events;
 }
 
 void machine_add_image(struct machine *machine, struct image *image)
 {
-    ARRAY_PUSH(machine->placements->images, image);
+    ARRAY_PUSH(machine->images, image);
 }
 
 struct image *const *machine_images(const struct machine *machine, size_t *count)
 {
-    *count = machine->placements->images.count;
-    return machine->placements->images.items;
+    *count = machine->images.count;
+    return machine->images.items;
 }
 
 void machine_place_image(struct machine *machine, const struct placement *placement)
 {
-    guest_addr end = MIN(placement->end, machine->core.memory->size);
-    if (placement->start < end)
-        machine_mark_stale(machine, placement->start, end - placement->start);
-    placements_add(machine->placements, placement);
+    space_place_image(machine->space, placement);
     NOTIFY(machine, image_placed, placement);
 }
 
 const struct placement *machine_placements(const struct machine *machine, size_t *count)
 {
-    *count = machine->placements->placed.count;
-    return machine->placements->placed.items;
+    return machine_placements_in(machine, machine->core->memory->space, count);
 }
 
 struct place machine_place_of(const struct machine *machine, guest_addr address)
 {
-    struct placement placement = placements_find(machine->placements, address);
-    return (struct place){placement.image, address - placement.bias};
+    return machine_place_in(machine, machine->core->memory->space, address);
 }
 
 void machine_attach(struct machine *machine, struct observer *observer)
@@ -223,7 +193,7 @@ void machine_attach(struct machine *machine, struct observer *observer)
     if (observer->plan)
         machine_settle(machine);
     ARRAY_PUSH(machine->observers, observer);
-    machine->core.stack_only |= observer->stack_only;
+    machine->core->stack_only |= observer->stack_only;
 }
 
 void machine_detach(struct machine *machine, struct observer *observer)
@@ -235,5 +205,5 @@ void machine_detach(struct machine *machine, struct observer *observer)
         if (*other != observer)
             machine->observers.items[kept++] = *other;
     machine->observers.count = kept;
-    machine->core.stack_only &= !observer->stack_only;
+    machine->core->stack_only &= !observer->stack_only;
 }

@@ -40,9 +40,8 @@ struct machine *machine_create(const struct isa *isa, const struct machine_optio
 /* Destroys the kernel and the images too. Detach the observers first. */
 void machine_destroy(struct machine *machine);
 void machine_set_kernel(struct machine *machine, struct kernel *kernel);
-/* Takes the registers and counts of a snapshot. Only before the first run and the first observer.
- */
-void machine_restore(struct machine *machine, const struct cpu *cpu, const struct events *events);
+/* Whether its `wake` is running. */
+bool machine_is_waking(const struct machine *machine);
 
 const struct isa *machine_isa(const struct machine *machine);
 const char *machine_engine_name(const struct machine *machine);

@@ -8,10 +8,13 @@ static const struct {
     const char *name;
     struct engine *(*create)(struct core *core, struct error *error);
     bool (*runs)(const struct isa *isa); /* NULL if it runs any */
+    /* Most processes after the first are short, and over in less time than it takes to start and
+     * to translate. So they are interpreted for this many instructions. */
+    uint64_t warm_up;
 } engines[] = {
-    {"unicorn", unicorn_create, unicorn_runs},
-    {"jit", jit_create, NULL},
-    {"interp", interp_create, NULL},
+    {"unicorn", unicorn_create, unicorn_runs, 1 << 20},
+    {"jit", jit_create, NULL, 0},
+    {"interp", interp_create, NULL, 0},
 };
 
 const char *machine_engine_choice(size_t index)
@@ -32,21 +35,49 @@ bool machine_choose_engine(const struct isa *isa, const char *name, size_t *choi
     return error_set(error, "there is no engine '%s'; choose unicorn, jit or interp", name);
 }
 
-void machine_start_engine(struct machine *machine, size_t choice)
+const char *machine_engine_name(const struct machine *machine)
 {
+    return engines[machine->engine_choice].name;
+}
+
+static void start_chosen(struct space *space)
+{
+    struct machine *machine = space->machine;
     struct error error;
-    while (!(machine->engine = engines[choice].create(&machine->core, &error))) {
-        choice++;
-        machine_notice(machine, "%s; using the engine %s", error.message, engines[choice].name);
+    while (!(space->engine = engines[machine->engine_choice].create(&space->core, &error))) {
+        machine->engine_choice++;
+        machine_notice(machine, "%s; using the engine %s", error.message,
+                       machine_engine_name(machine));
     }
 }
 
-void machine_replace_engine(struct machine *machine)
+void machine_start_engine(struct space *space)
 {
-    machine_notice(machine,
-                   "the program has too many mappings for the engine %s; going on with the slower "
-                   "engine interp",
-                   machine->engine->name);
-    machine->engine->destroy(machine->engine);
-    machine_start_engine(machine, COUNT_OF(engines) - 1);
+    struct machine *machine = space->machine;
+    space->warm_up = machine->space ? engines[machine->engine_choice].warm_up : 0;
+    if (space->warm_up)
+        space->engine = interp_create(&space->core, NULL);
+    else
+        start_chosen(space);
+}
+
+void machine_review_engine(struct machine *machine, uint64_t instructions, enum engine_exit exit)
+{
+    struct space *space = machine->space;
+    if (exit == ENGINE_UNABLE) {
+        if (machine->engine_choice < COUNT_OF(engines) - 1)
+            machine_notice(machine,
+                           "the program has too many mappings for the engine %s; going on with the "
+                           "slower engine interp",
+                           space->engine->name);
+        machine->engine_choice = COUNT_OF(engines) - 1;
+    } else if (space->warm_up > instructions) {
+        space->warm_up -= instructions;
+        return;
+    } else if (!space->warm_up) {
+        return;
+    }
+    space->warm_up = 0;
+    space->engine->destroy(space->engine);
+    start_chosen(space);
 }

@@ -25,7 +25,7 @@ static bool is_about_memory(enum fault_kind fault)
 
 void machine_describe_fault(struct machine *machine, const struct effect *effect, struct stop *stop)
 {
-    const struct core *core = &machine->core;
+    const struct core *core = machine->core;
     const struct block *block = core->at.block;
     const struct insn *insn = block ? &block->insns[core->at.index] : NULL;
     enum fault_kind fault = effect->fault;
@@ -60,7 +60,4 @@ void machine_describe_fault(struct machine *machine, const struct effect *effect
         snprintf(detail, size, "a branch, jump or system call in a delay slot");
     else
         snprintf(detail, size, "%s", faults[fault].words);
-
-    if (machine->kernel && machine->kernel->explain)
-        machine->kernel->explain(machine->kernel, machine, stop);
 }

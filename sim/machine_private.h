@@ -1,5 +1,6 @@
-/* What the machine's own files share: machine.c holds its state, machine_plan.c keeps plans and
- * observers in step with the code, and machine_run.c runs it. */
+/* What the machine's own files share: machine.c holds its state, machine_threads.c and
+ * machine_space.c its threads and address spaces, machine_plan.c keeps plans and observers in step
+ * with the code, and machine_run.c runs it. */
 #pragma once
 
 #include <signal.h>
@@ -7,23 +8,54 @@
 #include "sim/engine/engine.h"
 #include "sim/machine.h"
 
-struct machine {
+struct space {
     struct core core;
+    struct machine *machine;
     struct engine *engine;
-    struct kernel *kernel;
+    uint64_t warm_up; /* instructions left to interpret before the machine's engine starts here */
     struct placements *placements;
-    struct machine_options options;
     struct memory_listener memory_listener;
     struct code_listener code_listener;
-    ARRAY(struct observer *) observers;
-
-    /* Whether observers and the clock know control to be at `core.at`. If not, that is where it
-     * will enter again; without a block, the pc decides. */
-    bool entered;
-    bool in_syscall;
-    uint64_t pc_set_at; /* the event */
     ARRAY(struct region *) unplanned;
     ARRAY(struct memory_range) stale; /* written since their code was decoded */
+    size_t live_threads;
+};
+
+struct whole_thread {
+    struct thread public;
+    struct space *space;   /* NULL once it has ended and is not running */
+    struct cpu *parked;    /* its registers while another runs */
+    uint64_t instructions; /* up to the last switch */
+    bool waits;            /* it has made the system call at its pc, which did not complete */
+};
+
+struct machine {
+    /* What is running. */
+    struct whole_thread *thread;
+    struct space *space;
+    struct core *core;
+
+    const struct isa *isa;
+    size_t engine_choice;
+    struct kernel *kernel;
+    struct machine_options options;
+    ARRAY(struct image *) images;
+    ARRAY(struct observer *) observers;
+
+    ARRAY(struct whole_thread *) threads;
+    ARRAY(struct space *) spaces; /* those that have not gone */
+    ARRAY(struct segment *) segments;
+    size_t live_threads;
+    unsigned spaces_made, segments_made;
+    uint64_t switched_at;                                    /* the event */
+    uint64_t processor_instructions[MACHINE_MAX_PROCESSORS]; /* up to then */
+
+    /* Whether observers and the clock know control to be at `core->at`. If not, that is where it
+     * will enter again; without a block, the pc decides. */
+    bool entered;
+    bool in_syscall, waking;
+    uint64_t pc_set_at; /* the event */
+    uint64_t jumps;     /* how often the pc was set or a switch made */
 
     uint32_t *words;
     struct crossing *crossings;
@@ -49,18 +81,39 @@ enum { MACHINE_SLICE = 1 << 17 };
 /* `name` is NULL for the best that runs the ISA. */
 bool machine_choose_engine(const struct isa *isa, const char *name, size_t *choice,
                            struct error *error);
-/* Starts that one, or the next that works. */
-void machine_start_engine(struct machine *machine, size_t choice);
-/* After ENGINE_UNABLE. */
-void machine_replace_engine(struct machine *machine);
+/* Starts the machine's engine, or the next that works, or one that starts quickly for a while. */
+void machine_start_engine(struct space *space);
+/* The running space's engine has run so many instructions, and ended in this way. */
+void machine_review_engine(struct machine *machine, uint64_t instructions, enum engine_exit exit);
 
-void machine_listen_to_code(struct machine *machine);
+/* An empty one, with no thread yet. */
+struct space *space_create(struct machine *machine, unsigned number, struct error *error);
+/* Makes `to`, which is empty, as `fork` would, and tells no observer. */
+bool space_copy(struct space *to, const struct space *from);
+/* Ends its plans first, and tells the observers. */
+void space_end(struct space *space);
+void space_destroy(struct space *space);
+/* NULL if it has gone. */
+struct space *machine_find_space(const struct machine *machine, uint64_t number);
+/* Makes it the running one. Control has left. */
+void machine_move_to(struct machine *machine, struct space *space);
+/* A page of the space has just been found to hold code. */
+void space_note_code(struct space *space, guest_addr page);
+void space_place_image(struct space *space, const struct placement *placement);
+void machine_destroy_threads(struct machine *machine);
+/* Takes a number of its own. */
+struct whole_thread *machine_append_thread(struct machine *machine, struct thread like,
+                                           struct space *space, const struct cpu *cpu);
+
+void space_listen_to_code(struct space *space);
+void machine_size_logs(struct machine *machine, size_t words_per_insn);
 void machine_drain(struct machine *machine);
 void machine_leave(struct machine *machine);
+void space_settle(struct space *space);
 /* Queues the range if it holds decoded code. */
-void machine_mark_stale(struct machine *machine, guest_addr start, uint64_t size);
+void space_mark_stale(struct space *space, guest_addr start, uint64_t size);
 /* Tells the engine if its translation of the block no longer holds. */
-void machine_refresh_block(struct machine *machine, struct block *block);
+void space_refresh_block(struct space *space, struct block *block);
 /* Drops stale code, and puts the cursor in a planned block unless the pc cannot be fetched. */
 void machine_find_block(struct machine *machine);
 

@@ -18,7 +18,7 @@ bool machine_is_interrupted(const struct machine *machine)
 
 static const struct insn *next_insn(const struct machine *machine)
 {
-    struct cursor at = machine->core.at;
+    struct cursor at = machine->core->at;
     return at.block ? &at.block->insns[at.index] : NULL;
 }
 
@@ -31,12 +31,32 @@ static bool call_kernel(struct machine *machine, struct stop *stop)
     machine->kernel->syscall(machine->kernel, machine, stop);
     NOTIFY(machine, syscall_ended, stop);
     machine->in_syscall = false;
+    machine->thread->waits = stop->reason == STOP_WAITING;
     if (stop_is_final(stop))
         machine->final_stop = *stop;
-    else if (stop->reason != STOP_NONE)
+    else if (stop->reason != STOP_NONE && stop->reason != STOP_DIVERTED)
         return false;
-    machine->core.cpu.link = CPU_NO_LINK; /* as the return from any exception does */
+    machine->core->cpu.link = CPU_NO_LINK; /* as the return from any exception does */
     return true;
+}
+
+static void wake_kernel_next(struct machine *machine, struct stop *stop)
+{
+    machine->kernel->alarm = machine_now(machine);
+    stop->reason = STOP_NONE;
+    stop->detail[0] = '\0';
+}
+
+static void offer_fault(struct machine *machine, const struct effect *effect, struct stop *stop)
+{
+    struct kernel *kernel = machine->kernel;
+    machine_describe_fault(machine, effect, stop);
+    if (kernel && kernel->takes_fault && kernel->takes_fault(kernel, machine, stop)) {
+        NOTIFY(machine, fault_taken, stop);
+        wake_kernel_next(machine, stop);
+    } else if (kernel && kernel->explain) {
+        kernel->explain(kernel, machine, stop);
+    }
 }
 
 static void spend_budget(struct core *core, const struct insn *insn, const struct edge *crossed)
@@ -51,7 +71,7 @@ static void spend_budget(struct core *core, const struct insn *insn, const struc
 
 static bool step(struct machine *machine, struct completion *completion, struct stop *stop)
 {
-    struct core *core = &machine->core;
+    struct core *core = machine->core;
     const struct insn *insn = next_insn(machine);
     uint32_t *next_word = core->next_word;
     struct effect effect;
@@ -60,11 +80,13 @@ static bool step(struct machine *machine, struct completion *completion, struct 
     else
         effect = (struct effect){.fault = code_check_fetch(core->code, core->cpu.pc)};
     if (!insn || effect.fault) {
-        machine_describe_fault(machine, &effect, stop);
+        offer_fault(machine, &effect, stop);
         return false;
     }
     if (insn->flow == FLOW_SYSCALL && !call_kernel(machine, stop)) {
         core->next_word = next_word;
+        if (stop->reason == STOP_WAITING)
+            wake_kernel_next(machine, stop);
         return false;
     }
     if (insn->flags & INSN_STORES && effect.access == ACCESS_NONE) {
@@ -74,8 +96,10 @@ static bool step(struct machine *machine, struct completion *completion, struct 
     *completion = (struct completion){core->cpu.pc, *insn, effect.access, effect.address};
     struct crossing *next_crossing = core->next_crossing;
     const struct edge *crossed = interp_complete(core, &effect);
-    if (stop_is_final(stop)) /* it does not run on into the next procedure */
+    if (stop_ends_flow(stop)) /* it does not run on into the next procedure */
         core->next_crossing = next_crossing;
+    if (stop->reason == STOP_DIVERTED)
+        wake_kernel_next(machine, stop);
     if (core->budgeted)
         spend_budget(core, insn, crossed);
     return true;
@@ -85,8 +109,15 @@ static bool step(struct machine *machine, struct completion *completion, struct 
 static void prepare(struct machine *machine, struct stop *stop)
 {
     struct kernel *kernel = machine->kernel;
-    while (kernel && kernel->alarm <= machine_now(machine) && stop->reason == STOP_NONE)
+    while (kernel && kernel->alarm <= machine_now(machine) && stop->reason == STOP_NONE) {
+        machine->waking = true;
         kernel->wake(kernel, machine, stop);
+        machine->waking = false;
+        if (stop_is_final(stop))
+            machine->final_stop = *stop;
+    }
+    if (stop->reason == STOP_NONE && machine->thread->public.ended)
+        *stop = (struct stop){STOP_REFUSED, .detail = "the running thread has ended"};
     if (stop->reason == STOP_NONE)
         machine_find_block(machine);
 }
@@ -100,7 +131,7 @@ static void finish(struct machine *machine, const struct stop *stop)
 
 static void drain_if_logged(struct machine *machine)
 {
-    const struct core *core = &machine->core;
+    const struct core *core = machine->core;
     if (core->next_word != machine->words || core->next_crossing != machine->crossings ||
         core->has_tapped)
         machine_drain(machine);
@@ -112,7 +143,7 @@ static size_t step_in_block(struct machine *machine, struct completion *completi
 {
     if (machine->kernel)
         most = MIN(most, machine->kernel->alarm - machine_now(machine));
-    size_t count = interp_step_plain(&machine->core, completions, most);
+    size_t count = interp_step_plain(machine->core, completions, most);
     return count ? count : step(machine, completions, stop);
 }
 
@@ -145,7 +176,7 @@ bool machine_step(struct machine *machine, struct completion *completion, struct
 
 static void choose_budgets(struct machine *machine, const struct events *limits)
 {
-    struct core *core = &machine->core;
+    struct core *core = machine->core;
     unsigned budgeted = 0;
     for (int kind = 0; kind < EVENT_KINDS; kind++) {
         core->budget[kind] = 0;
@@ -155,9 +186,10 @@ static void choose_budgets(struct machine *machine, const struct events *limits)
     if (budgeted == core->budgeted)
         return;
     core->budgeted = budgeted;
-    ARRAY_EACH (region, core->code->regions)
-        ARRAY_EACH (block, (*region)->blocks)
-            machine_refresh_block(machine, *block);
+    ARRAY_EACH (space, machine->spaces)
+        ARRAY_EACH (region, (*space)->core.code->regions)
+            ARRAY_EACH (block, (*region)->blocks)
+                space_refresh_block(*space, *block);
 }
 
 static bool is_a_budget_spent(const struct core *core)
@@ -171,7 +203,7 @@ static bool is_a_budget_spent(const struct core *core)
 /* A budget errs on the low side, so a spent one only calls for an exact count. */
 static bool is_at_limit(struct machine *machine, const struct events *limits)
 {
-    struct core *core = &machine->core;
+    struct core *core = machine->core;
     if (is_a_budget_spent(core)) {
         struct events events = machine_events(machine);
         for (int kind = 0; kind < EVENT_KINDS; kind++) {
@@ -188,7 +220,8 @@ static enum stop_reason reason_to_stop(struct machine *machine, const struct eve
                                        bool moved)
 {
     const struct insn *insn = next_insn(machine);
-    if (moved && map_get_number(&machine->breakpoints, machine->core.cpu.pc, 0))
+    moved &= !machine->thread->waits;
+    if (moved && map_get_number(&machine->breakpoints, machine->core->cpu.pc, 0))
         return STOP_BREAKPOINT;
     if (moved && machine->catch_syscalls && insn && insn->flow == FLOW_SYSCALL)
         return STOP_SYSCALL;
@@ -199,7 +232,7 @@ static enum stop_reason reason_to_stop(struct machine *machine, const struct eve
 
 static bool engine_can_run(struct machine *machine, const struct events *limits)
 {
-    struct core *core = &machine->core;
+    struct core *core = machine->core;
     if (!core->at.block || core->at.index || core->at.block->has_breakpoint)
         return false;
     uint64_t alarm = machine->kernel ? machine->kernel->alarm : EVENT_NEVER;
@@ -209,22 +242,22 @@ static bool engine_can_run(struct machine *machine, const struct events *limits)
 struct stop machine_run(struct machine *machine, const struct events *limits)
 {
     struct stop stop = machine->final_stop;
-    uint64_t start = machine_now(machine);
+    uint64_t start = machine_now(machine), jumps = machine->jumps;
     bool must_step = false;
     choose_budgets(machine, limits);
 
     /* The logs are empty at the top of the loop, as new fuel changes the meaning of crossings. */
     while (stop.reason == STOP_NONE) {
         prepare(machine, &stop);
+        uint64_t now = machine_now(machine);
         if (stop.reason == STOP_NONE)
-            stop.reason = reason_to_stop(machine, limits, machine_now(machine) != start);
+            stop.reason = reason_to_stop(machine, limits, now != start || machine->jumps != jumps);
         if (stop.reason != STOP_NONE)
             break;
         if (!must_step && engine_can_run(machine, limits)) {
-            enum engine_exit exit = machine->engine->run(machine->engine);
+            enum engine_exit exit = machine->space->engine->run(machine->space->engine);
             must_step = exit == ENGINE_NEEDS_STEP;
-            if (exit == ENGINE_UNABLE)
-                machine_replace_engine(machine);
+            machine_review_engine(machine, machine_now(machine) - now, exit);
             machine_drain(machine);
             continue;
         }

@@ -7,6 +7,7 @@
 #include "sim/base/bytes.h"
 #include "sim/base/search.h"
 #include "sim/memory_guard.h"
+#include "sim/memory_shares.h"
 
 enum { POPULATE_FROM = 64 << 10 };
 
@@ -42,6 +43,7 @@ void memory_destroy(struct memory *memory)
     if (!memory)
         return;
     munmap(memory->base - MEMORY_GUARD_BYTES, memory->reserved);
+    shares_clear(memory);
     ARRAY_CLEAR(memory->guard->loose);
     free(memory->guard);
     free(memory->pages);
@@ -61,6 +63,7 @@ static bool is_whole_pages(const struct memory *memory, guest_addr start, uint64
 
 static void announce(struct memory *memory, struct memory_change change)
 {
+    change.space = memory->space;
     if (memory->listener)
         memory->listener->changed(memory->listener, &change);
 }
@@ -111,18 +114,33 @@ static void set_ranges(struct memory *memory, guest_addr start, guest_addr end, 
     memory->ranges.count = first + count + tail;
 }
 
+static bool replace_contents(struct memory *memory, const struct memory_change *change)
+{
+    guest_addr end = change->start + change->size;
+    struct segment *segment = change->segment;
+    if (segment)
+        return change->offset % memory_page_size(memory) == 0 && change->offset <= segment->size &&
+               change->size <= segment->size - change->offset &&
+               shares_add(memory,
+                          (struct memory_share){change->start, end, segment, change->offset});
+    if (!shares_remove(memory, change->start, end))
+        return false;
+    /* Unmapped pages are always zero, so only those in use need clearing. */
+    if (!memory_is_free(memory, change->start, change->size))
+        madvise(memory->base + change->start, change->size, MADV_DONTNEED);
+    return true;
+}
+
 static bool change_pages(struct memory *memory, struct memory_change change)
 {
-    if (!is_whole_pages(memory, change.start, change.size))
+    if (!is_whole_pages(memory, change.start, change.size) ||
+        (change.kind != MEMORY_PROTECT && !replace_contents(memory, &change)))
         return false;
     change.permissions &= MEMORY_PERMISSIONS;
     if (change.permissions)
         change.permissions |= MEMORY_READ;
     unsigned flags = change.kind == MEMORY_UNMAP ? 0 : change.permissions | MEMORY_MAPPED;
 
-    /* Unmapped pages are always zero, so only those in use need clearing. */
-    if (change.kind != MEMORY_PROTECT && !memory_is_free(memory, change.start, change.size))
-        madvise(memory->base + change.start, change.size, MADV_DONTNEED);
     uint8_t *page = &memory->pages[change.start >> memory->page_bits];
     for (uint64_t i = 0; i < change.size >> memory->page_bits; i++)
         page[i] = (uint8_t)(flags | (page[i] & MEMORY_CODE));
@@ -148,6 +166,22 @@ bool memory_protect(struct memory *memory, guest_addr start, uint64_t size, unsi
     return memory_allows(memory, start, size, MEMORY_MAPPED) &&
            change_pages(memory, (struct memory_change){MEMORY_PROTECT, start, size,
                                                        .permissions = permissions});
+}
+
+bool memory_share(struct memory *memory, guest_addr start, uint64_t size, unsigned permissions,
+                  struct segment *segment, uint64_t offset)
+{
+    return change_pages(memory, (struct memory_change){MEMORY_MAP, start, size, permissions,
+                                                       .segment = segment, .offset = offset});
+}
+
+bool memory_apply(struct memory *memory, const struct memory_change *change)
+{
+    if (change->kind == MEMORY_POKE)
+        return memory_poke(memory, change->start, change->data, change->size);
+    if (change->kind == MEMORY_PROTECT)
+        return memory_protect(memory, change->start, change->size, change->permissions);
+    return change_pages(memory, *change);
 }
 
 bool memory_is_free(const struct memory *memory, guest_addr start, uint64_t size)

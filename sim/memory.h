@@ -39,6 +39,12 @@ struct memory_range {
     unsigned permissions;
 };
 
+struct memory_share {
+    guest_addr start, end;
+    struct segment *segment;
+    uint64_t offset;
+};
+
 /* Nothing else lies this near either end of the addresses that a guest can form or use. */
 enum { MEMORY_GUARD_BYTES = 1 << 17 };
 
@@ -50,6 +56,8 @@ struct memory {
     bool big_endian;
     uint8_t *pages;                    /* enum memory_flag, by page number */
     ARRAY(struct memory_range) ranges; /* what is mapped, in order, with equal neighbours merged */
+    ARRAY(struct memory_share) shares; /* the parts of that which are not private, in order */
+    unsigned space;                    /* its number in the machine */
     struct memory_listener *listener;  /* may be NULL */
     struct guard *guard;               /* see memory_guard */
 };
@@ -67,6 +75,8 @@ bool memory_protect(struct memory *memory, guest_addr start, uint64_t size, unsi
 /* Maps part of a segment. A store through any mapping of it is seen at once through all. */
 bool memory_share(struct memory *memory, guest_addr start, uint64_t size, unsigned permissions,
                   struct segment *segment, uint64_t offset);
+/* Any of the above, or memory_poke. */
+bool memory_apply(struct memory *memory, const struct memory_change *change);
 /* The segment that is mapped at `address`, and the offset there; or NULL. */
 struct segment *memory_segment_at(const struct memory *memory, guest_addr address,
                                   uint64_t *offset);

@@ -1,17 +1,14 @@
 #include "sim/placements.h"
 
-struct placements *placements_create(const struct isa *isa)
+struct placements *placements_create(struct image *elsewhere)
 {
     struct placements *placements = NEW(struct placements);
-    ARRAY_PUSH(placements->images, image_create_anonymous(isa, "[anonymous]"));
+    placements->elsewhere = elsewhere;
     return placements;
 }
 
 void placements_destroy(struct placements *placements)
 {
-    ARRAY_EACH (image, placements->images)
-        image_destroy(*image);
-    ARRAY_CLEAR(placements->images);
     ARRAY_CLEAR(placements->placed);
     free(placements);
 }
@@ -53,7 +50,7 @@ void placements_add(struct placements *placements, const struct placement *place
 
 struct placement placements_find(const struct placements *placements, guest_addr address)
 {
-    struct placement gap = {.end = UINT64_MAX, .image = placements->images.items[0]};
+    struct placement gap = {.end = UINT64_MAX, .image = placements->elsewhere};
     ARRAY_EACH (placement, placements->placed) {
         if (address < placement->start) {
             gap.end = placement->start;

@@ -54,7 +54,7 @@ def header_crc(offset: int, fields: bytes) -> bytes:
 def read(path: Path) -> list[Chunk]:
     """The chunks of a complete file, but for its index and end mark."""
     data = path.read_bytes()
-    assert FILE_HEADER.unpack_from(data)[:2] == (MAGIC, 1)
+    assert FILE_HEADER.unpack_from(data)[:2] in ((MAGIC, 1), (MAGIC, 2))
     offset = FILE_HEADER.size + CRC.size
     assert data[FILE_HEADER.size : offset] == CRC.pack(
         zlib.crc32(data[: FILE_HEADER.size])

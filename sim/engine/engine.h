@@ -5,7 +5,8 @@
 #include "sim/clock.h"
 #include "sim/taps.h"
 
-/* The part of a machine that engines work on. */
+/* The part of a machine that engines work on. Each address space has one, with an engine of its own.
+ * All but `memory`, `code` and `code_is_stale` move on to the next at a switch. */
 struct core {
     const struct isa *isa;
     struct cpu cpu;
@@ -45,7 +46,7 @@ struct engine {
     void (*destroy)(struct engine *self);
 };
 
-/* The core's memory is still empty. NULL if this engine cannot work here. */
+/* The memory of a machine's first core is still empty. NULL if this engine cannot work here. */
 struct engine *unicorn_create(struct core *core, struct error *error);
 struct engine *jit_create(struct core *core, struct error *error);
 struct engine *interp_create(struct core *core, struct error *error);

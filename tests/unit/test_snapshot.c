@@ -92,7 +92,12 @@ static void a_pending_branch_the_link_and_large_counts_come_back(void **state)
     struct events events;
     for (int kind = 0; kind < EVENT_KINDS; kind++)
         events.of[kind] = ((uint64_t)1 << 40) - kind;
-    machine_restore(machine, &cpu, &events);
+    struct machine_state whole;
+    machine_save_state(machine, &whole);
+    whole.events = events;
+    whole.threads.items[0].cpu = cpu;
+    assert_true(machine_restore_state(machine, &whole, &(struct error){0}));
+    ARRAY_CLEAR(whole.threads);
 
     struct machine *copy = copy_through_file(machine);
     const struct cpu *found = machine_cpu(copy);

@@ -322,7 +322,8 @@ struct engine *unicorn_create(struct core *core, struct error *error)
     shim_set_engine(unicorn);
     bool works = start_unicorn(unicorn, error);
     shim_set_engine(NULL);
-    if (works && !unicorn_passes_selftest(unicorn))
+    /* In a space that has run already, the machine's first has proved the library. */
+    if (works && !core->memory->ranges.count && !unicorn_passes_selftest(unicorn))
         works = error_set(error, "this build of Unicorn fails qsim's self-test");
     if (works)
         return &unicorn->engine;

@@ -1,0 +1,34 @@
+#include "sim/segment.h"
+
+#include <sys/mman.h>
+
+#include "sim/base/alloc.h"
+
+/* A multiple of every guest's page. */
+enum { SEGMENT_UNIT = 1 << 16 };
+
+struct segment *segment_create(unsigned number, uint64_t size)
+{
+    if (!size || size > SEGMENT_MAX_BYTES)
+        return NULL;
+    size = (size + SEGMENT_UNIT - 1) / SEGMENT_UNIT * SEGMENT_UNIT;
+    uint8_t *bytes =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (bytes == MAP_FAILED)
+        return NULL;
+    struct segment *segment = NEW(struct segment);
+    *segment = (struct segment){.number = number, .bytes = bytes, .size = size};
+    return segment;
+}
+
+void segment_destroy(struct segment *segment)
+{
+    munmap(segment->bytes, segment->size);
+    free(segment);
+}
+
+/* With an old size of 0, mremap(2) leaves a shared mapping where it is and makes another. */
+bool segment_alias(const struct segment *segment, uint64_t offset, uint64_t size, uint8_t *place)
+{
+    return mremap(segment->bytes + offset, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, place) == place;
+}
