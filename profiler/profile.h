@@ -119,6 +119,19 @@ struct profile_cpu {
     ARRAY(struct profile_slot) timeline; /* as long as every other processor's */
 };
 
+struct profile_miss {
+    const struct profile_insn *insn; /* that was fetched, referred to data, or branched */
+    uint64_t count;
+};
+
+/* A cache, TLB or branch predictor that `qsim cache` modelled; see misses.h. */
+struct profile_cache {
+    char *name;  /* "l1d", or "l1d.2" among several */
+    char *shape; /* "32K:8:64:lru" */
+    uint64_t accesses, misses;
+    ARRAY(struct profile_miss) by_insn; /* in the order of the profile's `insns` */
+};
+
 /* Something that was chosen for the run, and that may change its counts. */
 struct profile_setting {
     char *name, *value;
@@ -143,6 +156,7 @@ struct profile {
     /* Slot i of a timeline starts at event `timeline_start` + i * `timeline_step`. Merged runs
      * have no timeline. */
     uint64_t timeline_start, timeline_step;
+    ARRAY(struct profile_cache) caches;
 
     struct map origins; /* if made from a tally: from each `struct image` to the profile's */
 };

@@ -1,9 +1,11 @@
 #include "profiler/profile_parts.h"
 
+extern const struct profile_part profile_misses_part;
 extern const struct profile_part profile_settings_part;
 
 const struct profile_part *const profile_parts[] = {
     &profile_settings_part, /* PSET */
+    &profile_misses_part,   /* PMIS */
     NULL,
 };
 

@@ -3,6 +3,7 @@
 #include "profiler/profile_flow.h"
 #include "profiler/report/formats.h"
 #include "profiler/report/json_writer.h"
+#include "profiler/report/misses.h"
 #include "profiler/report/totals.h"
 #include "sim/base/text.h"
 
@@ -159,5 +160,6 @@ void report_write_json(const struct profile *profile, const struct report_option
     put_mix(&json, profile);
     put_flow(&json, profile);
     put_insns(&json, profile);
+    misses_put_all(&json, profile);
     fputs("\n}\n", out);
 }

@@ -1,6 +1,7 @@
 /* The reports that are meant for a person. */
 #include "sim/base/text.h"
 #include "profiler/report/formats.h"
+#include "profiler/report/misses.h"
 #include "profiler/report/table.h"
 #include "profiler/report/totals.h"
 
@@ -202,6 +203,9 @@ void report_write_text(const struct profile *profile, const struct report_option
     print_call_graph(profile, options->rows, out);
     print_mix(profile, false, REPORT_ALL_ROWS, out);
     print_mix(profile, true, options->rows, out);
+    misses_print_totals(profile, out);
+    misses_print_procedures(profile, options->rows, out);
+    misses_print_lines(profile, options->rows, out);
 }
 
 void report_summary(const struct profile *profile, FILE *out)
