@@ -137,6 +137,15 @@ struct profile_setting {
     char *name, *value;
 };
 
+/* What a program that profiled itself could not measure. Those fields are 0, and a report says so
+ * instead of showing them. The values are stored in files. */
+enum profile_lack {
+    LACKS_INCLUSIVE = 1 << 0,    /* every `inclusive`, and the contexts and threads */
+    LACKS_INSTRUCTIONS = 1 << 1, /* `insns`, every `self`, and the events but for calls */
+    LACKS_LIBRARIES = 1 << 2,    /* anything outside the main executable */
+    LACKS_TARGETS = 1 << 3, /* the transfers of returns, and of indirect jumps but tail calls */
+};
+
 struct profile {
     char *command;
     struct events events;
@@ -158,6 +167,8 @@ struct profile {
     uint64_t timeline_start, timeline_step;
     ARRAY(struct profile_cache) caches;
 
+    unsigned lacks; /* enum profile_lack */
+
     struct map origins; /* if made from a tally: from each `struct image` to the profile's */
 };
 
@@ -171,6 +182,14 @@ bool profile_write(const struct profile *profile, const char *path, struct error
 /* The sum of one or more profiles, which it needs no longer. Images are one if they have the same
  * path and nothing shows that their contents differ. */
 struct profile *profile_create_merged(struct profile *const *sources, size_t count);
+
+struct profile_lack_row {
+    enum profile_lack lack;
+    const char *key, *words; /* for scripts, and for people */
+};
+const struct profile_lack_row *profile_lack_rows(size_t *count);
+/* Words that follow "This profile lacks ", or NULL if it lacks nothing. The caller frees them. */
+char *profile_describe_lacks(const struct profile *profile);
 
 /* Replaces any earlier value. */
 void profile_set(struct profile *profile, const char *name, const char *value);
