@@ -17,7 +17,7 @@ PACKAGES := unicorn libelf libdw libedit libzstd zlib
 # WERROR is empty for users, since a newer compiler may warn of more.
 FLAGS := -std=c11 -D_GNU_SOURCE -I. -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes $(WERROR) \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
-LIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -pthread -lm -ldl
+LIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -liberty -pthread -lm -ldl
 
 files = $(sort $(shell find $(wildcard $(1)) -name '$(2)'))
 programs = $(addprefix $(BUILD)/,$(basename $(wildcard $(1))))
@@ -89,6 +89,7 @@ libraries:
 	$(call need_library,unicorn,libunicorn-dev)
 	$(call need_library,libelf,libelf-dev)
 	$(call need_library,libdw,libdw-dev)
+	$(call need,libiberty,libiberty-dev,$(CC) -print-file-name=libiberty.a | grep /)
 	$(call need_library,libedit,libedit-dev)
 	$(call need_library,libzstd,libzstd-dev)
 	$(call need_library,zlib,zlib1g-dev)

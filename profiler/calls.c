@@ -198,7 +198,7 @@ static void note_resolver(struct calls *calls, const struct destination *destina
     const struct arc *arc = destination->arc;
     if (top && destination->site->transfer.pc < top->target &&
         procedure_is_linkage_table(arc->caller->procedure) &&
-        callee_at(calls, top->target) == arc->caller)
+        procedure_is_linkage_table(callee_at(calls, top->target)->procedure))
         arc->callee->is_resolver = true;
 }
 

@@ -43,6 +43,16 @@ static void put_images(const struct profile *profile, struct buffer *out)
     }
 }
 
+/* Earlier releases wrote C++ names mangled. */
+static char *take_name(struct reader *in)
+{
+    char *name = reader_string(in), *demangled = symbol_demangle(name);
+    if (!demangled)
+        return name;
+    free(name);
+    return demangled;
+}
+
 static void take_images(struct profile *profile, struct reader *in)
 {
     for (size_t left = reader_count(in); left && !in->failed; left--) {
@@ -52,7 +62,7 @@ static void take_images(struct profile *profile, struct reader *in)
         free(isa_name);
         in->failed |= !image.isa;
         for (size_t names = reader_count(in); names && !in->failed; names--)
-            ARRAY_PUSH(image.symbols, (struct profile_symbol){.name = reader_string(in)});
+            ARRAY_PUSH(image.symbols, (struct profile_symbol){.name = take_name(in)});
         guest_addr last = 0;
         ARRAY_EACH (symbol, image.symbols)
             symbol->address = reader_rising(in, &last);
@@ -80,7 +90,7 @@ static void take_procedures(struct profile *profile, struct reader *in)
     ARRAY_EACH (image, profile->images) {
         guest_addr last = 0;
         for (size_t left = reader_count(in); left && !in->failed; left--) {
-            struct profile_procedure procedure = {.name = reader_string(in), .image = image};
+            struct profile_procedure procedure = {.name = take_name(in), .image = image};
             procedure.start = reader_rising(in, &last);
             procedure.end = reader_rising(in, &last);
             procedure.calls = reader_number(in);

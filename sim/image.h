@@ -15,18 +15,20 @@ struct place {
 };
 
 struct symbol {
-    const char *name;
+    const char *name; /* demangled */
     guest_addr address;
     uint64_t size; /* 0 for a plain label */
     bool is_code;
+    const char *linkage_name; /* as the file spells it */
 };
 
 /* Procedures cover an image's addresses without gap or overlap, and never change. They come from
  * symbols, and where those are missing from the shape of the code; such a one is "sub_ADDRESS". */
 struct procedure {
-    const char *name;
+    const char *name; /* demangled */
     guest_addr start, end;
     struct image *image;
+    const char *linkage_name;
 };
 
 struct source_line {
@@ -37,6 +39,9 @@ struct source_line {
 /* Reads the ELF file behind `fd`, and keeps no descriptor. `path` is the name to show. */
 struct image *image_create_from_elf(const struct isa *isa, int fd, const char *path,
                                     struct error *error);
+/* Looks for a separate file with the symbols and DWARF that this one lacks. Call it before anything
+ * is asked of the image, with the same `fd`. */
+void image_find_debug_file(struct image *image, int fd, const char *sysroot);
 /* For code that no file holds. It has one procedure, also called `name`. */
 struct image *image_create_anonymous(const struct isa *isa, const char *name);
 void image_destroy(struct image *image);
@@ -55,7 +60,7 @@ bool image_word_at(const struct image *image, guest_addr address, uint32_t *word
 const struct procedure *image_procedure_at(struct image *image, guest_addr address); /* not NULL */
 /* Whether calls come in at `address`: the procedure's start, or the end of what they may skip. */
 bool procedure_is_entered_at(const struct procedure *procedure, guest_addr address);
-/* Whether it is the linker's table of stubs, through which calls reach other images. */
+/* Whether it is part of the linker's table of stubs, through which calls reach other images. */
 bool procedure_is_linkage_table(const struct procedure *procedure);
 /* How much of the code at `address` callers may skip; 0 if no such code is there. */
 unsigned image_skippable_at(const struct image *image, guest_addr address);
@@ -63,7 +68,11 @@ unsigned image_skippable_at(const struct image *image, guest_addr address);
 const struct symbol *image_symbol_at(struct image *image, guest_addr address);
 /* All of them, aliases too, in address order. */
 const struct symbol *image_symbols(struct image *image, size_t *count);
-/* Whether `symbol` is `wanted`, or a compiler's clone of it, such as "wanted.constprop.0". */
+/* A C++ name as c++filt shows it, which the caller frees; NULL for any other name. */
+char *symbol_demangle(const char *name);
+/* Whether `symbol` is `wanted`, or a compiler's clone of it, such as "wanted.constprop.0". A
+ * demangled symbol also matches its mangled name, and its name without the parameters, the result's
+ * type or the template arguments. */
 bool symbol_name_matches(const char *symbol, const char *wanted);
 
 /* Inlined code has its own line. False if the address has none. */

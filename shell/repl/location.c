@@ -75,6 +75,8 @@ bool location_parse(struct repl *repl, char *text, struct location *location)
     if (*text == '*')
         return parse_address(repl, text + 1, location);
     char *colon = strrchr(text, ':');
+    if (colon && colon > text && (colon[-1] == ':' || strchr(colon, ']')))
+        colon = NULL; /* it is C++'s, as in "ns::f[abi:cxx11]" */
     if (colon == text)
         return REPL_FAIL(repl, text, "expected a file before the ':'");
     if (colon) {
@@ -85,7 +87,7 @@ bool location_parse(struct repl *repl, char *text, struct location *location)
         return REPL_FAIL(repl, text, "an address is written with a star: *%s", text);
     if (isdigit((unsigned char)*text))
         return parse_line(repl, show_current_file(repl), text, location);
-    if (strpbrk(text, " \t+-"))
+    if (strpbrk(text, " \t+-") && !strpbrk(text, "(<") && !strstr(text, "operator"))
         return REPL_FAIL(repl, text,
                          "expected FUNCTION, FILE:LINE, LINE or *ADDRESS; see `help break`");
     *location = (struct location){LOCATION_FUNCTION, .name = alloc_string(text)};

@@ -12,7 +12,7 @@ static void put_symbols(const struct image *image, struct buffer *buffer)
 {
     buffer_put_number(buffer, image->symbols.count);
     ARRAY_EACH (symbol, image->symbols)
-        buffer_put_string(buffer, symbol->name);
+        buffer_put_string(buffer, symbol->linkage_name);
     guest_addr last = 0;
     ARRAY_EACH (symbol, image->symbols) {
         buffer_put_rising(buffer, &last, symbol->address);
@@ -25,7 +25,7 @@ static void put_symbols(const struct image *image, struct buffer *buffer)
 static void take_symbols(struct image *image, struct reader *reader)
 {
     for (size_t left = reader_count(reader); left && !reader->failed; left--)
-        ARRAY_PUSH(image->symbols, (struct symbol){.name = reader_string(reader)});
+        ARRAY_PUSH(image->symbols, (struct symbol){.linkage_name = reader_string(reader)});
     guest_addr last = 0;
     ARRAY_EACH (symbol, image->symbols) {
         symbol->address = reader_rising(reader, &last);
@@ -38,10 +38,10 @@ static void take_symbols(struct image *image, struct reader *reader)
 static enum procedure_naming naming_of(const struct procedure *procedure)
 {
     const struct symbol *symbol = image_symbol_starting(procedure->image, procedure->start);
-    if (symbol && strcmp(symbol->name, procedure->name) == 0)
+    if (symbol && strcmp(symbol->linkage_name, procedure->linkage_name) == 0)
         return NAMED_BY_SYMBOL;
     char *by_address = image_name_for_address(procedure->start);
-    bool same = strcmp(by_address, procedure->name) == 0;
+    bool same = strcmp(by_address, procedure->linkage_name) == 0;
     free(by_address);
     return same ? NAMED_BY_ADDRESS : NAMED_OUTRIGHT;
 }
@@ -64,7 +64,7 @@ static void put_procedures(const struct image *image, struct buffer *buffer)
             buffer_put_rising(buffer, &last, procedure->start);
         }
         if (naming == NAMED_OUTRIGHT)
-            buffer_put_string(buffer, procedure->name);
+            buffer_put_string(buffer, procedure->linkage_name);
     }
 }
 
@@ -82,7 +82,7 @@ static void take_procedures(struct image *image, struct reader *reader)
                 return;
             const struct symbol *symbol = &image->symbols.items[next_symbol++];
             start = symbol->address;
-            name = alloc_string(symbol->name);
+            name = alloc_string(symbol->linkage_name);
         } else {
             reader_rising(reader, &start);
             name = naming == NAMED_OUTRIGHT ? reader_string(reader) : NULL;
@@ -195,6 +195,7 @@ struct image *image_create_from_bytes(struct reader *reader)
     free(path);
     take_symbols(image, reader);
     take_procedures(image, reader);
+    image_demangle_all(image);
     take_lines(image, reader);
     take_code(image, reader);
     if (image->isa && !reader->failed)

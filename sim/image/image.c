@@ -21,14 +21,21 @@ struct image *image_create_anonymous(const struct isa *isa, const char *name)
     return image;
 }
 
+static void free_names(const char *name, const char *linkage_name)
+{
+    if (name != linkage_name)
+        free((char *)name);
+    free((char *)linkage_name);
+}
+
 void image_destroy(struct image *image)
 {
     if (!image)
         return;
     ARRAY_EACH (symbol, image->symbols)
-        free((char *)symbol->name);
+        free_names(symbol->name, symbol->linkage_name);
     ARRAY_EACH (procedure, image->procedures)
-        free((char *)procedure->name);
+        free_names(procedure->name, procedure->linkage_name);
     ARRAY_EACH (file, image->files)
         free(*file);
     ARRAY_CLEAR(image->symbols);
@@ -36,6 +43,7 @@ void image_destroy(struct image *image)
     ARRAY_CLEAR(image->files);
     ARRAY_CLEAR(image->rows);
     ARRAY_CLEAR(image->code);
+    image_destroy(image->separate);
     elf_end(image->elf);
     buffer_clear(&image->bytes);
     free(image->path);
@@ -83,7 +91,8 @@ bool procedure_is_entered_at(const struct procedure *procedure, guest_addr addre
 
 bool procedure_is_linkage_table(const struct procedure *procedure)
 {
-    return strcmp(procedure->name, ".plt") == 0;
+    return strcmp(procedure->linkage_name, TABLE_HEAD_NAME) == 0 ||
+           strstr(procedure->linkage_name, STUB_SUFFIX);
 }
 
 unsigned image_skippable_at(const struct image *image, guest_addr address)
@@ -106,13 +115,33 @@ void image_add_procedure(struct image *image, guest_addr start, const char *name
     if (image->procedures.count)
         image->procedures.items[image->procedures.count - 1].end = start;
     char *own_name = name ? alloc_string(name) : image_name_for_address(start);
-    ARRAY_PUSH(image->procedures, (struct procedure){own_name, start, IMAGE_END, image});
+    ARRAY_PUSH(image->procedures, (struct procedure){NULL, start, IMAGE_END, image, own_name});
+}
+
+static void need_name(const char **name, const char *linkage_name)
+{
+    if (!*name)
+        *name = symbol_demangle(linkage_name);
+    if (!*name)
+        *name = linkage_name;
+}
+
+void image_demangle_all(struct image *image)
+{
+    ARRAY_EACH (symbol, image->symbols)
+        need_name(&symbol->name, symbol->linkage_name);
+    ARRAY_EACH (procedure, image->procedures)
+        need_name(&procedure->name, procedure->linkage_name);
+    image->is_demangled = true;
 }
 
 const struct procedure *image_procedure_at(struct image *image, guest_addr address)
 {
     image_need_procedures(image);
-    return &image->procedures.items[COUNT_UP_TO(image->procedures, start, address) - 1];
+    struct procedure *procedure =
+        &image->procedures.items[COUNT_UP_TO(image->procedures, start, address) - 1];
+    need_name(&procedure->name, procedure->linkage_name);
+    return procedure;
 }
 
 const struct symbol *image_symbol_starting(const struct image *image, guest_addr address)
@@ -129,8 +158,9 @@ const struct symbol *image_symbol_at(struct image *image, guest_addr address)
     size_t count = COUNT_UP_TO(image->symbols, address, address);
     if (!count)
         return NULL;
-    const struct symbol *symbol =
-        image_symbol_starting(image, image->symbols.items[count - 1].address);
+    guest_addr start = image->symbols.items[count - 1].address;
+    struct symbol *symbol = &image->symbols.items[COUNT_BELOW(image->symbols, address, start)];
+    need_name(&symbol->name, symbol->linkage_name);
     bool holds = symbol->size ? address - symbol->address < symbol->size
                               : symbol->address >= procedure->start;
     return holds ? symbol : NULL;
@@ -139,22 +169,8 @@ const struct symbol *image_symbol_at(struct image *image, guest_addr address)
 const struct symbol *image_symbols(struct image *image, size_t *count)
 {
     image_need_procedures(image);
+    if (!image->is_demangled)
+        image_demangle_all(image);
     *count = image->symbols.count;
     return image->symbols.items;
-}
-
-bool symbol_name_matches(const char *symbol, const char *wanted)
-{
-    static const char *const clone_marks[] = {".constprop", ".isra",       ".part", ".cold",
-                                              ".lto_priv",  ".localalias", ".llvm"};
-    size_t length = strlen(wanted);
-    if (strncmp(symbol, wanted, length) != 0)
-        return false;
-    const char *rest = symbol + length;
-    for (size_t i = 0; *rest && i < COUNT_OF(clone_marks); i++) {
-        size_t mark = strlen(clone_marks[i]);
-        if (strncmp(rest, clone_marks[i], mark) == 0 && (!rest[mark] || rest[mark] == '.'))
-            return true;
-    }
-    return !*rest;
 }

@@ -9,6 +9,8 @@
 #include "sim/image.h"
 
 #define IMAGE_END UINT64_MAX
+#define STUB_SUFFIX "@plt"
+#define TABLE_HEAD_NAME ".plt"
 
 struct code_range {
     guest_addr start, end;
@@ -46,11 +48,14 @@ struct image {
     char *path;
     struct buffer bytes;           /* the whole ELF file, or only the code */
     Elf *elf;                      /* NULL unless `bytes` is an ELF file */
+    struct image *separate;        /* the debug file, or NULL */
     ARRAY(struct code_range) code; /* in order, apart, and made of whole instructions */
 
-    /* Built together on first use, after which there is at least one procedure. */
+    /* Built together on first use, after which there is at least one procedure. A `name` is NULL
+     * until it is handed out, since demangling all of libstdc++ would slow every start. */
     ARRAY(struct symbol) symbols; /* by address, and then the best name first */
     ARRAY(struct procedure) procedures;
+    bool is_demangled; /* none of those is NULL */
 
     bool has_lines; /* they have been built, though there may be none */
     ARRAY(char *) files;
@@ -67,11 +72,18 @@ char *image_name_for_address(guest_addr start);
 /* Ends the last procedure at `start`, where the new one begins. A NULL name means "sub_START". */
 void image_add_procedure(struct image *image, guest_addr start, const char *name);
 
+/* Gives every symbol and procedure its `name`, after which looking them up changes nothing. */
+void image_demangle_all(struct image *image);
+
 /* elf.c */
+bool image_has_dwarf(const struct image *image); /* in its own file */
 Elf_Scn *image_find_section(const struct image *image, const char *name, GElf_Shdr *header);
 
 /* symbols.c: fills `symbols`, and adds an anchor for each of those that are in code. */
 void image_read_symbols(struct image *image, anchor_list *anchors);
+
+/* unwind_table.c: adds an anchor for each function that can be unwound. */
+void image_read_unwind_table(const struct image *image, anchor_list *anchors);
 
 /* procedures.c: builds the symbols and procedures, unless that has been done. */
 void image_need_procedures(struct image *image);

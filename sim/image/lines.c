@@ -123,7 +123,8 @@ void image_need_lines(struct image *image)
     if (image->has_lines)
         return;
     image->has_lines = true;
-    Dwarf *dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+    Dwarf *dwarf =
+        dwarf_begin_elf(image->separate ? image->separate->elf : image->elf, DWARF_C_READ, NULL);
     if (!dwarf)
         return;
     struct gathering gathering = {.image = image};

@@ -1,7 +1,5 @@
-/* Divides an image into procedures. Symbols, the assembler's procedure descriptors and the entry
- * point give anchors, and only code that those leave in doubt is decoded. */
-#include <string.h>
-
+/* Divides an image into procedures. Symbols, the assembler's procedure descriptors, the unwind
+ * table and the entry point give anchors, and only code that those leave in doubt is decoded. */
 #include "sim/image/internal.h"
 
 /* Libraries have many scraps between functions, and looking for callers of each would make dividing
@@ -28,37 +26,6 @@ static void add_descriptor_anchors(const struct image *image, anchor_list *ancho
     }
 }
 
-/* Where there are no descriptors, as on Alpha, the unwinder's index gives functions and their
- * sizes. GNU ld always writes it in one encoding: pairs of 32-bit offsets from the index's own
- * address, to a function and to its entry, which has the size as its fourth word. */
-static void add_unwind_anchors(const struct image *image, anchor_list *anchors)
-{
-    enum { WORD = 4, INDEX_HEAD = 3 * WORD, SIZE_IN_ENTRY = 3 * WORD };
-    static const uint8_t usual_encoding[WORD] = {1, 0x1b, 0x03, 0x3b};
-    GElf_Shdr header, frames_header;
-    Elf_Scn *section = image_find_section(image, ".eh_frame_hdr", &header);
-    Elf_Scn *frames_section = image_find_section(image, ".eh_frame", &frames_header);
-    const Elf_Data *index = section ? elf_rawdata(section, NULL) : NULL;
-    const Elf_Data *frames = frames_section ? elf_rawdata(frames_section, NULL) : NULL;
-    if (!index || !index->d_buf || index->d_size < INDEX_HEAD || !frames || !frames->d_buf ||
-        frames->d_size < SIZE_IN_ENTRY + WORD || memcmp(index->d_buf, usual_encoding, WORD) != 0)
-        return;
-    bool big_endian = image->isa->big_endian;
-    for (size_t at = INDEX_HEAD; at + 2 * WORD <= index->d_size; at += 2 * WORD) {
-        const uint8_t *pair = (const uint8_t *)index->d_buf + at;
-        guest_addr address = header.sh_addr + uop_signed(bytes_load(pair, WORD, big_endian), WORD);
-        uint64_t entry = header.sh_addr +
-                         uop_signed(bytes_load(pair + WORD, WORD, big_endian), WORD) -
-                         frames_header.sh_addr;
-        if (entry > frames->d_size - SIZE_IN_ENTRY - WORD)
-            continue;
-        uint64_t size =
-            bytes_load((const uint8_t *)frames->d_buf + entry + SIZE_IN_ENTRY, WORD, big_endian);
-        ARRAY_PUSH(*anchors,
-                   (struct anchor){.address = address, .size = size, .kind = ANCHOR_LISTED});
-    }
-}
-
 static int compare_anchors(const void *left, const void *right)
 {
     return COMPARE(((const struct anchor *)left)->address, ((const struct anchor *)right)->address);
@@ -71,8 +38,8 @@ static anchor_list find_anchors(struct image *image)
     image_read_symbols(image, &anchors);
     size_t named = anchors.count;
     add_descriptor_anchors(image, &anchors);
-    if (anchors.count == named)
-        add_unwind_anchors(image, &anchors);
+    if (anchors.count == named) /* as on Alpha */
+        image_read_unwind_table(image, &anchors);
     GElf_Ehdr header;
     if (gelf_getehdr(image->elf, &header))
         ARRAY_PUSH(anchors, (struct anchor){.address = header.e_entry, .kind = ANCHOR_UNKNOWN});
@@ -97,7 +64,7 @@ static anchor_list find_anchors(struct image *image)
 static void start_procedure(struct image *image, guest_addr start)
 {
     const struct symbol *symbol = image_symbol_starting(image, start);
-    image_add_procedure(image, start, symbol ? symbol->name : NULL);
+    image_add_procedure(image, start, symbol ? symbol->linkage_name : NULL);
 }
 
 /* The code from one anchor that is no mere label up to the next, and the labels in between. */

@@ -68,6 +68,19 @@ static bool names_an_address(const GElf_Sym *entry, const char *name)
            (type == STT_NOTYPE || type == STT_OBJECT || type == STT_FUNC || type == STT_GNU_IFUNC);
 }
 
+/* The name loses its version. */
+static void gather(struct gathering *gathering, struct symbol symbol, const char *suffix,
+                   unsigned penalty)
+{
+    const char *name = symbol.linkage_name;
+    size_t length = 1 + strcspn(name + 1, "@");
+    gathering->name_budget -= MIN(length, gathering->name_budget);
+    char *own_name = alloc_zeroed(length + strlen(suffix) + 1, 1);
+    memcpy(mempcpy(own_name, name, length), suffix, strlen(suffix) + 1);
+    symbol.linkage_name = own_name;
+    ARRAY_PUSH(gathering->candidates, (struct candidate){symbol, penalty});
+}
+
 static void gather_entry(struct gathering *gathering, const GElf_Sym *entry, const char *name,
                          bool old_version)
 {
@@ -77,17 +90,10 @@ static void gather_entry(struct gathering *gathering, const GElf_Sym *entry, con
     if (!names_an_address(entry, name) || (is_stub && (!is_code || !entry->st_value)) ||
         (is_code && is_linker_mark(name)))
         return;
-
-    size_t length = 1 + strcspn(name + 1, "@");
-    gathering->name_budget -= MIN(length, gathering->name_budget);
-    old_version |= name[length] == '@' && name[length + 1] != '@';
-    const char *suffix = is_stub ? "@plt" : "";
-    char *own_name = alloc_zeroed(length + strlen(suffix) + 1, 1);
-    memcpy(mempcpy(own_name, name, length), suffix, strlen(suffix) + 1);
-
-    struct symbol symbol = {own_name, entry->st_value, is_stub ? 0 : entry->st_size, is_code};
-    ARRAY_PUSH(gathering->candidates,
-               (struct candidate){symbol, penalty_of(entry, name, old_version)});
+    const char *version = strchr(name + 1, '@');
+    old_version |= version && version[1] != '@';
+    struct symbol symbol = {NULL, entry->st_value, is_stub ? 0 : entry->st_size, is_code, name};
+    gather(gathering, symbol, is_stub ? STUB_SUFFIX : "", penalty_of(entry, name, old_version));
 }
 
 static Elf_Data *data_of_type(Elf *elf, unsigned type, GElf_Shdr *header)
@@ -103,8 +109,13 @@ static void gather_table(struct gathering *gathering)
     Elf *elf = gathering->image->elf;
     GElf_Shdr header;
     Elf_Data *versions = NULL, *table = data_of_type(elf, SHT_SYMTAB, &header);
+    if (!table && gathering->image->separate) {
+        elf = gathering->image->separate->elf;
+        table = data_of_type(elf, SHT_SYMTAB, &header);
+    }
     gathering->stripped = !table;
     if (gathering->stripped) {
+        elf = gathering->image->elf;
         versions = data_of_type(elf, SHT_GNU_versym, &header);
         table = data_of_type(elf, SHT_DYNSYM, &header);
     }
@@ -125,14 +136,67 @@ static void gather_sections(struct gathering *gathering)
 {
     static const struct {
         const char *section, *name;
-    } wholes[] = {{".init", "_init"}, {".fini", "_fini"}, {".plt", ".plt"}};
+    } wholes[] = {{".init", "_init"}, {".fini", "_fini"}};
     for (size_t i = 0; i < COUNT_OF(wholes); i++) {
         GElf_Shdr header;
         if (!image_find_section(gathering->image, wholes[i].section, &header) ||
             !image_code_at(gathering->image, header.sh_addr))
             continue;
-        struct symbol symbol = {alloc_string(wholes[i].name), header.sh_addr, header.sh_size, true};
-        ARRAY_PUSH(gathering->candidates, (struct candidate){symbol, PENALTY_LINKER_MARK});
+        struct symbol symbol = {NULL, header.sh_addr, header.sh_size, true, wholes[i].name};
+        gather(gathering, symbol, "", PENALTY_LINKER_MARK);
+    }
+}
+
+/* The name of the symbol that a relocation refers to, or NULL. */
+static const char *relocated_name(const struct image *image, const GElf_Shdr *table,
+                                  const uint8_t *relocation)
+{
+    enum { INDEX_BYTES = 4, TYPE_BITS_32 = 8 };
+    const struct isa *isa = image->isa;
+    const uint8_t *info = relocation + isa->word_bytes;
+    GElf_Ehdr file;
+    /* MIPS64 puts the index first in either byte order, which libelf does not know. */
+    if (isa->word_bytes > INDEX_BYTES && gelf_getehdr(image->elf, &file) &&
+        file.e_machine != EM_MIPS && !isa->big_endian)
+        info += INDEX_BYTES;
+    uint64_t index = bytes_load(info, INDEX_BYTES, isa->big_endian) >>
+                     (isa->word_bytes == INDEX_BYTES ? TYPE_BITS_32 : 0);
+    Elf_Scn *symbols = elf_getscn(image->elf, table->sh_link);
+    GElf_Shdr header;
+    GElf_Sym entry;
+    return gelf_getshdr(symbols, &header) &&
+                   gelf_getsym(elf_getdata(symbols, NULL), (int)index, &entry)
+               ? elf_strptr(image->elf, header.sh_link, entry.st_name)
+               : NULL;
+}
+
+/* The linkage table is a head, and then a stub for each of its relocations, in their order. */
+static void gather_linkage_table(struct gathering *gathering)
+{
+    static const struct {
+        unsigned head, stub;
+    } layouts[] = {{32, 16}, {36, 4}, {32, 12}}; /* MIPS; Alpha's secure table, and its older one */
+    const struct image *image = gathering->image;
+    GElf_Shdr code, table;
+    if (!image_find_section(image, ".plt", &code) || !image_code_at(image, code.sh_addr))
+        return;
+    Elf_Scn *section = image_find_section(image, ".rela.plt", &table);
+    size_t stride = (section ? 3 : 2) * (size_t)image->isa->word_bytes;
+    section = section ? section : image_find_section(image, ".rel.plt", &table);
+    const Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
+    size_t count = data && data->d_buf ? data->d_size / stride : 0;
+
+    struct symbol head = {NULL, code.sh_addr, code.sh_size, true, TABLE_HEAD_NAME};
+    for (size_t i = 0; i < COUNT_OF(layouts) && head.size == code.sh_size; i++)
+        if (layouts[i].head + count * layouts[i].stub == code.sh_size)
+            head.size = layouts[i].head;
+    gather(gathering, head, "", PENALTY_LINKER_MARK);
+    for (size_t i = 0; head.size < code.sh_size && i < count && gathering->name_budget; i++) {
+        uint64_t size = (code.sh_size - head.size) / count;
+        const char *name = relocated_name(image, &table, (const uint8_t *)data->d_buf + i * stride);
+        struct symbol stub = {NULL, head.address + head.size + i * size, size, true, name};
+        if (name && *name && image_code_at(image, stub.address))
+            gather(gathering, stub, STUB_SUFFIX, 0);
     }
 }
 
@@ -143,8 +207,8 @@ static int compare_candidates(const void *left, const void *right)
         return COMPARE(a->symbol.address, b->symbol.address);
     if (a->penalty != b->penalty)
         return COMPARE(a->penalty, b->penalty);
-    int by_length = COMPARE(strlen(a->symbol.name), strlen(b->symbol.name));
-    return by_length ? by_length : strcmp(a->symbol.name, b->symbol.name);
+    int by_length = COMPARE(strlen(a->symbol.linkage_name), strlen(b->symbol.linkage_name));
+    return by_length ? by_length : strcmp(a->symbol.linkage_name, b->symbol.linkage_name);
 }
 
 /* A library lists a function once for each version of it. */
@@ -155,7 +219,7 @@ static bool repeats_an_alias(const struct image *image, const struct symbol *sym
         const struct symbol *earlier = &image->symbols.items[image->symbols.count - back];
         if (earlier->address != symbol->address)
             break;
-        if (strcmp(earlier->name, symbol->name) == 0)
+        if (strcmp(earlier->linkage_name, symbol->linkage_name) == 0)
             return true;
     }
     return false;
@@ -165,15 +229,17 @@ void image_read_symbols(struct image *image, anchor_list *anchors)
 {
     struct gathering gathering = {
         .image = image,
-        .name_budget = NAME_BYTES_PER_FILE_BYTE * image->bytes.size,
+        .name_budget = NAME_BYTES_PER_FILE_BYTE *
+                       (image->bytes.size + (image->separate ? image->separate->bytes.size : 0)),
     };
     gather_table(&gathering);
     gather_sections(&gathering);
+    gather_linkage_table(&gathering);
     ARRAY_SORT(gathering.candidates, compare_candidates);
     ARRAY_EACH (candidate, gathering.candidates) {
         const struct symbol *symbol = &candidate->symbol;
         if (repeats_an_alias(image, symbol)) {
-            free((char *)symbol->name);
+            free((char *)symbol->linkage_name);
             continue;
         }
         ARRAY_PUSH(image->symbols, *symbol);

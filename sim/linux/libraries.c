@@ -19,6 +19,7 @@ static struct image *image_of(struct process *process, const struct file *file)
         process_warn(process, "%s; its code will have no names", error.message);
         return NULL;
     }
+    image_find_debug_file(image, file->host, process->paths.sysroot);
     machine_add_image(process->machine, image);
     map_put(&process->system->images, identity, version, image);
     return image;

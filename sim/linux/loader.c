@@ -168,6 +168,7 @@ static struct image *load_file(struct process *process, struct loaded_file *load
         error->kind = ERROR_CANNOT_RUN;
         return NULL;
     }
+    image_find_debug_file(image, elf->fd, process->paths.sysroot);
     machine_add_image(process->machine, image);
     machine_place_image(process->machine,
                         &(struct placement){start, start + size, loaded->bias, image});
