@@ -1,56 +1,17 @@
-/* A procedure, or an arc between two, is open while the stack holds it at least once. Its inclusive
- * cost is the time that it has been open, so recursion counts once. A tail call opens an arc that
- * stays open until the frame that it was made in returns. */
-#include "profiler/calls.h"
-
-#include "profiler/call_graph.h"
+/* Follows the running thread's control flow, on its stack and in its tree of contexts. A tail call
+ * moves to a context below the present one, which lasts until the frame that it was made in
+ * returns. */
+#include "profiler/calls_private.h"
 
 enum {
     MAX_FRAMES = 1 << 21, /* more than fit any stack: calls past it never return */
     MAX_SEARCH = 64,      /* frames with one stack pointer that a return may skip */
-    RECENT_BITS = 15,
     BATCH = 128,
 };
 
-struct open_call {
-    struct call_site *site;
-    struct arc *arc; /* NULL if no cost is charged */
-    guest_addr target, return_address, sp;
-    size_t tail_start;
-};
-
-struct open_tail {
-    struct arc *arc;
-    size_t earlier_end;
-};
-
-struct calls {
-    struct call_graph graph;
-    ARRAY(struct open_call) stack;
-    ARRAY(struct open_tail) tails;
-    struct destination *recent[1 << RECENT_BITS]; /* by a hash of site and target */
-};
-
-struct calls *calls_create(calls_locate locate, void *context)
-{
-    struct calls *calls = NEW(struct calls);
-    calls->graph = (struct call_graph){.locate = locate, .context = context};
-    return calls;
-}
-
-void calls_destroy(struct calls *calls)
-{
-    if (!calls)
-        return;
-    call_graph_clear(&calls->graph);
-    ARRAY_CLEAR(calls->stack);
-    ARRAY_CLEAR(calls->tails);
-    free(calls);
-}
-
 struct call_site *calls_site(struct calls *calls, const struct transfer *transfer)
 {
-    return call_graph_site(&calls->graph, transfer);
+    return call_graph_site(call_graph_space(&calls->graph, transfer->space), transfer);
 }
 
 void calls_forget_places(struct calls *calls)
@@ -58,94 +19,14 @@ void calls_forget_places(struct calls *calls)
     calls->graph.generation++;
 }
 
-void calls_add_to_tally(const struct calls *calls, struct tally *tally, uint64_t now)
+static struct place locate(const struct calls *calls, guest_addr pc)
 {
-    call_graph_add_to_tally(&calls->graph, tally, now);
+    return calls->graph.options.locate(calls->graph.options.context, pc);
 }
-
-void calls_reset(struct calls *calls, uint64_t now)
-{
-    call_graph_reset(&calls->graph, now);
-}
-
-/* Pushing and popping. */
-
-static inline void open_cost(struct cost *cost, uint64_t now)
-{
-    cost->inclusive -= cost->open++ ? 0 : now;
-}
-
-static inline void close_cost(struct cost *cost, uint64_t now)
-{
-    cost->inclusive += --cost->open ? 0 : now;
-}
-
-static inline void open_arc(struct arc *arc, uint64_t now)
-{
-    open_cost(&arc->cost, now);
-    open_cost(&arc->callee->cost, now);
-}
-
-static inline void close_arc(struct arc *arc, uint64_t now)
-{
-    close_cost(&arc->cost, now);
-    close_cost(&arc->callee->cost, now);
-}
-
-static inline struct open_call *top_call(const struct calls *calls)
-{
-    return calls->stack.count ? &calls->stack.items[calls->stack.count - 1] : NULL;
-}
-
-/* An arc that this frame has open already is not opened again, so a loop of tail calls takes no
- * more room than it does in the guest. */
-static void push_tail(struct calls *calls, struct arc *arc, uint64_t now)
-{
-    const struct open_call *top = top_call(calls);
-    if (arc->tail_end > (top ? top->tail_start : 0))
-        return;
-    ARRAY_PUSH(calls->tails, (struct open_tail){arc, arc->tail_end});
-    arc->tail_end = calls->tails.count;
-    open_arc(arc, now);
-}
-
-static inline void count_call(struct arc *arc)
-{
-    arc->cost.calls++;
-    arc->callee->cost.calls++;
-}
-
-static inline void push_call(struct calls *calls, const struct destination *destination,
-                             guest_addr sp, uint64_t now)
-{
-    count_call(destination->arc);
-    if (calls->stack.count == MAX_FRAMES) {
-        push_tail(calls, destination->arc, now);
-        return;
-    }
-    ARRAY_PUSH(calls->stack,
-               (struct open_call){destination->site, destination->arc, destination->target,
-                                  destination->next, sp, calls->tails.count});
-    open_arc(destination->arc, now);
-}
-
-static inline void pop_call(struct calls *calls, uint64_t now)
-{
-    const struct open_call *call = &calls->stack.items[--calls->stack.count];
-    while (calls->tails.count > call->tail_start) {
-        const struct open_tail *tail = &calls->tails.items[--calls->tails.count];
-        tail->arc->tail_end = tail->earlier_end;
-        close_arc(tail->arc, now);
-    }
-    if (call->arc)
-        close_arc(call->arc, now);
-}
-
-/* The rarer ways of coming and going. */
 
 static struct callee *callee_at(struct calls *calls, guest_addr pc)
 {
-    return call_graph_callee(&calls->graph, calls->graph.locate(calls->graph.context, pc));
+    return call_graph_callee(&calls->graph, locate(calls, pc));
 }
 
 static struct callee *caller_of(struct calls *calls, const struct open_call *call)
@@ -153,17 +34,78 @@ static struct callee *caller_of(struct calls *calls, const struct open_call *cal
     return call_graph_callee(&calls->graph, call->site->transfer.from);
 }
 
+/* Pushing and popping. */
+
+static inline void take_arc(struct calls *calls, struct arc *arc, bool is_call)
+{
+    struct call_thread *thread = calls->running;
+    if (!calls->graph.options.tally)
+        return;
+    struct context *context = contexts_find(&thread->tree, thread->context, arc);
+    if (!context)
+        context = calls_add_context(calls, arc);
+    context->calls += is_call;
+    thread->context = context->becomes;
+}
+
+static inline void push_frame(struct call_thread *thread, struct call_site *site, guest_addr target,
+                              guest_addr return_address, guest_addr sp)
+{
+    if (thread->stack.count < MAX_FRAMES)
+        ARRAY_PUSH(thread->stack,
+                   (struct open_call){site, target, return_address, sp, thread->context});
+}
+
+static inline void push_call(struct calls *calls, const struct destination *destination,
+                             guest_addr sp)
+{
+    push_frame(calls->running, destination->site, destination->target, destination->next, sp);
+    take_arc(calls, destination->arc, true);
+}
+
+/* The latest frame is no handler's. */
+static inline void pop_call(struct call_thread *thread)
+{
+    thread->context = thread->stack.items[--thread->stack.count].context;
+}
+
+static void pop_frame(struct call_thread *thread)
+{
+    thread->handlers -= is_handler(top_call(thread));
+    pop_call(thread);
+}
+
+/* Whatever runs ends the context, so no procedure's inclusive cost is less than its own. */
+static void move_to(struct calls *calls, struct callee *callee)
+{
+    if (running_callee(calls->running) != callee)
+        take_arc(calls, callee->arrival, false);
+}
+
+/* Leaving frames other than by returning. */
+
+/* Pops the latest handler, and returns the procedure that it interrupted. */
+static struct callee *end_handler(struct calls *calls)
+{
+    struct call_thread *thread = calls->running;
+    while (!is_handler(top_call(thread)))
+        pop_call(thread);
+    struct callee *interrupted = caller_of(calls, top_call(thread));
+    pop_frame(thread);
+    return interrupted;
+}
+
 /* Control has come to `pc` in `callee` by no plain call or return, as with longjmp. Calls made from
  * below the stack pointer are over. So is one made from this very frame, and those after it. */
-static void unwind(struct calls *calls, const struct callee *callee, guest_addr pc, guest_addr sp,
-                   uint64_t now)
+static void unwind(struct calls *calls, const struct callee *callee, guest_addr pc, guest_addr sp)
 {
-    while (calls->stack.count && top_call(calls)->sp < sp)
-        pop_call(calls, now);
+    struct call_thread *thread = calls->running;
+    while (top_call(thread)->sp < sp)
+        pop_frame(thread);
     size_t over = 0;
-    for (size_t i = 1; i <= MIN(calls->stack.count, MAX_SEARCH); i++) {
-        const struct open_call *call = &calls->stack.items[calls->stack.count - i];
-        if (call->sp != sp)
+    for (size_t i = 1; i < MIN(thread->stack.count, MAX_SEARCH + 1); i++) {
+        const struct open_call *call = &thread->stack.items[thread->stack.count - i];
+        if (call->sp != sp || is_handler(call))
             break;
         if (call->return_address == pc || (!over && caller_of(calls, call) == callee))
             over = i;
@@ -171,22 +113,39 @@ static void unwind(struct calls *calls, const struct callee *callee, guest_addr 
             break;
     }
     while (over--)
-        pop_call(calls, now);
+        pop_call(thread);
 }
 
-/* Whatever runs is open, so no procedure's inclusive cost is less than its own. */
-static void keep_open(struct calls *calls, struct callee *callee, uint64_t now)
+/* A return that is not to the latest call's return address. */
+static void return_elsewhere(struct calls *calls, struct callee *callee, guest_addr pc,
+                             guest_addr sp)
 {
-    if (!callee->cost.open)
-        push_tail(calls, call_graph_arc(&calls->graph, NULL, callee), now);
+    struct call_thread *thread = calls->running;
+    /* No return goes below the latest call on its own stack. So the handler has a stack of its own
+     * at a higher address, and this leaves it. */
+    while (thread->handlers && sp < top_call(thread)->sp)
+        if (end_handler(calls) == callee)
+            break;
+    unwind(calls, callee, pc, sp);
+    /* The handler has returned to the code that will end it. */
+    if (is_handler(top_call(thread)) && top_call(thread)->sp == sp)
+        thread->context = top_call(thread)->context;
+    move_to(calls, callee);
+}
+
+/* Jumps between procedures. */
+
+static bool is_plain_call(const struct open_call *call)
+{
+    return call->return_address != NO_RETURN_ADDRESS;
 }
 
 /* A lazy-binding stub calls the loader without a frame of its own, and the loader jumps on to the
  * function, which returns to the stub's caller. Neither of the two is waiting for it. */
 static bool is_lazy_binding(struct calls *calls, guest_addr sp)
 {
-    const struct open_call *top = top_call(calls);
-    return calls->stack.count >= 2 && top->sp == sp && top[-1].sp == sp &&
+    const struct open_call *top = top_call(calls->running);
+    return top->sp == sp && is_plain_call(top) && top[-1].sp == sp && is_plain_call(top - 1) &&
            callee_at(calls, top->target)->procedure->image != top->site->transfer.from.image;
 }
 
@@ -194,55 +153,52 @@ static bool is_lazy_binding(struct calls *calls, guest_addr sp)
  */
 static void note_resolver(struct calls *calls, const struct destination *destination)
 {
-    const struct open_call *top = top_call(calls);
+    const struct open_call *top = top_call(calls->running);
     const struct arc *arc = destination->arc;
-    if (top && destination->site->transfer.pc < top->target &&
+    if (is_plain_call(top) && destination->site->transfer.pc < top->target &&
         procedure_is_linkage_table(arc->caller->procedure) &&
         procedure_is_linkage_table(callee_at(calls, top->target)->procedure))
         arc->callee->is_resolver = true;
 }
 
 /* The latest call reached a stub, and is now made again to the function that it was meant for. */
-static void call_again(struct calls *calls, guest_addr target, guest_addr sp, uint64_t now)
+static void call_again(struct calls *calls, guest_addr target, guest_addr sp)
 {
-    struct call_site *site = top_call(calls)->site;
-    pop_call(calls, now);
-    push_call(calls, call_graph_destination(&calls->graph, site, target), sp, now);
+    struct call_site *site = top_call(calls->running)->site;
+    pop_call(calls->running);
+    push_call(calls, call_graph_destination(&calls->graph, site, target), sp);
 }
 
-static void jump(struct calls *calls, const struct destination *destination, guest_addr sp,
-                 uint64_t now)
+static void jump(struct calls *calls, const struct destination *destination, guest_addr sp)
 {
     struct arc *arc = destination->arc;
     bool indirect = destination->site->transfer.indirect;
     if (indirect)
         note_resolver(calls, destination);
-    if (indirect && arc->caller->is_resolver && top_call(calls)) {
-        call_again(calls, destination->target, sp, now);
+    if (indirect && arc->caller->is_resolver && is_plain_call(top_call(calls->running))) {
+        call_again(calls, destination->target, sp);
     } else if (indirect && is_lazy_binding(calls, sp)) {
-        pop_call(calls, now);
-        call_again(calls, destination->target, sp, now);
+        pop_call(calls->running);
+        call_again(calls, destination->target, sp);
     } else if (destination->is_start) {
-        count_call(arc);
-        push_tail(calls, arc, now);
+        take_arc(calls, arc, true);
     } else {
-        unwind(calls, arc->callee, destination->target, sp, now);
-        if (!arc->callee->cost.open)
-            push_tail(calls, arc, now);
+        unwind(calls, arc->callee, destination->target, sp);
+        if (running_callee(calls->running) != arc->callee)
+            take_arc(calls, arc, false);
     }
 }
 
-static inline struct destination *count_crossing(struct calls *calls, struct call_site *site,
-                                                 guest_addr target)
+/* Crossings. */
+
+static inline struct destination *find_destination(struct calls *calls, struct call_site *site,
+                                                   guest_addr target)
 {
-    const uint64_t golden = 0x9e3779b97f4a7c15;
-    struct destination **recent =
-        &calls->recent[((uintptr_t)site + (target << 20)) * golden >> (64 - RECENT_BITS)];
+    struct destination **recent = call_graph_recent(&calls->graph, site, target);
     struct destination *destination = *recent;
     if (!destination || destination->site != site || destination->target != target ||
         destination->generation != calls->graph.generation)
         destination = *recent = call_graph_destination(&calls->graph, site, target);
-    destination->count++;
     return destination;
 }
 
@@ -251,35 +207,33 @@ __attribute__((always_inline)) static inline void
 change_procedure(struct calls *calls, const struct destination *destination, guest_addr sp,
                  uint64_t now)
 {
-    const struct open_call *top = top_call(calls);
+    calls_charge(calls, now);
     if (destination->flow == FLOW_CALL) {
-        push_call(calls, destination, sp, now);
-        return;
-    }
-    if (calls->stack.count && top->return_address == destination->target) {
-        pop_call(calls, now);
-        if (!destination->is_start) /* or the call was the last thing in its procedure */
-            return;
+        push_call(calls, destination, sp);
+    } else if (top_call(calls->running)->return_address == destination->target &&
+               is_plain_call(top_call(calls->running))) {
+        pop_call(calls->running);
+        if (destination->is_at_head)
+            move_to(calls, destination->arc->callee);
     } else if (destination->flow == FLOW_RETURN) {
-        unwind(calls, destination->arc->callee, destination->target, sp, now);
+        return_elsewhere(calls, destination->arc->callee, destination->target, sp);
     } else {
-        jump(calls, destination, sp, now);
-        return;
+        jump(calls, destination, sp);
     }
-    keep_open(calls, destination->arc->callee, now);
 }
 
 void calls_cross(struct calls *calls, struct call_site *site, guest_addr target, guest_addr sp,
                  uint64_t now)
 {
-    const struct destination *destination = count_crossing(calls, site, target);
+    struct destination *destination = find_destination(calls, site, target);
+    destination->count += calls_are_in_focus(calls);
     if (!destination->is_local)
         change_procedure(calls, destination, sp, now);
 }
 
 /* In two passes. The lookups do not depend on each other or on any branch that is hard to predict,
  * so the host overlaps their cache misses. */
-void calls_cross_log(struct calls *calls, const struct logs *logs, guest_addr mask)
+static void charge_log(struct calls *calls, const struct logs *logs, guest_addr mask)
 {
     const struct crossing *crossing = logs->crossings, *end = crossing + logs->crossing_count;
     while (crossing < end) {
@@ -289,9 +243,9 @@ void calls_cross_log(struct calls *calls, const struct logs *logs, guest_addr ma
         } batch[BATCH];
         size_t count = 0;
         for (; crossing < end && count < BATCH; crossing++) {
-            const struct destination *destination =
-                count_crossing(calls, crossing->site, crossing->target & mask);
-            __builtin_prefetch(destination->arc);
+            struct destination *destination =
+                find_destination(calls, crossing->site, crossing->target & mask);
+            destination->count++;
             batch[count].destination = destination;
             batch[count].crossing = crossing;
             count += !destination->is_local;
@@ -302,49 +256,63 @@ void calls_cross_log(struct calls *calls, const struct logs *logs, guest_addr ma
     }
 }
 
-void calls_follow_log(struct calls *calls, const struct logs *logs, guest_addr mask)
+/* For the stack alone, a plain call or return needs no destination. */
+static void follow_log(struct calls *calls, const struct logs *logs, guest_addr mask)
 {
+    struct call_thread *thread = calls->running;
     for (size_t i = 0; i < logs->crossing_count; i++) {
         struct call_site *site = logs->crossings[i].site;
         guest_addr target = logs->crossings[i].target & mask, sp = logs->crossings[i].sp & mask;
-        const struct open_call *top = top_call(calls);
-        if (site->transfer.flow == FLOW_CALL && calls->stack.count < MAX_FRAMES)
-            ARRAY_PUSH(calls->stack, (struct open_call){site, NULL, target, site->transfer.next, sp,
-                                                        calls->tails.count});
-        else if (site->transfer.flow == FLOW_RETURN && calls->stack.count &&
-                 top->return_address == target)
-            pop_call(calls, 0);
+        const struct open_call *top = top_call(thread);
+        if (site->transfer.flow == FLOW_CALL)
+            push_frame(thread, site, target, site->transfer.next, sp);
+        else if (site->transfer.flow == FLOW_RETURN && top->return_address == target &&
+                 is_plain_call(top))
+            pop_call(thread);
         else
-            calls_cross(calls, site, target, sp, 0);
+            calls_cross(calls, site, target, sp, calls->charged);
     }
 }
 
-/* The running procedure is the callee of the latest open arc, unless a tail call was repeated. */
-static bool is_in_top_frame(struct calls *calls, const struct callee *callee)
+void calls_cross_log(struct calls *calls, const struct logs *logs, guest_addr mask)
 {
-    const struct open_call *top = top_call(calls);
-    for (size_t i = top ? top->tail_start : 0; i < calls->tails.count; i++)
-        if (calls->tails.items[i].arc->callee == callee)
-            return true;
-    return top && callee_at(calls, top->target) == callee;
+    if (calls->graph.options.tally)
+        charge_log(calls, logs, mask);
+    else
+        follow_log(calls, logs, mask);
 }
+
+/* Breaks in flow. */
 
 void calls_arrive(struct calls *calls, guest_addr pc, guest_addr sp, uint64_t now)
 {
     struct callee *callee = callee_at(calls, pc);
-    if (is_in_top_frame(calls, callee))
+    if (running_callee(calls->running) == callee)
         return;
-    unwind(calls, callee, pc, sp, now);
-    keep_open(calls, callee, now);
+    calls_charge(calls, now);
+    const struct open_call *top = top_call(calls->running);
+    if (!top->site || callee_at(calls, top->target) != callee)
+        unwind(calls, callee, pc, sp);
+    move_to(calls, callee);
 }
 
-size_t calls_depth(const struct calls *calls)
+void calls_enter_handler(struct calls *calls, guest_addr interrupted, guest_addr pc, guest_addr sp,
+                         uint64_t now)
 {
-    return calls->stack.count;
+    struct call_thread *thread = calls->running;
+    struct transfer transfer = {
+        .flow = FLOW_NEXT, .from = locate(calls, interrupted), .pc = interrupted, .next = interrupted};
+    struct callee *caller = call_graph_callee(&calls->graph, transfer.from);
+    calls_charge(calls, now);
+    move_to(calls, caller);
+    thread->handlers += thread->stack.count < MAX_FRAMES;
+    push_frame(thread, call_graph_site(thread->space, &transfer), pc, NO_RETURN_ADDRESS, sp);
+    take_arc(calls, call_graph_arc(&calls->graph, caller, callee_at(calls, pc)), true);
 }
 
-struct frame calls_frame(const struct calls *calls, size_t index)
+void calls_resume(struct calls *calls, guest_addr pc, guest_addr sp, uint64_t now)
 {
-    const struct open_call *call = &calls->stack.items[calls->stack.count - 1 - index];
-    return (struct frame){call->site->transfer.pc, call->return_address, call->sp};
+    calls_charge(calls, now);
+    if (!calls->running->handlers || end_handler(calls) != callee_at(calls, pc))
+        calls_arrive(calls, pc, sp, now);
 }

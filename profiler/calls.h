@@ -1,6 +1,7 @@
-/* The shadow call stack, and from it each procedure's calls and exact inclusive cost. It is fed by
- * a run or by a trace, with every call and return and every other transfer that may change
- * procedure. */
+/* A shadow call stack for each thread, and from those the exact cost of each calling context. It is
+ * fed by a run or by a trace, with every call and return and every other transfer that may change
+ * procedure. Threads, spaces and processors are the numbers of sim/threads.h. Everything happens to
+ * the running thread, and `now`, the instruction count of the whole machine, never falls. */
 #pragma once
 
 #include "profiler/tally.h"
@@ -9,11 +10,32 @@
 struct calls;
 struct call_site;
 
-/* Says what code lies at an address of the run, at the time of asking. */
+/* Says what code lies at an address of the running thread's space, at the time of asking. */
 typedef struct place (*calls_locate)(void *context, guest_addr address);
 
-struct calls *calls_create(calls_locate locate, void *context);
+/* The part of a run that counts. NULL leaves nothing out. */
+struct focus {
+    const char *function; /* the time during which a thread has it on its stack */
+    const char *process;  /* an id, or the name of a program */
+};
+
+/* `name` is that of the program that the process runs. */
+bool focus_has_process(const struct focus *focus, uint32_t id, const char *name);
+
+/* What these point to must outlive `calls`. */
+struct calls_options {
+    calls_locate locate;
+    void *context;
+    struct tally *tally; /* gets the costs; NULL if only the stacks are wanted */
+    struct focus focus;
+    uint64_t now;
+};
+
+/* Thread 0 runs at first, in space 0 and on processor 0. */
+struct calls *calls_create(const struct calls_options *options);
 void calls_destroy(struct calls *calls);
+
+/* Control flow. */
 
 struct transfer {
     enum insn_flow flow; /* FLOW_CALL, FLOW_RETURN, or FLOW_JUMP for any other way */
@@ -21,32 +43,59 @@ struct transfer {
     struct place from;   /* the transfer instruction, or the last one before running on */
     guest_addr pc;       /* the same, in the run */
     guest_addr next;     /* where a call returns to */
+    unsigned space;
 };
 
-/* The same transfer gives the same site, which lives as long as `calls`. */
+/* The same transfer gives the same site, which lives until its space ends. */
 struct call_site *calls_site(struct calls *calls, const struct transfer *transfer);
-/* `sp` and the instruction count `now` are those on reaching `target`. */
+/* `sp` and `now` are those on reaching `target`. */
 void calls_cross(struct calls *calls, struct call_site *site, guest_addr target, guest_addr sp,
                  uint64_t now);
-/* The same for all of a log's crossings, whose addresses need the ISA's `mask`. */
+/* The same for all of a log's crossings, whose addresses need the ISA's `mask`. Not with a focus.
+ */
 void calls_cross_log(struct calls *calls, const struct logs *logs, guest_addr mask);
-/* Faster, as it keeps only the stack right: the costs mean nothing afterwards. */
-void calls_follow_log(struct calls *calls, const struct logs *logs, guest_addr mask);
-/* Control is at `pc`, maybe without any transfer: at the start, or after a change by the user. */
+/* Control is at `pc`, maybe without any transfer: at the start, after a switch, or after a change
+ * by the user. */
 void calls_arrive(struct calls *calls, guest_addr pc, guest_addr sp, uint64_t now);
+/* DIVERSION_HANDLER: the instruction at `interrupted` was next. `sp` is the handler's. */
+void calls_enter_handler(struct calls *calls, guest_addr interrupted, guest_addr pc, guest_addr sp,
+                         uint64_t now);
+/* DIVERSION_RESUME. A handler that is left by longjmp or an exception needs no such word. */
+void calls_resume(struct calls *calls, guest_addr pc, guest_addr sp, uint64_t now);
 /* Images have moved, so what `locate` said before no longer holds. */
 void calls_forget_places(struct calls *calls);
 
-/* Adds procedures, arcs and indirect edges, with the cost of open frames up to `now`. */
-void calls_add_to_tally(const struct calls *calls, struct tally *tally, uint64_t now);
-/* Counts from `now`. The stack stays. */
-void calls_reset(struct calls *calls, uint64_t now);
+/* Threads. One that is new has no calls open. */
 
-/* A call that has not returned. Tail calls add none. */
+/* THREAD_FORK and THREAD_VFORK: a new thread starts inside the running one's calls. */
+void calls_fork(struct calls *calls, unsigned thread, unsigned space);
+void calls_name_thread(struct calls *calls, unsigned thread, uint32_t id, uint32_t process,
+                       const char *name, uint64_t now);
+void calls_switch(struct calls *calls, unsigned thread, unsigned space, unsigned processor,
+                  uint64_t now);
+/* The running thread, and so its space, lasts until the next switch. */
+void calls_end_thread(struct calls *calls, unsigned thread);
+void calls_end_space(struct calls *calls, unsigned space);
+
+/* Results. */
+
+/* Whether the running thread's next instruction is in the focus. */
+bool calls_are_in_focus(const struct calls *calls);
+/* Adds to the tally all that it has not had yet: procedures, arcs, indirect edges, contexts, and
+ * what each thread and processor did up to `now`. The stacks stay. */
+void calls_bank(struct calls *calls, uint64_t now);
+
+/* A call that has not returned, or a handler that has not ended. Tail calls add none. */
 struct frame {
     guest_addr call, return_address, sp;
+    /* Then `call` and `return_address` are both the interrupted instruction, and `sp` is what the
+     * handler started with. */
+    bool is_handler;
 };
 
+/* Of the running thread. Frame 0 is the latest. */
 size_t calls_depth(const struct calls *calls);
-/* Frame 0 is the latest call. */
 struct frame calls_frame(const struct calls *calls, size_t index);
+/* Of any thread. One that has ended has none, once it no longer runs. */
+size_t calls_depth_of(const struct calls *calls, unsigned thread);
+struct frame calls_frame_of(const struct calls *calls, unsigned thread, size_t index);

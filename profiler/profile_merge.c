@@ -3,28 +3,6 @@
 #include "profiler/profile_parts.h"
 #include "sim/base/search.h"
 
-/* Sorts an array, and passes each item that equals an earlier one to `absorb` in place of keeping
- * it. */
-#define ARRAY_COMBINE(array, compare, absorb) \
-    ((array).count = combine((array).items, (array).count, sizeof *(array).items, compare, absorb))
-
-static size_t combine(void *items, size_t count, size_t size,
-                      int (*compare)(const void *, const void *),
-                      void (*absorb)(void *kept, void *repeat))
-{
-    if (!count)
-        return 0;
-    qsort(items, count, size, compare);
-    char *kept = items;
-    for (char *item = kept + size; item < (char *)items + count * size; item += size) {
-        if (compare(kept, item) == 0)
-            absorb(kept, item);
-        else
-            memmove(kept += size, item, size);
-    }
-    return (size_t)(kept - (char *)items) / size + 1;
-}
-
 struct profile_place profile_merge_place(const struct profile_merge *merge,
                                          struct profile_place place)
 {

@@ -5,10 +5,8 @@ struct tally *tally_create(void)
     return NEW(struct tally);
 }
 
-void tally_destroy(struct tally *tally)
+void tally_reset(struct tally *tally)
 {
-    if (!tally)
-        return;
     ARRAY_CLEAR(tally->places);
     map_clear(&tally->place_numbers);
     map_clear(&tally->insns);
@@ -18,7 +16,27 @@ void tally_destroy(struct tally *tally)
         map_clear(&tally->procedures[cost]);
         map_clear(&tally->arcs[cost]);
     }
+    activity_reset(&tally->activity);
+    context_sums_clear(&tally->contexts);
+}
+
+void tally_destroy(struct tally *tally)
+{
+    if (!tally)
+        return;
+    tally_reset(tally);
+    activity_clear(&tally->activity);
     free(tally);
+}
+
+struct activity *tally_activity(struct tally *tally)
+{
+    return &tally->activity;
+}
+
+struct context_sums *tally_contexts(struct tally *tally)
+{
+    return &tally->contexts;
 }
 
 static uint64_t number_of(struct tally *tally, struct place place)
@@ -37,36 +55,31 @@ static uint64_t number_of_start(struct tally *tally, const struct procedure *pro
     return number_of(tally, (struct place){procedure->image, procedure->start});
 }
 
-static void add(struct map *map, uint64_t key0, uint64_t key1, uint64_t count)
-{
-    map_put_number(map, key0, key1, map_get_number(map, key0, key1) + count);
-}
-
 void tally_add_insn(struct tally *tally, struct place at, uint32_t word, uint64_t count)
 {
     if (count)
-        add(&tally->insns, number_of(tally, at), word, count);
+        map_add_number(&tally->insns, number_of(tally, at), word, count);
 }
 
 void tally_add_edge(struct tally *tally, struct place from, struct place to, bool taken,
                     uint64_t count)
 {
     if (count)
-        add(&tally->edges[taken], number_of(tally, from), number_of(tally, to), count);
+        map_add_number(&tally->edges[taken], number_of(tally, from), number_of(tally, to), count);
 }
 
 void tally_add_procedure(struct tally *tally, const struct procedure *procedure, uint64_t calls,
                          uint64_t inclusive)
 {
     uint64_t number = number_of_start(tally, procedure);
-    add(&tally->procedures[COST_CALLS], number, 0, calls);
-    add(&tally->procedures[COST_INCLUSIVE], number, 0, inclusive);
+    map_add_number(&tally->procedures[COST_CALLS], number, 0, calls);
+    map_add_number(&tally->procedures[COST_INCLUSIVE], number, 0, inclusive);
 }
 
 void tally_add_arc(struct tally *tally, const struct procedure *caller,
                    const struct procedure *callee, uint64_t calls, uint64_t inclusive)
 {
     uint64_t from = number_of_start(tally, caller), to = number_of_start(tally, callee);
-    add(&tally->arcs[COST_CALLS], from, to, calls);
-    add(&tally->arcs[COST_INCLUSIVE], from, to, inclusive);
+    map_add_number(&tally->arcs[COST_CALLS], from, to, calls);
+    map_add_number(&tally->arcs[COST_INCLUSIVE], from, to, inclusive);
 }

@@ -2,6 +2,8 @@
  * named by its place and its word, so that rewritten code is counted apart. */
 #pragma once
 
+#include "profiler/activity.h"
+#include "profiler/context_sums.h"
 #include "sim/events.h"
 #include "sim/image.h"
 
@@ -10,6 +12,8 @@ struct profile;
 
 struct tally *tally_create(void);
 void tally_destroy(struct tally *tally);
+/* Forgets every count. */
+void tally_reset(struct tally *tally);
 
 /* All counts add up, modulo 2^64, so one may be taken back. */
 void tally_add_insn(struct tally *tally, struct place at, uint32_t word, uint64_t count);
@@ -21,6 +25,10 @@ void tally_add_procedure(struct tally *tally, const struct procedure *procedure,
                          uint64_t inclusive);
 void tally_add_arc(struct tally *tally, const struct procedure *caller,
                    const struct procedure *callee, uint64_t calls, uint64_t inclusive);
+
+/* These speak only of procedures that have been added with an inclusive cost. */
+struct activity *tally_activity(struct tally *tally);
+struct context_sums *tally_contexts(struct tally *tally);
 
 /* The profile needs neither the tally nor its images afterwards. `command` is what was run. */
 struct profile *profile_create_from_tally(const struct tally *tally, const struct events *events,

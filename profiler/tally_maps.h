@@ -17,4 +17,7 @@ struct tally {
     struct map edges[2];          /* not taken, taken: (place number, place number) */
     struct map procedures[COSTS]; /* (place number of its start, 0) */
     struct map arcs[COSTS];       /* the same of the caller, and of the callee */
+
+    struct activity activity;
+    struct context_sums contexts; /* of `struct procedure` */
 };

@@ -74,6 +74,8 @@ char *symbol_demangle(const char *name);
  * demangled symbol also matches its mangled name, and its name without the parameters, the result's
  * type or the template arguments. */
 bool symbol_name_matches(const char *symbol, const char *wanted);
+/* Whether its name or an alias matches in that way. */
+bool procedure_is_named(const struct procedure *procedure, const char *wanted);
 
 /* Inlined code has its own line. False if the address has none. */
 bool image_line_at(struct image *image, guest_addr address, struct source_line *line);

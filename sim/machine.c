@@ -57,6 +57,11 @@ const struct cpu *machine_cpu(const struct machine *machine)
     return &machine->core->cpu;
 }
 
+struct cursor machine_cursor(const struct machine *machine)
+{
+    return machine->core->at;
+}
+
 struct memory *machine_memory(struct machine *machine)
 {
     return machine->core->memory;

@@ -46,6 +46,8 @@ bool machine_is_waking(const struct machine *machine);
 const struct isa *machine_isa(const struct machine *machine);
 const char *machine_engine_name(const struct machine *machine);
 const struct cpu *machine_cpu(const struct machine *machine);
+/* Where control is, as observers would be told. */
+struct cursor machine_cursor(const struct machine *machine);
 struct memory *machine_memory(struct machine *machine);
 PRINTF_LIKE(2, 3) void machine_notice(struct machine *machine, const char *format, ...);
 

@@ -56,6 +56,23 @@ void *alloc_grow(void *items, size_t count, size_t *capacity, size_t size)
     return alloc_resize(items, *capacity, size);
 }
 
+size_t alloc_combine(void *items, size_t count, size_t size,
+                      int (*compare)(const void *, const void *),
+                      void (*absorb)(void *kept, void *repeat))
+{
+    if (!count)
+        return 0;
+    qsort(items, count, size, compare);
+    char *kept = items;
+    for (char *item = kept + size; item < (char *)items + count * size; item += size) {
+        if (compare(kept, item) == 0)
+            absorb(kept, item);
+        else
+            memmove(kept += size, item, size);
+    }
+    return (size_t)(kept - (char *)items) / size + 1;
+}
+
 void alloc_prefer_huge_pages(void)
 {
     enum { HUGE_PAGE = 2 << 20, HEAP_BYTES = 64 << 20 };

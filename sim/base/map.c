@@ -5,8 +5,7 @@
 
 static size_t home_of(const struct map *map, uint64_t key0, uint64_t key1)
 {
-    const uint64_t golden = 0x9e3779b97f4a7c15;
-    uint64_t hash = (key0 * golden ^ key1) * golden;
+    uint64_t hash = (key0 * MAP_GOLDEN ^ key1) * MAP_GOLDEN;
     return (hash ^ hash >> 32) & (map->capacity - 1);
 }
 
@@ -65,6 +64,11 @@ void map_put_number(struct map *map, uint64_t key0, uint64_t key1, uint64_t numb
     } else if (slot->number) {
         remove_slot(map, slot);
     }
+}
+
+void map_add_number(struct map *map, uint64_t key0, uint64_t key1, uint64_t more)
+{
+    map_put_number(map, key0, key1, map_get_number(map, key0, key1) + more);
 }
 
 void map_put(struct map *map, uint64_t key0, uint64_t key1, void *pointer)

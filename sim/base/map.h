@@ -4,6 +4,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* 2^64 over the golden ratio: multiplying by it spreads keys over the high bits. */
+#define MAP_GOLDEN UINT64_C(0x9e3779b97f4a7c15)
+
 struct map_slot {
     uint64_t key[2];
     union {
@@ -27,6 +30,7 @@ struct map {
 uint64_t map_get_number(const struct map *map, uint64_t key0, uint64_t key1);
 void *map_get(const struct map *map, uint64_t key0, uint64_t key1);
 void map_put_number(struct map *map, uint64_t key0, uint64_t key1, uint64_t number);
+void map_add_number(struct map *map, uint64_t key0, uint64_t key1, uint64_t more);
 void map_put(struct map *map, uint64_t key0, uint64_t key1, void *pointer);
 
 void map_clear(struct map *map);

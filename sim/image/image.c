@@ -174,3 +174,13 @@ const struct symbol *image_symbols(struct image *image, size_t *count)
     *count = image->symbols.count;
     return image->symbols.items;
 }
+
+bool procedure_is_named(const struct procedure *procedure, const char *wanted)
+{
+    const struct image *image = procedure->image;
+    for (size_t i = COUNT_BELOW(image->symbols, address, procedure->start);
+         i < image->symbols.count && image->symbols.items[i].address == procedure->start; i++)
+        if (symbol_name_matches(image->symbols.items[i].name, wanted))
+            return true;
+    return symbol_name_matches(procedure->name, wanted);
+}
