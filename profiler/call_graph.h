@@ -10,10 +10,10 @@ enum { RECENT_DESTINATION_BITS = 15 };
 
 struct callee {
     const struct procedure *procedure;
-    bool is_resolver;     /* a linkage table jumps to it, to have a symbol bound */
-    bool is_focus;        /* it is the focus's function */
-    struct arc *arrival;  /* the way in for control that comes by no call */
-    uint64_t *self_on;    /* for each processor but the first, since the last banking; or NULL */
+    bool is_resolver;    /* a linkage table jumps to it, to have a symbol bound */
+    bool is_focus;       /* it is the focus's function */
+    struct arc *arrival; /* the way in for control that comes by no call */
+    uint64_t *self_on;   /* for each processor but the first, since the last banking; or NULL */
     struct procedure_cost sum; /* zero, except while a tree of contexts is being banked */
 };
 
@@ -81,8 +81,8 @@ struct destination *call_graph_destination(struct call_graph *graph, struct call
                                            guest_addr target);
 
 /* Where call_graph_destination's answer may be remembered. */
-static inline struct destination **call_graph_recent(struct call_graph *graph,
-                                                     const struct call_site *site, guest_addr target)
+static inline struct destination **
+call_graph_recent(struct call_graph *graph, const struct call_site *site, guest_addr target)
 {
     return &graph->recent[((uintptr_t)site + (target << 20)) * MAP_GOLDEN >>
                           (64 - RECENT_DESTINATION_BITS)];

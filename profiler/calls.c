@@ -300,8 +300,10 @@ void calls_enter_handler(struct calls *calls, guest_addr interrupted, guest_addr
                          uint64_t now)
 {
     struct call_thread *thread = calls->running;
-    struct transfer transfer = {
-        .flow = FLOW_NEXT, .from = locate(calls, interrupted), .pc = interrupted, .next = interrupted};
+    struct transfer transfer = {.flow = FLOW_NEXT,
+                                .from = locate(calls, interrupted),
+                                .pc = interrupted,
+                                .next = interrupted};
     struct callee *caller = call_graph_callee(&calls->graph, transfer.from);
     calls_charge(calls, now);
     move_to(calls, caller);

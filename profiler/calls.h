@@ -28,10 +28,9 @@ struct calls_options {
     void *context;
     struct tally *tally; /* gets the costs; NULL if only the stacks are wanted */
     struct focus focus;
-    uint64_t now;
 };
 
-/* Thread 0 runs at first, in space 0 and on processor 0. */
+/* Thread 0 runs at first, in space 0 and on processor 0. Time counts once it has arrived. */
 struct calls *calls_create(const struct calls_options *options);
 void calls_destroy(struct calls *calls);
 

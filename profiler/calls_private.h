@@ -31,9 +31,9 @@ struct call_thread {
 struct calls {
     struct call_thread *running;
     unsigned processor;
-    uint64_t charged; /* contexts have had their time up to this */
-    uint64_t noted;   /* and the activity up to this */
-    uint64_t due;     /* time after this must be noted as soon as it is charged */
+    uint64_t charged;   /* contexts have had their time up to this */
+    uint64_t noted;     /* and the activity up to this */
+    uint64_t due;       /* time after this must be noted as soon as it is charged */
     struct map threads; /* by number */
     struct call_graph graph;
 };

@@ -67,7 +67,6 @@ struct calls *calls_create(const struct calls_options *options)
 {
     struct calls *calls = NEW(struct calls);
     calls->graph.options = *options;
-    calls->charged = calls->noted = options->now;
     calls->running = find_thread(calls, 0);
     settle_in(calls, calls->running, 0);
     return calls;
@@ -151,8 +150,8 @@ void calls_note(struct calls *calls, uint64_t now)
     if (start >= now || !callee || !calls_are_in_focus(calls))
         return;
     uint64_t slot_end = activity_add_stretch(
-        tally_activity(options->tally),
-        (struct stretch){calls->running->activity, calls->processor, callee->procedure, start, now});
+        tally_activity(options->tally), (struct stretch){calls->running->activity, calls->processor,
+                                                         callee->procedure, start, now});
     if (calls->processor) {
         if (!callee->self_on)
             callee->self_on = alloc_zeroed(MACHINE_MAX_PROCESSORS, sizeof *callee->self_on);

@@ -14,8 +14,8 @@ enum { CONTEXT_ROOT = 0 }; /* where a thread is before it arrives anywhere */
 struct context {
     struct arc *arc;
     uint32_t parent;
-    uint32_t becomes; /* the context that it leads to: itself, unless it is folded */
-    uint32_t next;    /* in its bucket, or 0 */
+    uint32_t becomes;             /* the context that it leads to: itself, unless it is folded */
+    uint32_t next;                /* in its bucket, or 0 */
     bool opens_arc, opens_callee; /* no context above it has that one */
     bool in_focus;
     uint64_t calls, self; /* since the last banking */

@@ -35,6 +35,25 @@ void profile_complete(struct profile *profile)
     }
 }
 
+void profile_derive_events(struct profile *profile, uint64_t failed_stores)
+{
+    profile->events = (struct events){0};
+    ARRAY_EACH (insn, profile->insns) {
+        if (!insn->count)
+            continue;
+        struct insn decoded = profile_decode(insn);
+        events_add_insn(&profile->events, &decoded, insn->count);
+        if (decoded.flow != FLOW_CALL || !(decoded.flags & INSN_CONDITIONAL))
+            continue;
+        size_t count = 0;
+        const struct profile_transfer *outcomes =
+            profile_transfers_from(profile_place_of(insn), &count);
+        for (size_t i = 0; i < count; i++)
+            profile->events.of[EVENT_CALLS] += outcomes[i].taken ? outcomes[i].count : 0;
+    }
+    profile->events.of[EVENT_STORES] -= failed_stores;
+}
+
 void profile_destroy(struct profile *profile)
 {
     if (!profile)

@@ -202,6 +202,8 @@ uint64_t profile_edge_count(const struct profile *profile, struct place branch, 
 
 /* The last step in making a profile: works out every `self` and every slice. */
 void profile_complete(struct profile *profile);
+/* For a profile of part of a run: works out `events` from the counts of the instructions. */
+void profile_derive_events(struct profile *profile, uint64_t failed_stores);
 /* The orders of a profile's arrays, for qsort and for checking. */
 int profile_compare_places(struct profile_place a, struct profile_place b);
 int profile_compare_procedures(const void *left, const void *right);

@@ -1,6 +1,8 @@
 #include "profiler/profiler.h"
 
+#include "profiler/gate.h"
 #include "profiler/placement.h"
+#include "profiler/profile.h"
 #include "profiler/solve.h"
 #include "sim/base/map.h"
 
@@ -9,9 +11,14 @@ struct profiler {
     struct machine *machine;
     struct profiler_options options;
     struct calls *calls;
-    struct tally *tally;   /* what ended plans, and the calls until their reset, have counted */
-    struct map surplus;    /* block -> its unfinished activations; see solve.h */
-    struct events earlier; /* the counts at the last reset */
+    struct gate *gate;      /* NULL without a focus */
+    struct tally *tally;    /* what ended plans and banked calls have counted */
+    struct map surplus;     /* block -> its unfinished activations; see solve.h */
+    struct events earlier;  /* the counts at the last reset */
+    uint64_t failed_stores; /* in the focus, since then */
+    guest_addr pc;          /* the running thread's, while control has left */
+    bool has_entered;       /* and not left */
+    bool has_moved;         /* the pc has been set since control last entered */
 };
 
 static struct profiler *profiler_of(struct observer *observer)
@@ -24,6 +31,19 @@ static struct place locate(void *context, guest_addr address)
     return machine_place_of(context, address);
 }
 
+static bool is_in_focus(const struct profiler *profiler)
+{
+    return calls_are_in_focus(profiler->calls);
+}
+
+static guest_addr stack_pointer(const struct profiler *profiler)
+{
+    const struct isa *isa = machine_isa(profiler->machine);
+    return machine_cpu(profiler->machine)->regs[isa->sp] & isa->address_mask;
+}
+
+/* Plans. */
+
 static bool needs_logging(const struct profiler *profiler, const struct edge *edge)
 {
     const struct insn *branch = edge->from->branch;
@@ -35,8 +55,9 @@ static bool needs_logging(const struct profiler *profiler, const struct edge *ed
         return edge->indirect && branch->flags & INSN_TAIL_CALL;
     if (edge->indirect)
         return true;
-    struct place to = machine_place_of(profiler->machine, edge->target);
-    return image_procedure_at(to.image, to.address) != edge->from->region->procedure;
+    const struct region *region = edge->from->region;
+    struct place to = machine_place_in(profiler->machine, region->space, edge->target);
+    return image_procedure_at(to.image, to.address) != region->procedure;
 }
 
 static struct call_site *site_of(struct profiler *profiler, const struct edge *edge)
@@ -49,6 +70,7 @@ static struct call_site *site_of(struct profiler *profiler, const struct edge *e
         .from = block_place(block, block_exit_index(block)),
         .pc = block_address(block, block_exit_index(block)),
         .next = block_end(block),
+        .space = block->region->space,
     };
     return calls_site(profiler->calls, &transfer);
 }
@@ -66,6 +88,8 @@ static void plan(struct observer *observer, struct region *region)
             if (needs_logging(profiler, &block->edges[i]))
                 block->edges[i].site = site_of(profiler, &block->edges[i]);
     }
+    if (profiler->gate)
+        gate_plan(profiler->gate, region);
 }
 
 static void tally_insns(struct tally *tally, const struct block *block, unsigned first,
@@ -79,8 +103,9 @@ static void tally_insns(struct tally *tally, const struct block *block, unsigned
 static struct place target_of(const struct profiler *profiler, const struct edge *edge)
 {
     const struct region *region = edge->from->region;
-    if (machine_place_of(profiler->machine, edge->from->start).image == region->procedure->image)
-        return machine_place_of(profiler->machine, edge->target);
+    struct place from = machine_place_in(profiler->machine, region->space, edge->from->start);
+    if (from.image == region->procedure->image)
+        return machine_place_in(profiler->machine, region->space, edge->target);
     return (struct place){region->procedure->image, edge->target - region->bias};
 }
 
@@ -109,35 +134,58 @@ static void unplan(struct observer *observer, struct region *region)
         surplus[(*block)->index] = map_get_number(&profiler->surplus, (uintptr_t)*block, 0);
         map_put_number(&profiler->surplus, (uintptr_t)*block, 0, 0);
     }
+    if (profiler->gate)
+        gate_swap_counts(profiler->gate, region);
     solve_tree_edges(region, surplus);
     free(surplus);
     ARRAY_EACH (block, region->blocks)
         tally_block(profiler, *block);
+    if (profiler->gate)
+        gate_unplan(profiler->gate, region);
 }
+
+/* The run. */
 
 /* Blocks are counted as they reach an edge. So flow that enters inside one is credited with
  * instructions that it did not run, and flow that leaves is not credited with those that it did. */
 static void correct_for_break(struct profiler *profiler, struct cursor at, int arrivals)
 {
-    if (!at.block || profiler->options.stack_only)
+    if (!at.block || profiler->options.stack_only || !is_in_focus(profiler))
         return;
-    uint64_t surplus = map_get_number(&profiler->surplus, (uintptr_t)at.block, 0);
-    map_put_number(&profiler->surplus, (uintptr_t)at.block, 0, surplus + (uint64_t)arrivals);
+    map_add_number(&profiler->surplus, (uintptr_t)at.block, 0, (uint64_t)arrivals);
     tally_insns(profiler->tally, at.block, 0, at.index, (uint64_t)-arrivals);
 }
 
+/* The stack alone does not say which procedure runs, so it cannot tell that control has stayed. */
 static void enter(struct observer *observer, struct cursor at)
 {
     struct profiler *profiler = profiler_of(observer);
-    const struct isa *isa = machine_isa(profiler->machine);
-    guest_addr sp = machine_cpu(profiler->machine)->regs[isa->sp] & isa->address_mask;
+    if (profiler->has_moved || !profiler->options.stack_only)
+        calls_arrive(profiler->calls, at.block->start, stack_pointer(profiler),
+                     machine_now(profiler->machine));
+    profiler->has_moved = false;
+    profiler->has_entered = true;
     correct_for_break(profiler, at, 1);
-    calls_arrive(profiler->calls, at.block->start, sp, machine_now(profiler->machine));
 }
 
 static void leave(struct observer *observer, struct cursor at)
 {
-    correct_for_break(profiler_of(observer), at, -1);
+    struct profiler *profiler = profiler_of(observer);
+    correct_for_break(profiler, at, -1);
+    profiler->has_entered = false;
+    profiler->pc = machine_cpu(profiler->machine)->pc;
+}
+
+static void pc_set(struct observer *observer, guest_addr pc, enum diversion why)
+{
+    struct profiler *profiler = profiler_of(observer);
+    uint64_t now = machine_now(profiler->machine);
+    if (why == DIVERSION_HANDLER)
+        calls_enter_handler(profiler->calls, profiler->pc, pc, stack_pointer(profiler), now);
+    else if (why == DIVERSION_RESUME)
+        calls_resume(profiler->calls, pc, stack_pointer(profiler), now);
+    profiler->has_moved = why == DIVERSION_PLAIN;
+    profiler->pc = pc;
 }
 
 static void drain(struct observer *observer, const struct logs *logs, struct cursor at)
@@ -145,20 +193,32 @@ static void drain(struct observer *observer, const struct logs *logs, struct cur
     (void)at;
     struct profiler *profiler = profiler_of(observer);
     guest_addr mask = machine_isa(profiler->machine)->address_mask;
-    if (profiler->options.stack_only)
-        calls_follow_log(profiler->calls, logs, mask);
+    if (profiler->gate)
+        gate_drain(profiler->gate, logs, mask);
     else
         calls_cross_log(profiler->calls, logs, mask);
 }
 
-/* The last system call crosses its block's edge like any other, but does not return. */
+static void store_failed(struct observer *observer, struct cursor at)
+{
+    (void)at;
+    profiler_of(observer)->failed_stores += is_in_focus(profiler_of(observer));
+}
+
+/* A system call that does not return crosses its block's edge like any other, but unlogged. */
 static void syscall_ended(struct observer *observer, const struct stop *stop)
 {
     struct profiler *profiler = profiler_of(observer);
-    guest_addr pc = machine_cpu(profiler->machine)->pc;
-    if (stop_is_final(stop))
-        tally_add_edge(profiler->tally, machine_place_of(profiler->machine, pc),
-                       machine_place_of(profiler->machine, pc + INSN_BYTES), false, (uint64_t)-1);
+    if (!stop_ends_flow(stop) || profiler->options.stack_only || !is_in_focus(profiler))
+        return;
+    const struct cpu *cpu = machine_cpu(profiler->machine);
+    const struct block *block = machine_cursor(profiler->machine).block;
+    const struct edge *edge = &block->edges[block->edge_count > 1 && cpu->taken];
+    if (profiler->gate)
+        gate_count(edge);
+    if (!edge->indirect)
+        tally_add_edge(profiler->tally, block_place(block, block_exit_index(block)),
+                       target_of(profiler, edge), edge->taken, (uint64_t)-1);
 }
 
 static void image_placed(struct observer *observer, const struct placement *placement)
@@ -173,6 +233,50 @@ static void memory_changed(struct observer *observer, const struct memory_change
         calls_forget_places(profiler_of(observer)->calls);
 }
 
+/* Threads. */
+
+/* With a new name, the running thread may come into the focus or go out of it. */
+static void thread_named(struct observer *observer, const struct thread *thread)
+{
+    struct profiler *profiler = profiler_of(observer);
+    struct cursor at =
+        profiler->has_entered ? machine_cursor(profiler->machine) : (struct cursor){0};
+    correct_for_break(profiler, at, -1);
+    calls_name_thread(profiler->calls, thread->number, thread->id, thread->process, thread->name,
+                      machine_now(profiler->machine));
+    correct_for_break(profiler, at, 1);
+}
+
+static void thread_added(struct observer *observer, const struct thread *thread, unsigned start)
+{
+    if (start == THREAD_FORK || start == THREAD_VFORK)
+        calls_fork(profiler_of(observer)->calls, thread->number, thread->space);
+    thread_named(observer, thread);
+}
+
+static void thread_ended(struct observer *observer, const struct thread *thread)
+{
+    calls_end_thread(profiler_of(observer)->calls, thread->number);
+}
+
+static void switched(struct observer *observer, const struct thread *from)
+{
+    (void)from;
+    struct profiler *profiler = profiler_of(observer);
+    const struct thread *thread = machine_thread(profiler->machine);
+    calls_switch(profiler->calls, thread->number, thread->space, thread->processor,
+                 machine_now(profiler->machine));
+    profiler->pc = machine_cpu(profiler->machine)->pc;
+    profiler->has_moved = false;
+}
+
+static void space_gone(struct observer *observer, unsigned space)
+{
+    calls_end_space(profiler_of(observer)->calls, space);
+}
+
+/* The profiler as a whole. */
+
 struct profiler *profiler_create(struct machine *machine, const struct profiler_options *options)
 {
     struct profiler *profiler = NEW(struct profiler);
@@ -183,15 +287,29 @@ struct profiler *profiler_create(struct machine *machine, const struct profiler_
                      .enter = enter,
                      .leave = leave,
                      .drain = drain,
+                     .store_failed = store_failed,
                      .memory_changed = memory_changed,
+                     .pc_set = pc_set,
                      .image_placed = image_placed,
-                     .syscall_ended = syscall_ended},
+                     .syscall_ended = syscall_ended,
+                     .thread_added = thread_added,
+                     .thread_named = thread_named,
+                     .thread_ended = thread_ended,
+                     .switched = switched,
+                     .space_gone = space_gone},
         .machine = machine,
         .options = *options,
-        .calls = calls_create(locate, machine),
-        .tally = tally_create(),
+        .tally = options->stack_only ? NULL : tally_create(),
         .earlier = machine_events(machine),
     };
+    profiler->calls =
+        calls_create(&(struct calls_options){locate, machine, profiler->tally, options->focus});
+    if (!options->stack_only && (options->focus.function || options->focus.process))
+        profiler->gate = gate_create(profiler->calls);
+    for (unsigned i = 0; i < machine_thread_count(machine); i++)
+        if (!machine_thread_at(machine, i)->ended)
+            thread_named(&profiler->observer, machine_thread_at(machine, i));
+    switched(&profiler->observer, NULL);
     machine_attach(machine, &profiler->observer);
     return profiler;
 }
@@ -202,33 +320,38 @@ void profiler_destroy(struct profiler *profiler)
         return;
     profiler->observer.unplan = NULL;
     machine_detach(profiler->machine, &profiler->observer);
+    gate_destroy(profiler->gate);
     calls_destroy(profiler->calls);
     tally_destroy(profiler->tally);
     map_clear(&profiler->surplus);
     free(profiler);
 }
 
-struct profile *profiler_take(struct profiler *profiler, const char *command)
+static void bank(struct profiler *profiler)
 {
     assert(!profiler->options.stack_only);
     machine_settle(profiler->machine);
+    calls_bank(profiler->calls, machine_now(profiler->machine));
+}
+
+struct profile *profiler_take(struct profiler *profiler, const char *command)
+{
+    bank(profiler);
     struct events events = machine_events(profiler->machine);
     for (int kind = 0; kind < EVENT_KINDS; kind++)
         events.of[kind] -= profiler->earlier.of[kind];
-
-    uint64_t now = machine_now(profiler->machine);
-    calls_add_to_tally(profiler->calls, profiler->tally, now);
-    calls_reset(profiler->calls, now);
-    return profile_create_from_tally(profiler->tally, &events, command);
+    struct profile *profile = profile_create_from_tally(profiler->tally, &events, command);
+    if (profiler->gate)
+        profile_derive_events(profile, profiler->failed_stores);
+    return profile;
 }
 
 void profiler_reset(struct profiler *profiler)
 {
-    machine_settle(profiler->machine);
-    tally_destroy(profiler->tally);
-    profiler->tally = tally_create();
+    bank(profiler);
+    tally_reset(profiler->tally);
     profiler->earlier = machine_events(profiler->machine);
-    calls_reset(profiler->calls, machine_now(profiler->machine));
+    profiler->failed_stores = 0;
 }
 
 const struct calls *profiler_calls(const struct profiler *profiler)

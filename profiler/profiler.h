@@ -10,6 +10,7 @@ struct profiler_options {
     bool slow;                     /* count every block and edge */
     bool stack_only;               /* keep the stack and place the clock; no profile is wanted */
     const struct profile *weights; /* may be NULL; must outlive the profiler */
+    struct focus focus;            /* its strings must too */
 };
 
 /* Attaches to the machine, which must outlive it. Create it before any other observer. */

@@ -196,7 +196,8 @@ struct counter *counter_create(const struct trace *trace, struct error *error)
     counter->images = images;
     counter->exit = stop_is_final(&trace->stop) ? trace->last.of[EVENT_INSTRUCTIONS] : EVENT_NEVER;
     counter->tally = tally_create();
-    counter->calls = calls_create(locate, counter);
+    counter->calls =
+        calls_create(&(struct calls_options){locate, counter, .tally = counter->tally});
     return counter;
 }
 
@@ -227,8 +228,7 @@ void counter_listen(struct counter *counter, counter_listener listener, void *co
 struct profile *counter_take_profile(struct counter *counter)
 {
     retire_all(counter);
-    calls_add_to_tally(counter->calls, counter->tally,
-                       counter->batch.first + counter->batch.insn_count);
+    calls_bank(counter->calls, counter->batch.first + counter->batch.insn_count);
     return profile_create_from_tally(counter->tally, &counter->events, counter->trace->command);
 }
 

@@ -57,8 +57,8 @@ void *alloc_grow(void *items, size_t count, size_t *capacity, size_t size)
 }
 
 size_t alloc_combine(void *items, size_t count, size_t size,
-                      int (*compare)(const void *, const void *),
-                      void (*absorb)(void *kept, void *repeat))
+                     int (*compare)(const void *, const void *),
+                     void (*absorb)(void *kept, void *repeat))
 {
     if (!count)
         return 0;

@@ -59,8 +59,11 @@ __attribute__((returns_nonnull)) void *alloc_grow(void *items, size_t count, siz
 /* Sorts an array, and passes each item that equals an earlier one to `absorb` in place of keeping
  * it. */
 #define ARRAY_COMBINE(array, compare, absorb) \
-    ((array).count = alloc_combine((array).items, (array).count, sizeof *(array).items, compare, absorb))
-size_t alloc_combine(void *items, size_t count, size_t size, int (*compare)(const void *, const void *), void (*absorb)(void *kept, void *repeat));
+    ((array).count =                          \
+         alloc_combine((array).items, (array).count, sizeof *(array).items, compare, absorb))
+size_t alloc_combine(void *items, size_t count, size_t size,
+                     int (*compare)(const void *, const void *),
+                     void (*absorb)(void *kept, void *repeat));
 
 #define ARRAY_CLEAR(array) \
     (free((array).items), (array).items = NULL, (array).count = (array).capacity = 0)
