@@ -21,7 +21,6 @@ struct counter {
     struct tally *tally;
     struct calls *calls;
     struct events events;
-    uint64_t exit; /* when the guest ended: that system call runs on into nothing */
     ARRAY(struct span_count *) spans; /* by number; NULL for those that have not come */
 };
 
@@ -165,8 +164,9 @@ void counter_add(struct counter *counter, const struct batch *batch)
         retire_all(counter);
         calls_forget_places(counter->calls);
     }
-    if (batch->arrival)
-        calls_arrive(counter->calls, batch->arrival->pc, batch->arrival->sp, now);
+    for (const struct news *news = batch->news; news < batch->news + batch->news_count; news++)
+        if (news->kind == NEWS_ARRIVAL)
+            calls_arrive(counter->calls, news->at.pc, news->at.sp, now);
     if (batch->span_count)
         tell_listener(counter, batch->spans[0]->start, now);
 
@@ -175,7 +175,7 @@ void counter_add(struct counter *counter, const struct batch *batch)
         const struct span *span = batch->spans[i];
         struct call_site *site = count_span(counter, span);
         now += span->length;
-        if (now == counter->exit) {
+        if (batch->ends_flow) {
             tally_return(counter, span, (uint64_t)-1);
         } else if (site) {
             calls_cross(counter->calls, site, landing->pc, landing->sp, now);
@@ -194,7 +194,6 @@ struct counter *counter_create(const struct trace *trace, struct error *error)
     struct counter *counter = NEW(struct counter);
     counter->trace = trace;
     counter->images = images;
-    counter->exit = stop_is_final(&trace->stop) ? trace->last.of[EVENT_INSTRUCTIONS] : EVENT_NEVER;
     counter->tally = tally_create();
     counter->calls =
         calls_create(&(struct calls_options){locate, counter, .tally = counter->tally});

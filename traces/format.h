@@ -70,7 +70,13 @@ static inline uint64_t log_value(const uint32_t *words, unsigned value_words)
 }
 
 /* The entries of a CODE chunk. */
-enum change_kind { CHANGE_BLOCK, CHANGE_PLACEMENTS, CHANGE_KINDS };
+enum change_kind {
+    CHANGE_BLOCK,
+    CHANGE_PLACEMENTS,
+    CHANGE_SPACE, /* the two above are of this address space from here on */
+    CHANGE_SPACE_GONE,
+    CHANGE_KINDS
+};
 
 /* How an edge is described in a CHANGE_BLOCK. */
 enum edge_flag {
@@ -87,5 +93,10 @@ enum mark_kind {
     MARK_RESTART, /* the full state, where control has come by the edges before it */
     MARK_ARRIVAL, /* the same, where control may have come from anywhere */
     MARK_FAILED_STORE,
+    MARK_NO_RETURN,
+    MARK_THREAD, /* what one is like; it comes before the marks below that name it */
+    MARK_SWITCH,
+    MARK_START,
+    MARK_DIVERSION,
     MARK_KINDS
 };

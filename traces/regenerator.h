@@ -40,7 +40,22 @@ struct traced_placement {
     unsigned image;
 };
 
-/* A piece of the stream. Each span in turn takes its `references` from `addresses`. */
+/* Something that happened between two instructions. */
+struct news {
+    enum news_kind {
+        NEWS_ARRIVAL,   /* control came by no edge: `at` is the start of its block */
+        NEWS_DIVERSION, /* the pc was set; `how` is an enum diversion */
+        NEWS_START,     /* the running thread made this one; `how` is an enum thread_start */
+        NEWS_THREAD,    /* this one is first heard of, has new names, or has ended */
+        NEWS_SWITCH,    /* this one runs from here on */
+    } kind;
+    unsigned how;
+    struct landing at;
+    struct thread thread; /* the running one, for the first two kinds */
+};
+
+/* A piece of the stream, all of one thread. Each span in turn takes its `references` from
+ * `addresses`. */
 struct batch {
     uint64_t first; /* how many instructions of the whole run came before it */
     uint64_t insn_count;
@@ -51,10 +66,14 @@ struct batch {
     size_t failed_stores; /* how many of them are ADDRESS_NONE */
 
     const struct landing *landings; /* one for each span that `leaves` */
-    const struct landing *arrival;  /* if control came by no edge: at the start of its block */
-    const struct traced_placement *placements;
+    bool ends_flow;                 /* it is one system call, which does not return */
+
+    const struct thread *thread;
+    const struct news *news; /* in order, before its first instruction */
+    size_t news_count;
+    const struct traced_placement *placements; /* of the thread's address space */
     size_t placement_count;
-    bool placements_changed;
+    bool placements_changed; /* since that space's last batch */
 };
 
 /* An instruction of a span. If it takes an address, `addresses` moves past that. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "sim/snapshot.h"
 #include "traces/record/packer.h"
 #include "traces/record/plan.h"
 
@@ -9,18 +10,25 @@
  * predictor starts afresh in each, but takes longer to seek in and more memory to read. */
 enum { STRETCH_INSNS = 1 << 25, STRETCH_WORDS = 4 << 20, STRETCH_NOTE_BYTES = 8 << 20 };
 
+/* What the file last said of an address space, so that it is not said again. */
+struct said {
+    struct map blocks; /* by start: struct buffer */
+    struct buffer placements;
+};
+
 struct address_log {
     struct observer observer;
     struct machine *machine;
     struct planner planner;
     struct packer *packer;
 
-    /* What the file last said, so that it is not said again. */
-    struct map blocks; /* by start: struct buffer */
-    struct buffer placements;
+    struct map spaces;      /* by number: struct said */
+    unsigned changed_space; /* the one that the latest change was of */
 
     /* The stretch being recorded. */
     uint64_t first, word_count;
+    struct thread first_thread;
+    struct map described; /* the threads that it has a mark for */
     struct timeline {
         struct buffer bytes;
         uint64_t latest; /* the time of its last entry, since `first` */
@@ -41,18 +49,58 @@ static struct buffer *add_entry(struct address_log *log, struct timeline *timeli
     return &timeline->bytes;
 }
 
-/* Writes a change, unless `body` is what was `known`. Takes `body` over. */
+/* Code. */
+
+static void put_change(struct address_log *log, enum change_kind kind, uint64_t address,
+                       struct buffer body)
+{
+    struct buffer *out = add_entry(log, &log->changes, kind);
+    buffer_put_number(out, address);
+    buffer_put_number(out, body.size);
+    buffer_put(out, body.data, body.size);
+}
+
+static struct said *said_of_running_space(struct address_log *log)
+{
+    unsigned space = machine_thread(log->machine)->space;
+    struct said *said = map_get(&log->spaces, space, 0);
+    if (!said)
+        map_put(&log->spaces, space, 0, said = NEW(struct said));
+    return said;
+}
+
+static void said_destroy(struct said *said)
+{
+    MAP_EACH (slot, said->blocks)
+        buffer_clear(slot->pointer);
+    map_clear_and_free(&said->blocks);
+    buffer_clear(&said->placements);
+    free(said);
+}
+
+/* Writes a change to the running space, unless `body` is what was `known`. Takes `body` over. */
 static void add_change(struct address_log *log, enum change_kind kind, guest_addr address,
                        struct buffer *known, struct buffer body)
 {
     if (body.size != known->size || memcmp(body.data, known->data, body.size) != 0) {
-        struct buffer *out = add_entry(log, &log->changes, kind);
-        buffer_put_number(out, address);
-        buffer_put_number(out, body.size);
-        buffer_put(out, body.data, body.size);
+        unsigned space = machine_thread(log->machine)->space;
+        if (space != log->changed_space)
+            put_change(log, CHANGE_SPACE, log->changed_space = space, (struct buffer){0});
+        put_change(log, kind, address, body);
     }
     buffer_clear(known);
     *known = body;
+}
+
+static void space_gone(struct observer *observer, unsigned space)
+{
+    struct address_log *log = log_of(observer);
+    struct said *said = map_get(&log->spaces, space, 0);
+    if (!said)
+        return;
+    said_destroy(said);
+    map_put(&log->spaces, space, 0, NULL);
+    put_change(log, CHANGE_SPACE_GONE, space, (struct buffer){0});
 }
 
 static unsigned image_number(const struct address_log *log, const struct image *image)
@@ -78,7 +126,7 @@ static void note_placements(struct address_log *log)
         buffer_put_number(&body, placements[i].bias);
         buffer_put_number(&body, image_number(log, placements[i].image));
     }
-    add_change(log, CHANGE_PLACEMENTS, 0, &log->placements, body);
+    add_change(log, CHANGE_PLACEMENTS, 0, &said_of_running_space(log)->placements, body);
 }
 
 static void plan(struct observer *observer, struct region *region)
@@ -88,17 +136,68 @@ static void plan(struct observer *observer, struct region *region)
     plan_slices(&log->planner, region, plans);
     plan_witnesses(&log->planner, region, plans);
     unsigned image = image_number(log, region->procedure->image);
+    struct map *blocks = &said_of_running_space(log)->blocks;
     for (size_t i = 0; i < region->blocks.count; i++) {
         const struct block *block = region->blocks.items[i];
-        struct buffer *known = map_get(&log->blocks, block->start, 0);
+        struct buffer *known = map_get(blocks, block->start, 0);
         if (!known)
-            map_put(&log->blocks, block->start, 0, known = NEW(struct buffer));
+            map_put(blocks, block->start, 0, known = NEW(struct buffer));
         struct buffer body = {0};
         plan_encode_block(block, &plans[i], image, &body);
         add_change(log, CHANGE_BLOCK, block->start, known, body);
     }
     free(plans);
 }
+
+/* Threads. */
+
+static void describe_thread(struct observer *observer, const struct thread *thread)
+{
+    struct address_log *log = log_of(observer);
+    struct buffer *out = add_entry(log, &log->marks, MARK_THREAD);
+    buffer_put_number(out, thread->number);
+    snapshot_put_thread(out, thread);
+    map_put_number(&log->described, thread->number, 0, true);
+}
+
+static void put_thread_mark(struct address_log *log, enum mark_kind kind,
+                            const struct thread *thread, unsigned detail)
+{
+    if (!map_get_number(&log->described, thread->number, 0))
+        describe_thread(&log->observer, thread);
+    struct buffer *out = add_entry(log, &log->marks, kind);
+    buffer_put_number(out, thread->number);
+    buffer_put_number(out, detail);
+}
+
+static void thread_added(struct observer *observer, const struct thread *thread, unsigned start)
+{
+    put_thread_mark(log_of(observer), MARK_START, thread, start);
+}
+
+static void put_running_thread(struct address_log *log)
+{
+    const struct thread *thread = machine_thread(log->machine);
+    put_thread_mark(log, MARK_SWITCH, thread, thread->processor);
+}
+
+static void switched(struct observer *observer, const struct thread *from)
+{
+    (void)from;
+    put_running_thread(log_of(observer));
+}
+
+static void pc_set(struct observer *observer, guest_addr pc, enum diversion why)
+{
+    struct address_log *log = log_of(observer);
+    const struct isa *isa = log->planner.isa;
+    struct buffer *out = add_entry(log, &log->marks, MARK_DIVERSION);
+    buffer_put_number(out, why);
+    buffer_put_number(out, pc);
+    buffer_put_number(out, machine_cpu(log->machine)->regs[isa->sp] & isa->address_mask);
+}
+
+/* Stretches. */
 
 static void put_words(struct address_log *log, const uint32_t *words, size_t count)
 {
@@ -125,13 +224,21 @@ static void put_next_record(struct address_log *log, struct cursor at)
     put_words(log, words, record_words(log->planner.isa, words[0]));
 }
 
+static void begin_stretch(struct address_log *log)
+{
+    log->first = machine_now(log->machine);
+    log->first_thread = *machine_thread(log->machine);
+    if (!log->first_thread.ended)
+        put_running_thread(log);
+}
+
 static void end_stretch(struct address_log *log)
 {
-    enum { THREAD = 0, PROCESSOR = 0, ADDRESS_SPACE = 0 };
+    const struct thread *thread = &log->first_thread;
     uint64_t now = machine_now(log->machine);
     struct stretch_notes notes = {.first = log->first, .changes = log->changes.bytes};
-    const uint64_t fields[] = {THREAD,           PROCESSOR,       ADDRESS_SPACE,
-                               now - log->first, log->word_count, log->marks.bytes.size};
+    const uint64_t fields[] = {thread->number,   thread->processor, thread->space,
+                               now - log->first, log->word_count,   log->marks.bytes.size};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         buffer_put_number(&notes.head, fields[i]);
     buffer_put(&notes.head, log->marks.bytes.data, log->marks.bytes.size);
@@ -139,8 +246,8 @@ static void end_stretch(struct address_log *log)
 
     buffer_clear(&log->marks.bytes);
     log->changes = log->marks = (struct timeline){0};
-    log->first = now;
     log->word_count = 0;
+    map_clear(&log->described);
 }
 
 static void enter(struct observer *observer, struct cursor at)
@@ -167,6 +274,7 @@ static void drain(struct observer *observer, const struct logs *logs, struct cur
          log->marks.bytes.size + log->changes.bytes.size >= STRETCH_NOTE_BYTES)) {
         put_next_record(log, at);
         end_stretch(log);
+        begin_stretch(log);
         put_state(log, MARK_RESTART, at);
     }
 }
@@ -180,8 +288,10 @@ static void store_failed(struct observer *observer, struct cursor at)
 
 static void syscall_ended(struct observer *observer, const struct stop *stop)
 {
-    (void)stop;
-    note_placements(log_of(observer));
+    struct address_log *log = log_of(observer);
+    note_placements(log);
+    if (stop_ends_flow(stop))
+        add_entry(log, &log->marks, MARK_NO_RETURN);
 }
 
 struct address_log *address_log_create(struct machine *machine, struct container_writer *writer)
@@ -193,11 +303,17 @@ struct address_log *address_log_create(struct machine *machine, struct container
                                              .leave = leave,
                                              .drain = drain,
                                              .store_failed = store_failed,
-                                             .syscall_ended = syscall_ended},
+                                             .syscall_ended = syscall_ended,
+                                             .pc_set = pc_set,
+                                             .thread_added = thread_added,
+                                             .thread_named = describe_thread,
+                                             .thread_ended = describe_thread,
+                                             .switched = switched,
+                                             .space_gone = space_gone},
                                 .machine = machine,
                                 .planner.isa = isa,
-                                .packer = packer_create(writer, log_value_words(isa)),
-                                .first = machine_now(machine)};
+                                .packer = packer_create(writer, log_value_words(isa))};
+    begin_stretch(log);
     machine_attach(machine, &log->observer);
     return log;
 }
@@ -207,10 +323,9 @@ void address_log_destroy(struct address_log *log)
     machine_detach(log->machine, &log->observer);
     end_stretch(log);
     packer_destroy(log->packer);
-    MAP_EACH (slot, log->blocks)
-        buffer_clear(slot->pointer);
-    map_clear_and_free(&log->blocks);
-    buffer_clear(&log->placements);
+    MAP_EACH (slot, log->spaces)
+        said_destroy(slot->pointer);
+    map_clear(&log->spaces);
     planner_clear(&log->planner);
     free(log);
 }

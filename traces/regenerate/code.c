@@ -31,6 +31,11 @@ void code_clear(struct code *code)
     MAP_EACH (slot, code->blocks)
         traced_block_destroy(slot->pointer);
     map_clear(&code->blocks);
+    MAP_EACH (slot, code->definitions) {
+        const struct definition *definition = slot->pointer;
+        code->pool->definition_bytes -= definition->size;
+        ARRAY_PUSH(code->pool->free_numbers, definition->number);
+    }
     map_clear_and_free(&code->definitions);
     ARRAY_CLEAR(code->placements);
 }
@@ -41,21 +46,28 @@ struct traced_block *code_block_at(struct code *code, guest_addr start)
     const struct definition *definition = block ? NULL : map_get(&code->definitions, start, 0);
     if (definition) {
         struct reader in = {.next = definition->bytes, .end = definition->bytes + definition->size};
-        block = traced_block_create(code->trace, start, definition->number, in);
+        block = traced_block_create(code->pool->trace, start, definition->number, in);
         if (block)
-            block->spans[0].version = block->spans[1].version = ++code->compilations;
+            block->spans[0].version = block->spans[1].version = ++code->pool->compilations;
         map_put(&code->blocks, start, 0, block);
     }
     return block;
 }
 
+static size_t take_number(struct code_pool *pool)
+{
+    return pool->free_numbers.count ? pool->free_numbers.items[--pool->free_numbers.count]
+                                    : pool->numbers_given++;
+}
+
 static bool define(struct code *code, guest_addr start, const uint8_t *bytes, size_t size)
 {
     struct definition *definition = map_get(&code->definitions, start, 0);
-    size_t number = definition ? definition->number : code->definitions.count;
-    code->definition_bytes += size - (definition ? definition->size : 0);
+    struct code_pool *pool = code->pool;
+    size_t number = definition ? definition->number : take_number(pool);
+    pool->definition_bytes += size - (definition ? definition->size : 0);
     if (start == BLOCK_REPLACED || number >= BLOCK_LIMIT ||
-        code->definition_bytes > DEFINITION_BYTES_LIMIT)
+        pool->definition_bytes > DEFINITION_BYTES_LIMIT)
         return false;
     definition = alloc_resize(definition, sizeof *definition + size, 1);
     definition->number = number;
@@ -85,23 +97,17 @@ static bool read_placements(struct code *code, struct reader in)
         placement.start = reader_number(&in);
         placement.end = reader_number(&in);
         placement.bias = reader_number(&in);
-        placement.image = (unsigned)reader_below(&in, code->trace->image_count);
+        placement.image = (unsigned)reader_below(&in, code->pool->trace->image_count);
         ARRAY_PUSH(code->placements, placement);
     }
     return !in.failed;
 }
 
-bool code_change(struct code *code, struct reader *in)
+bool code_change(struct code *code, enum change_kind kind, guest_addr address, struct reader body)
 {
-    enum change_kind kind = reader_below(in, CHANGE_KINDS);
-    guest_addr address = reader_number(in);
-    size_t size = reader_count(in);
-    const uint8_t *body = reader_take(in, size);
-    if (in->failed)
-        return false;
-    if (kind == CHANGE_PLACEMENTS)
-        return read_placements(code, (struct reader){.next = body, .end = body + size});
-    return define(code, address, body, size);
+    return kind == CHANGE_PLACEMENTS
+               ? read_placements(code, body)
+               : define(code, address, body.next, (size_t)(body.end - body.next));
 }
 
 struct span span_part(const struct span *span, unsigned from, unsigned to)

@@ -1,5 +1,5 @@
-/* The code of a trace as it stands at some instruction count: the blocks that CODE chunks define,
- * each compiled on first use to the slice of its micro-ops that feeds addresses. */
+/* The code of one address space as it stands at some instruction count: the blocks that CODE chunks
+ * define, each compiled on first use to the slice of its micro-ops that feeds addresses. */
 #pragma once
 
 #include <limits.h>
@@ -64,22 +64,28 @@ struct traced_block {
     struct step steps[];
 };
 
-/* Set the first two, and zero the rest. */
-struct code {
+/* What the code of all address spaces shares. Set the first, and zero the rest. */
+struct code_pool {
     const struct trace *trace;
+    size_t definition_bytes, numbers_given;
+    ARRAY(size_t) free_numbers;
+    uint64_t compilations;
+};
+
+/* Set the first, and zero the rest. */
+struct code {
+    struct code_pool *pool;
     struct translator *translator; /* is told of replaced blocks; may be NULL */
     struct map definitions;        /* by start */
     struct map blocks;             /* those that are compiled */
     ARRAY(struct traced_block *) replaced;
-    size_t definition_bytes;
-    uint64_t compilations;
     ARRAY(struct traced_placement) placements;
     bool placements_changed;
 };
 
 void code_clear(struct code *code);
-/* Reads and makes one change, whose time has been read. False if it is malformed. */
-bool code_change(struct code *code, struct reader *in);
+/* Makes a CHANGE_BLOCK or CHANGE_PLACEMENTS. False if it is malformed. */
+bool code_change(struct code *code, enum change_kind kind, guest_addr address, struct reader body);
 /* Compiles it if need be. It lasts until the next change. NULL if it is undefined or malformed. */
 struct traced_block *code_block_at(struct code *code, guest_addr start);
 

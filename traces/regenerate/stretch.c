@@ -9,12 +9,9 @@ bool stretch_read_head(struct stretch *stretch, const struct trace *trace, struc
     if (!container_read(trace->container, stretch->chunk, &stretch->payload, error))
         return false;
     struct reader in = reader_of(&stretch->payload);
-    uint64_t thread = reader_number(&in);
-    uint64_t processor = reader_number(&in);
-    uint64_t address_space = reader_number(&in);
-    if (thread || processor || address_space)
-        return error_set(error, "%s needs a later release of qsim, as it has several threads",
-                         trace->container->path);
+    enum { OWNER_NUMBERS = 3 }; /* the marks say more */
+    for (int i = 0; i < OWNER_NUMBERS; i++)
+        reader_number(&in);
     stretch->first = stretch->chunk->key;
     stretch->end = stretch->first + reader_below(&in, STRETCH_MAX_INSNS + 1);
     stretch->word_count = reader_below(&in, STRETCH_MAX_WORDS + 1);

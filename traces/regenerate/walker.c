@@ -1,5 +1,7 @@
 #include "traces/regenerate/walker.h"
 
+#include "traces/regenerate/news.h"
+#include "traces/regenerate/spaces.h"
 #include "traces/regenerate/translator.h"
 
 enum { BATCH_INSNS = 1 << 15 };
@@ -12,7 +14,9 @@ struct timeline {
 
 struct walker {
     const struct trace *trace;
-    struct code code;
+    struct spaces spaces;
+    struct code *code; /* of the running thread, during a run */
+    struct newsdesk desk;
     const struct stretch *stretch;
     const struct chunk *code_chunk;
     struct buffer code_payload;
@@ -23,10 +27,9 @@ struct walker {
     unsigned index;
     const uint32_t *log;         /* NULL before a stretch's first mark */
     uint64_t regs[UOP_NONE + 1]; /* those that are not known hold anything */
-    bool arrived, store_fails;
+    bool store_fails, ends_flow;
 
     struct span part;
-    struct landing arrival;
     const struct span *spans[BATCH_INSNS];
     guest_addr addresses[BATCH_INSNS];
     struct landing landings[BATCH_INSNS];
@@ -35,22 +38,20 @@ struct walker {
 struct walker *walker_create(const struct trace *trace)
 {
     struct walker *walker = NEW(struct walker);
-    walker->trace = walker->code.trace = trace;
-    walker->code.translator = translator_create(trace->isa);
+    walker->trace = walker->spaces.pool.trace = trace;
     walker->changes.due = EVENT_NEVER;
     return walker;
 }
 
 void walker_interpret(struct walker *walker)
 {
-    translator_destroy(walker->code.translator);
-    walker->code.translator = NULL;
+    walker->spaces.interprets = true;
 }
 
 void walker_destroy(struct walker *walker)
 {
-    translator_destroy(walker->code.translator);
-    code_clear(&walker->code);
+    spaces_clear(&walker->spaces);
+    newsdesk_clear(&walker->desk);
     buffer_clear(&walker->code_payload);
     free(walker);
 }
@@ -70,7 +71,7 @@ static bool make_changes(struct walker *walker, uint64_t time, struct error *err
 {
     struct timeline *changes = &walker->changes;
     while (changes->due <= time)
-        if (!code_change(&walker->code, &changes->in) || !advance(changes))
+        if (!spaces_change(&walker->spaces, &changes->in) || !advance(changes))
             return container_malformed(walker->trace->container, walker->code_chunk, error);
     return true;
 }
@@ -109,10 +110,12 @@ static bool take_mark(struct walker *walker)
     const struct isa *isa = walker->trace->isa;
     struct reader *in = &walker->marks.in;
     enum mark_kind kind = reader_below(in, MARK_KINDS);
-    if (kind == MARK_FAILED_STORE) {
-        walker->store_fails = true;
+    if (kind >= MARK_THREAD)
+        return newsdesk_read(&walker->desk, kind, in);
+    walker->store_fails |= kind == MARK_FAILED_STORE;
+    walker->ends_flow |= kind == MARK_NO_RETURN;
+    if (kind > MARK_ARRIVAL)
         return true;
-    }
     size_t offset = reader_below(in, walker->stretch->word_count);
     if (walker->log && !has_used_log(walker, offset))
         return false;
@@ -121,8 +124,9 @@ static bool take_mark(struct walker *walker)
     walker->index = (unsigned)reader_below(in, BLOCK_MAX_INSNS + 1);
     for (unsigned i = 0; i < SLICE_REGISTERS; i++)
         walker->regs[i] = (uint64_t)reader_signed(in);
-    walker->arrived |= kind == MARK_ARRIVAL;
-    walker->arrival = (struct landing){walker->start, walker->regs[isa->sp] & isa->address_mask};
+    if (kind == MARK_ARRIVAL)
+        newsdesk_add_arrival(&walker->desk, (struct landing){walker->start, walker->regs[isa->sp] &
+                                                                                isa->address_mask});
     return true;
 }
 
@@ -206,7 +210,7 @@ static void interpret(struct walker *walker, struct traced_block *block, struct 
         run->left -= way->length;
         run->next = cross(block, way, walker->regs, &ports, value_words);
         if (!way->to || way->to->start != run->next)
-            way->to = map_get(&walker->code.blocks, run->next, 0);
+            way->to = map_get(&walker->code->blocks, run->next, 0);
         block = way->to;
     }
     run->ports = ports;
@@ -218,8 +222,8 @@ static void run_blocks(struct walker *walker, struct traced_block *block, unsign
 {
     const uint32_t *log_end = walker->stretch->words + walker->stretch->word_count;
     struct run run = {ports_of(walker), log_end, room, block->start};
-    if (walker->code.translator)
-        translator_run(walker->code.translator, &walker->code, walker->regs, &run);
+    if (walker->code->translator)
+        translator_run(walker->code->translator, walker->code, walker->regs, &run);
     else
         interpret(walker, block, &run);
     walker->start = run.next;
@@ -272,12 +276,22 @@ static bool walk(struct walker *walker, uint64_t limit, struct batch *batch)
     while (walker->marks.due <= walker->now)
         if (!take_mark(walker) || !advance(&walker->marks))
             return false;
-    struct traced_block *block = code_block_at(&walker->code, walker->start);
+    walker->code = spaces_code(&walker->spaces, walker->desk.running.space);
+    struct traced_block *block = walker->code ? code_block_at(walker->code, walker->start) : NULL;
     if (!walker->log || !block)
         return false;
 
+    /* Version 1 has no mark for its last system call. */
+    const struct trace *trace = walker->trace;
+    if (trace->container->version == 1 && stop_is_final(&trace->stop)) {
+        uint64_t exit = trace->last.of[EVENT_INSTRUCTIONS] - 1;
+        walker->ends_flow = walker->now == exit;
+        limit = walker->now < exit ? MIN(limit, exit) : limit;
+    }
     limit = MIN(limit, MIN(walker->marks.due, walker->changes.due));
-    unsigned room = walker->store_fails ? 1 : (unsigned)MIN(limit - walker->now, BATCH_INSNS);
+    unsigned room = walker->store_fails || walker->ends_flow
+                        ? 1
+                        : (unsigned)MIN(limit - walker->now, BATCH_INSNS);
     if (walker->index || block->full_length > room) {
         if (!run_part(walker, block, room, batch))
             return false;
@@ -287,8 +301,9 @@ static bool walk(struct walker *walker, uint64_t limit, struct batch *batch)
     batch->failed_stores = walker->store_fails && batch->address_count;
     if (batch->failed_stores)
         walker->addresses[0] = ADDRESS_NONE;
-    walker->store_fails = false;
     walker->now += batch->insn_count;
+    batch->ends_flow = walker->ends_flow;
+    walker->store_fails = walker->ends_flow = false;
 
     /* At the end of a stretch there may be marks left, with a record each. */
     bool is_last = walker->now == stretch->end && walker->marks.due == EVENT_NEVER;
@@ -306,10 +321,13 @@ bool walker_run(struct walker *walker, uint64_t limit, struct batch *batch, stru
         return false;
     if (!walk(walker, limit, batch))
         return container_malformed(walker->trace->container, walker->stretch->chunk, error);
-    batch->arrival = walker->arrived ? &walker->arrival : NULL;
-    batch->placements = walker->code.placements.items;
-    batch->placement_count = walker->code.placements.count;
-    batch->placements_changed = walker->code.placements_changed;
-    walker->arrived = walker->code.placements_changed = false;
+    batch->thread = &walker->desk.running;
+    batch->news = walker->desk.news.items;
+    batch->news_count = walker->desk.news.count;
+    walker->desk.news.count = 0;
+    batch->placements = walker->code->placements.items;
+    batch->placement_count = walker->code->placements.count;
+    batch->placements_changed = walker->code->placements_changed;
+    walker->code->placements_changed = false;
     return true;
 }

@@ -9,7 +9,7 @@ struct walker;
 
 struct walker *walker_create(const struct trace *trace);
 void walker_destroy(struct walker *walker);
-/* From now on, slices are not translated. */
+/* Before the first run: slices are not translated. */
 void walker_interpret(struct walker *walker);
 
 /* Takes the next CODE chunk, after making all the changes that are left of the one before. */

@@ -1,0 +1,18 @@
+/* Reads the marks that speak of threads, and keeps the news for the next batch. */
+#pragma once
+
+#include "sim/base/map.h"
+#include "traces/format.h"
+#include "traces/regenerator.h"
+
+/* Empty when zeroed, with the one thread of a version 1 trace running. */
+struct newsdesk {
+    struct thread running;
+    struct map threads; /* by number: those that have been described and have not ended */
+    ARRAY(struct news) news;
+};
+
+void newsdesk_clear(struct newsdesk *desk);
+/* Takes a mark from MARK_THREAD on, whose kind has been read. False if it is malformed. */
+bool newsdesk_read(struct newsdesk *desk, enum mark_kind kind, struct reader *in);
+void newsdesk_add_arrival(struct newsdesk *desk, struct landing at);
