@@ -64,7 +64,8 @@ struct insn {
     uint8_t flow;        /* enum insn_flow */
     uint8_t flags;       /* enum insn_flag */
     uint8_t class;       /* enum insn_class */
-    uint8_t cycles;      /* in the in-order model; at least 1 */
+    uint8_t cycles;      /* its latency in the model of cycles.h; at least 1 */
+    uint8_t stall;       /* 0, or cycles_of_stall where the next word is known */
     uint8_t access_size; /* of its memory reference */
 };
 

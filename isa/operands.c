@@ -111,11 +111,30 @@ static void find_address(const struct uop *access, struct insn_operands *operand
         operands->base = base;
 }
 
+static void lift(const struct isa *isa, const struct insn *insn, struct lifting *lifting)
+{
+    lifting->isa = isa;
+    lifting->count = insn->flow == FLOW_FAULT ? 0 : isa->lift(isa, insn, 0, lifting->uops);
+}
+
+bool insn_feeds(const struct isa *isa, const struct insn *writer, const struct insn *reader)
+{
+    struct lifting lifting;
+    struct insn_operands first = {0}, second = {0};
+    lift(isa, writer, &lifting);
+    find_registers(&lifting, &first);
+    lift(isa, reader, &lifting);
+    find_registers(&lifting, &second);
+    for (size_t i = 0; i < sizeof first.writes.bits / sizeof *first.writes.bits; i++)
+        if (first.writes.bits[i] & second.reads.bits[i])
+            return true;
+    return false;
+}
+
 struct insn_operands insn_operands(const struct isa *isa, const struct insn *insn)
 {
     struct lifting lifting;
-    lifting.isa = isa;
-    lifting.count = insn->flow == FLOW_FAULT ? 0 : isa->lift(isa, insn, 0, lifting.uops);
+    lift(isa, insn, &lifting);
     struct insn_operands operands = {
         .stored = {UOP_NONE, UOP_NONE, 0}, .base = isa->zero, .index = isa->zero};
     find_registers(&lifting, &operands);

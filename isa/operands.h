@@ -31,6 +31,8 @@ struct insn_operands {
 };
 
 struct insn_operands insn_operands(const struct isa *isa, const struct insn *insn);
+/* Whether `reader` reads a register that `writer` writes. */
+bool insn_feeds(const struct isa *isa, const struct insn *writer, const struct insn *reader);
 
 static inline bool register_set_has(const struct register_set *set, unsigned reg)
 {

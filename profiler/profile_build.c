@@ -2,6 +2,7 @@
  * is finished before the next points into it. */
 #include <string.h>
 
+#include "profiler/cycles.h"
 #include "profiler/profile.h"
 #include "profiler/tally_maps.h"
 
@@ -250,6 +251,7 @@ struct profile *profile_create_from_tally(const struct tally *tally, const struc
     copy_transfers(&build);
     copy_insns(&build);
     profile_complete(profile);
+    profile->events.of[EVENT_CYCLES] = profile_cycles(profile);
 
     ARRAY_CLEAR(build.images);
     map_clear(&build.file_copies);

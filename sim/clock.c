@@ -1,5 +1,6 @@
 #include "sim/clock.h"
 
+#include "isa/cycles.h"
 #include "sim/tree.h"
 
 static struct events events_before(const struct block *block, unsigned index)
@@ -10,17 +11,33 @@ static struct events events_before(const struct block *block, unsigned index)
     return events;
 }
 
+void events_add_crossing(struct events *events, const struct edge *edge)
+{
+    const struct block *block = edge->from;
+    if (!block->branch)
+        return;
+    events->of[EVENT_CALLS] += edge_is_call(edge) && block->branch->flags & INSN_CONDITIONAL;
+    events->of[EVENT_CYCLES] += cycles_of_outcome(block->branch, edge->taken);
+    if (edge->taken) /* the word after the slot is not next after all */
+        events->of[EVENT_CYCLES] -= block->insns[block->length - 1].stall;
+}
+
 struct events edge_events(const struct edge *edge)
 {
     struct events events = events_before(edge->from, edge_length(edge));
-    events.of[EVENT_CALLS] += edge_is_conditional_call(edge);
+    events_add_crossing(&events, edge);
     return events;
 }
 
 struct events block_most_events(const struct block *block)
 {
-    return block->edge_count ? edge_events(&block->edges[block->edge_count - 1])
-                             : events_before(block, block->length);
+    struct events most = events_before(block, block->edge_count ? 0 : block->length);
+    for (unsigned i = 0; i < block->edge_count; i++) {
+        struct events events = edge_events(&block->edges[i]);
+        for (int kind = 0; kind < EVENT_KINDS; kind++)
+            most.of[kind] = MAX(most.of[kind], events.of[kind]);
+    }
+    return most;
 }
 
 static int32_t potential_of(const struct block *block, enum event_kind kind)

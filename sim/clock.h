@@ -45,12 +45,9 @@ static inline uint64_t clock_now(const struct clock *clock, struct cursor at)
     return clock->origin + (uint64_t)(offset - clock->fuel);
 }
 
+/* Adds what a crossing counts beyond its block's instructions. */
+void events_add_crossing(struct events *events, const struct edge *edge);
 /* The events of an edge's block on the way to it, and of the crossing itself. */
 struct events edge_events(const struct edge *edge);
 /* No run through the block counts more than this. */
 struct events block_most_events(const struct block *block);
-
-static inline bool edge_is_conditional_call(const struct edge *edge)
-{
-    return edge_is_call(edge) && edge->from->branch->flags & INSN_CONDITIONAL;
-}

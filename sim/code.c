@@ -1,5 +1,6 @@
 #include "sim/code.h"
 
+#include "isa/cycles.h"
 #include "sim/taps.h"
 
 /* A region is planned again whenever it gains an entry, so its size bounds that cost. */
@@ -257,6 +258,19 @@ static enum fault_kind decode_slot(const struct code *code, guest_addr address, 
     return fault;
 }
 
+/* The word after a block's last may belong to any other block, or to none. */
+static void find_stalls(const struct code *code, struct insn *insns, unsigned length,
+                        guest_addr end)
+{
+    for (unsigned i = 0; i + 1 < length; i++)
+        insns[i].stall = (uint8_t)cycles_of_stall(code->isa, &insns[i], &insns[i + 1]);
+    struct insn *last = &insns[length - 1], next;
+    if (last->flags & INSN_LOADS) {
+        decode_at(code, end, &next);
+        last->stall = (uint8_t)cycles_of_stall(code->isa, last, &next);
+    }
+}
+
 static bool is_unexplored(const struct code *code, const struct search *search, guest_addr address)
 {
     return address >= search->start && address < search->end && !code_check_fetch(code, address) &&
@@ -277,6 +291,7 @@ static struct block *decode_block(struct code *code, struct search *search, gues
     enum fault_kind slot_fault = FAULT_NONE;
     if (insn_transfers(&insns[length - 1]) && insns[length - 1].flags & INSN_DELAYED)
         slot_fault = decode_slot(code, next, &insns[length++]);
+    find_stalls(code, insns, length, start + (guest_addr)length * INSN_BYTES);
     struct block *block = add_block(code, search->region, start, insns, length);
     block->slot_fault = slot_fault;
     return block;

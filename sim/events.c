@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "isa/cycles.h"
+
 static const char *const names[EVENT_KINDS] = {
     [EVENT_INSTRUCTIONS] = "instructions",
     [EVENT_LOADS] = "loads",
@@ -34,7 +36,7 @@ void events_add_insn(struct events *events, const struct insn *insn, uint64_t ti
     events->of[EVENT_CALLS] +=
         insn->flow == FLOW_CALL && !(insn->flags & INSN_CONDITIONAL) ? times : 0;
     events->of[EVENT_SYSCALLS] += insn->flow == FLOW_SYSCALL ? times : 0;
-    events->of[EVENT_CYCLES] += insn->cycles * times;
+    events->of[EVENT_CYCLES] += (cycles_of_insn(insn) + insn->stall) * times;
 }
 
 struct events events_never(void)

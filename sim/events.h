@@ -24,7 +24,8 @@ const char *event_name(enum event_kind kind);
 /* EVENT_KINDS if there is none of that name. */
 enum event_kind event_find(const char *name);
 
-/* Adds what `times` completions of an instruction count, but for a conditional call's call. */
+/* Adds what `times` completions of an instruction count, but for what depends on a branch's
+ * outcome. */
 void events_add_insn(struct events *events, const struct insn *insn, uint64_t times);
 
 /* Limits that are never reached. */

@@ -63,7 +63,8 @@ static void spend_budget(struct core *core, const struct insn *insn, const struc
 {
     struct events events = {0};
     events_add_insn(&events, insn, 1);
-    events.of[EVENT_CALLS] += crossed && edge_is_conditional_call(crossed);
+    if (crossed)
+        events_add_crossing(&events, crossed);
     for (int kind = 0; kind < EVENT_KINDS; kind++)
         if (core->budgeted >> kind & 1)
             core->budget[kind] -= (int32_t)events.of[kind];

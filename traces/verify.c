@@ -49,11 +49,12 @@ static bool check_images(const struct trace *trace, struct error *error)
     return true;
 }
 
+/* Cycles are an estimate, and the release that made the trace may have had another model. */
 static bool check_counts(const struct trace *trace, const char *what, const struct events *found,
                          const struct events *recorded, struct error *error)
 {
     for (int kind = 0; kind < EVENT_KINDS; kind++)
-        if (found->of[kind] != recorded->of[kind])
+        if (kind != EVENT_CYCLES && found->of[kind] != recorded->of[kind])
             return fail(trace, error, "%s with %s %s, but %s were recorded", what,
                         text_count(found->of[kind]).text, event_name(kind),
                         text_count(recorded->of[kind]).text);

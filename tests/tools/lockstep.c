@@ -9,12 +9,14 @@
 
 #include "profiler/profiler.h"
 #include "tests/tools/guest.h"
+#include "tests/tools/step_cycles.h"
 #include "tests/unit/tap_digest.h"
 
 struct reference {
     struct machine *machine;
     struct events events;
     struct stop stop;
+    struct pending_transfer pending;
     bool calling; /* the last instruction was a conditional call that is taken */
 };
 
@@ -32,7 +34,7 @@ static void step(struct reference *reference)
     of[EVENT_BRANCHES] += insn_transfers(&done.insn);
     of[EVENT_CALLS] += (calls && !conditional) + reference->calling;
     of[EVENT_SYSCALLS] += done.insn.flow == FLOW_SYSCALL;
-    of[EVENT_CYCLES] += done.insn.cycles;
+    of[EVENT_CYCLES] += step_cycles(reference->machine, &done, &reference->pending);
     reference->calling = calls && conditional && cpu->in_slot && cpu->taken;
 }
 

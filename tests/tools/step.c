@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "tests/tools/guest.h"
+#include "tests/tools/step_cycles.h"
 
 int main(int argc, char **argv)
 {
@@ -15,6 +16,7 @@ int main(int argc, char **argv)
     const struct isa *isa = machine_isa(machine);
     struct completion done;
     struct stop stop = {0};
+    struct pending_transfer pending = {0};
     while (stop.reason == STOP_NONE) {
         struct place at = machine_place_of(machine, machine_cpu(machine)->pc);
         if (!machine_step(machine, &done, &stop))
@@ -23,8 +25,9 @@ int main(int argc, char **argv)
         const struct procedure *procedure = image_procedure_at(at.image, at.address);
         printf("%s %c %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu32, image_name(at.image),
                access_letters[done.access], done.pc, at.address, procedure->start, done.insn.word);
-        printf(" %u %d %" PRIu64 " %" PRIu64 " %u\n", done.insn.cycles, cpu->in_slot && cpu->taken,
-               cpu->regs[isa->sp] & isa->address_mask, done.address, done.insn.access_size);
+        printf(" %u %d %" PRIu64 " %" PRIu64 " %u\n", step_cycles(machine, &done, &pending),
+               cpu->in_slot && cpu->taken, cpu->regs[isa->sp] & isa->address_mask, done.address,
+               done.insn.access_size);
     }
     machine_destroy(machine);
     return 0;
