@@ -16,7 +16,6 @@ struct profiler {
     struct map surplus;     /* block -> its unfinished activations; see solve.h */
     struct events earlier;  /* the counts at the last reset */
     uint64_t failed_stores; /* in the focus, since then */
-    guest_addr pc;          /* the running thread's, while control has left */
     bool has_entered;       /* and not left */
     bool has_moved;         /* the pc has been set since control last entered */
 };
@@ -173,19 +172,17 @@ static void leave(struct observer *observer, struct cursor at)
     struct profiler *profiler = profiler_of(observer);
     correct_for_break(profiler, at, -1);
     profiler->has_entered = false;
-    profiler->pc = machine_cpu(profiler->machine)->pc;
 }
 
-static void pc_set(struct observer *observer, guest_addr pc, enum diversion why)
+static void pc_set(struct observer *observer, guest_addr from, guest_addr pc, enum diversion why)
 {
     struct profiler *profiler = profiler_of(observer);
     uint64_t now = machine_now(profiler->machine);
     if (why == DIVERSION_HANDLER)
-        calls_enter_handler(profiler->calls, profiler->pc, pc, stack_pointer(profiler), now);
+        calls_enter_handler(profiler->calls, from, pc, stack_pointer(profiler), now);
     else if (why == DIVERSION_RESUME)
         calls_resume(profiler->calls, pc, stack_pointer(profiler), now);
     profiler->has_moved = why == DIVERSION_PLAIN;
-    profiler->pc = pc;
 }
 
 static void drain(struct observer *observer, const struct logs *logs, struct cursor at)
@@ -266,7 +263,6 @@ static void switched(struct observer *observer, const struct thread *from)
     const struct thread *thread = machine_thread(profiler->machine);
     calls_switch(profiler->calls, thread->number, thread->space, thread->processor,
                  machine_now(profiler->machine));
-    profiler->pc = machine_cpu(profiler->machine)->pc;
     profiler->has_moved = false;
 }
 

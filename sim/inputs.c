@@ -93,8 +93,9 @@ static void register_set(struct observer *observer, const struct thread *thread,
                               .number = number, .value = value});
 }
 
-static void pc_set(struct observer *observer, guest_addr pc, enum diversion why)
+static void pc_set(struct observer *observer, guest_addr from, guest_addr pc, enum diversion why)
 {
+    (void)from;
     put_change(observer, (struct entry){why == DIVERSION_PLAIN ? ENTRY_PC : ENTRY_DIVERT,
                                         .address = pc, .how = why});
 }

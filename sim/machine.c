@@ -93,6 +93,7 @@ void machine_divert(struct machine *machine, guest_addr pc, enum diversion why)
     struct core *core = machine->core;
     assert(!machine->in_syscall);
     machine_leave(machine);
+    guest_addr from = core->cpu.pc;
     core->at.block = NULL;
     core->cpu.pc = pc & core->isa->address_mask;
     core->cpu.in_slot = core->cpu.taken = false;
@@ -102,7 +103,7 @@ void machine_divert(struct machine *machine, guest_addr pc, enum diversion why)
     machine->thread->waits = false;
     if (why != DIVERSION_PLAIN)
         core->cpu.link = CPU_NO_LINK;
-    NOTIFY(machine, pc_set, core->cpu.pc, why);
+    NOTIFY(machine, pc_set, from, core->cpu.pc, why);
 }
 
 bool machine_is_waking(const struct machine *machine)

@@ -72,7 +72,7 @@ struct observer {
     void (*memory_changed)(struct observer *self, const struct memory_change *change);
     void (*register_set)(struct observer *self, const struct thread *thread, unsigned number,
                          uint64_t value);
-    void (*pc_set)(struct observer *self, guest_addr pc, enum diversion why);
+    void (*pc_set)(struct observer *self, guest_addr from, guest_addr pc, enum diversion why);
     void (*image_placed)(struct observer *self, const struct placement *placement);
     void (*syscall_started)(struct observer *self);
     void (*syscall_ended)(struct observer *self, const struct stop *stop);

@@ -62,6 +62,7 @@ static struct call_site *site_of(struct counter *counter, const struct span *spa
         .from = place_in(counter, span, exit_pc(span)),
         .pc = exit_pc(span),
         .next = span_end(span),
+        .space = counter->batch.thread->space,
     };
     if (transfer.flow == FLOW_JUMP && !span->indirect) {
         struct place to = locate(counter, span->target);
@@ -80,10 +81,10 @@ static struct span_count count_for(struct counter *counter, const struct span *s
                                .span = *span};
 }
 
-static void tally_return(struct counter *counter, const struct span *syscall, uint64_t count)
+static void tally_return(struct counter *counter, const struct span *syscall, struct place to,
+                         uint64_t count)
 {
-    tally_add_edge(counter->tally, place_in(counter, syscall, exit_pc(syscall)),
-                   locate(counter, span_end(syscall)), false, count);
+    tally_add_edge(counter->tally, place_in(counter, syscall, exit_pc(syscall)), to, false, count);
 }
 
 static void add_to_tally(struct counter *counter, const struct span_count *counted)
@@ -95,7 +96,7 @@ static void add_to_tally(struct counter *counter, const struct span_count *count
         events_add_insn(&counter->events, &span->insns[i], counted->count);
     }
     if (span->length && span->insns[span->length - 1].flow == FLOW_SYSCALL)
-        tally_return(counter, span, counted->count);
+        tally_return(counter, span, counted->to, counted->count);
     if (!span->branch)
         return;
     if (!span->indirect)
@@ -156,6 +157,40 @@ static void tell_listener(struct counter *counter, guest_addr pc, uint64_t now)
         counter->listener(counter->context, locate(counter, pc), calls_depth(counter->calls), now);
 }
 
+static void take_news(struct counter *counter, const struct news *news, uint64_t now)
+{
+    struct calls *calls = counter->calls;
+    const struct thread *thread = &news->thread;
+    counter->batch.placements = news->placements;
+    counter->batch.placement_count = news->placement_count;
+    switch (news->kind) {
+    case NEWS_ARRIVAL:
+        if (news->placements || thread->space == counter->batch.thread->space)
+            calls_arrive(calls, news->at.pc, news->at.sp, now);
+        break;
+    case NEWS_DIVERSION:
+        if (news->how == DIVERSION_HANDLER)
+            calls_enter_handler(calls, news->from, news->at.pc, news->at.sp, now);
+        else if (news->how == DIVERSION_RESUME)
+            calls_resume(calls, news->at.pc, news->at.sp, now);
+        break;
+    case NEWS_START:
+    case NEWS_THREAD:
+        if (news->how == THREAD_FORK || news->how == THREAD_VFORK)
+            calls_fork(calls, thread->number, thread->space);
+        calls_name_thread(calls, thread->number, thread->id, thread->process, thread->name, now);
+        if (thread->ended)
+            calls_end_thread(calls, thread->number);
+        break;
+    case NEWS_SWITCH:
+        calls_switch(calls, thread->number, thread->space, thread->processor, now);
+        break;
+    case NEWS_SPACE_GONE:
+        calls_end_space(calls, news->how);
+        break;
+    }
+}
+
 void counter_add(struct counter *counter, const struct batch *batch)
 {
     counter->batch = *batch;
@@ -165,8 +200,8 @@ void counter_add(struct counter *counter, const struct batch *batch)
         calls_forget_places(counter->calls);
     }
     for (const struct news *news = batch->news; news < batch->news + batch->news_count; news++)
-        if (news->kind == NEWS_ARRIVAL)
-            calls_arrive(counter->calls, news->at.pc, news->at.sp, now);
+        take_news(counter, news, now);
+    counter->batch = *batch;
     if (batch->span_count)
         tell_listener(counter, batch->spans[0]->start, now);
 
@@ -176,7 +211,7 @@ void counter_add(struct counter *counter, const struct batch *batch)
         struct call_site *site = count_span(counter, span);
         now += span->length;
         if (batch->ends_flow) {
-            tally_return(counter, span, (uint64_t)-1);
+            tally_return(counter, span, locate(counter, span->target), (uint64_t)-1);
         } else if (site) {
             calls_cross(counter->calls, site, landing->pc, landing->sp, now);
             tell_listener(counter, landing->pc, now);

@@ -43,15 +43,20 @@ struct traced_placement {
 /* Something that happened between two instructions. */
 struct news {
     enum news_kind {
-        NEWS_ARRIVAL,   /* control came by no edge: `at` is the start of its block */
-        NEWS_DIVERSION, /* the pc was set; `how` is an enum diversion */
-        NEWS_START,     /* the running thread made this one; `how` is an enum thread_start */
-        NEWS_THREAD,    /* this one is first heard of, has new names, or has ended */
-        NEWS_SWITCH,    /* this one runs from here on */
+        NEWS_ARRIVAL,    /* control came by no edge: `at` is the start of its block */
+        NEWS_DIVERSION,  /* the pc was set; `how` is an enum diversion */
+        NEWS_START,      /* the running thread made this one; `how` is an enum thread_start */
+        NEWS_THREAD,     /* this one is first heard of, has new names, or has ended */
+        NEWS_SWITCH,     /* this one runs from here on */
+        NEWS_SPACE_GONE, /* the address space `how` */
     } kind;
     unsigned how;
     struct landing at;
+    guest_addr from;      /* the pc before a diversion */
     struct thread thread; /* the running one, for the first two kinds */
+    /* For those two, of its address space; none if that has gone since. */
+    const struct traced_placement *placements;
+    size_t placement_count;
 };
 
 /* A piece of the stream, all of one thread. Each span in turn takes its `references` from

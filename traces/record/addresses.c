@@ -187,12 +187,14 @@ static void switched(struct observer *observer, const struct thread *from)
     put_running_thread(log_of(observer));
 }
 
-static void pc_set(struct observer *observer, guest_addr pc, enum diversion why)
+static void pc_set(struct observer *observer, guest_addr from, guest_addr pc, enum diversion why)
 {
     struct address_log *log = log_of(observer);
     const struct isa *isa = log->planner.isa;
+    note_placements(log);
     struct buffer *out = add_entry(log, &log->marks, MARK_DIVERSION);
     buffer_put_number(out, why);
+    buffer_put_number(out, from);
     buffer_put_number(out, pc);
     buffer_put_number(out, machine_cpu(log->machine)->regs[isa->sp] & isa->address_mask);
 }

@@ -52,6 +52,10 @@ static bool read_switch_or_start(struct newsdesk *desk, enum mark_kind kind, str
     struct news news = {kind == MARK_START ? NEWS_START : NEWS_SWITCH, .thread = *known};
     if (kind == MARK_START) {
         news.how = (unsigned)reader_below(in, THREAD_STARTS);
+        /* Its description is no news of its own. */
+        const struct news *last = desk->news.count ? &desk->news.items[desk->news.count - 1] : NULL;
+        desk->news.count -=
+            last && last->kind == NEWS_THREAD && last->thread.number == known->number;
         ARRAY_PUSH(desk->news, news);
         return true;
     }
@@ -66,6 +70,7 @@ static bool read_diversion(struct newsdesk *desk, struct reader *in)
 {
     struct news news = {NEWS_DIVERSION, .thread = desk->running};
     news.how = (unsigned)reader_below(in, DIVERSIONS);
+    news.from = reader_number(in);
     news.at.pc = reader_number(in);
     news.at.sp = reader_number(in);
     ARRAY_PUSH(desk->news, news);

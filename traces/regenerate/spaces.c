@@ -14,6 +14,7 @@ void spaces_clear(struct spaces *spaces)
     MAP_EACH (slot, spaces->codes)
         destroy_code(slot->pointer);
     map_clear(&spaces->codes);
+    ARRAY_CLEAR(spaces->gone);
     ARRAY_CLEAR(spaces->pool.free_numbers);
 }
 
@@ -32,8 +33,10 @@ bool spaces_change(struct spaces *spaces, struct reader *in)
     uint64_t space = kind == CHANGE_SPACE_GONE ? address : spaces->changing;
     struct code *code = map_get(&spaces->codes, space, 0);
     if (kind == CHANGE_SPACE_GONE) {
-        if (code)
+        if (code) {
             destroy_code(code);
+            ARRAY_PUSH(spaces->gone, (unsigned)space);
+        }
         map_put(&spaces->codes, space, 0, NULL);
         return true;
     }

@@ -6,9 +6,10 @@
 /* Set the pool's trace, and zero the rest. */
 struct spaces {
     struct code_pool pool;
-    struct map codes;  /* by number: struct code */
-    uint64_t changing; /* the one that changes are of */
-    bool interprets;   /* no slice is translated */
+    struct map codes;     /* by number: struct code */
+    uint64_t changing;    /* the one that changes are of */
+    ARRAY(unsigned) gone; /* for the reader to empty */
+    bool interprets;      /* no slice is translated */
 };
 
 void spaces_clear(struct spaces *spaces);

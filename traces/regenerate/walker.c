@@ -311,6 +311,24 @@ static bool walk(struct walker *walker, uint64_t limit, struct batch *batch)
            (!is_last || has_used_log(walker, stretch->word_count));
 }
 
+static void hand_over_news(struct walker *walker, struct batch *batch)
+{
+    struct newsdesk *desk = &walker->desk;
+    ARRAY_EACH (news, desk->news) {
+        const struct code *code = map_get(&walker->spaces.codes, news->thread.space, 0);
+        if (code) {
+            news->placements = code->placements.items;
+            news->placement_count = code->placements.count;
+        }
+    }
+    ARRAY_EACH (space, walker->spaces.gone)
+        ARRAY_PUSH(desk->news, (struct news){NEWS_SPACE_GONE, .how = *space});
+    batch->thread = &desk->running;
+    batch->news = desk->news.items;
+    batch->news_count = desk->news.count;
+    desk->news.count = walker->spaces.gone.count = 0;
+}
+
 bool walker_run(struct walker *walker, uint64_t limit, struct batch *batch, struct error *error)
 {
     *batch = (struct batch){.first = walker->now,
@@ -321,10 +339,7 @@ bool walker_run(struct walker *walker, uint64_t limit, struct batch *batch, stru
         return false;
     if (!walk(walker, limit, batch))
         return container_malformed(walker->trace->container, walker->stretch->chunk, error);
-    batch->thread = &walker->desk.running;
-    batch->news = walker->desk.news.items;
-    batch->news_count = walker->desk.news.count;
-    walker->desk.news.count = 0;
+    hand_over_news(walker, batch);
     batch->placements = walker->code->placements.items;
     batch->placement_count = walker->code->placements.count;
     batch->placements_changed = walker->code->placements_changed;
