@@ -26,12 +26,13 @@ void inherit_across_exec(struct process *process)
 {
     for (size_t i = 0; i < process->files.table.count; i++)
         if (process->files.table.items[i].close_on_exec)
-            files_close(&process->files, (int64_t)i);
+            files_close(process, (int64_t)i);
+    files_drop_openings(&process->files);
 }
 
 void inherit_drop_files(struct process *process)
 {
-    files_clear(&process->files);
+    files_clear(process);
     paths_clear(&process->paths);
     process->paths = (struct paths){0};
 }

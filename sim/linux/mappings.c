@@ -1,19 +1,17 @@
-/* Keeping shared mappings and their files in step. */
+/* The list of a space's mappings. */
 #include "sim/linux/mappings.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "sim/linux/backing.h"
 #include "sim/linux/process.h"
-
-enum { PIECE_BYTES = 4096 };
 
 bool mappings_copy_in(struct process *process, int host, uint64_t offset, guest_addr start,
                       uint64_t size)
 {
-    uint8_t *data = files_scratch(&process->files, MIN(size, FILE_CHUNK_BYTES));
+    uint8_t *data = files_scratch(process, MIN(size, FILE_CHUNK_BYTES));
     for (uint64_t done = 0; done < size;) {
         ssize_t count =
             pread(host, data, MIN(size - done, FILE_CHUNK_BYTES), (off_t)(offset + done));
@@ -25,47 +23,34 @@ bool mappings_copy_in(struct process *process, int host, uint64_t offset, guest_
     return true;
 }
 
-static bool is_same_file(const struct file *a, const struct file *b)
+static struct mapping part_of(struct mapping whole, guest_addr start, guest_addr end)
 {
-    return a && a->opened.st_dev == b->opened.st_dev && a->opened.st_ino == b->opened.st_ino;
+    whole.offset += start - whole.start;
+    whole.start = start;
+    whole.end = end;
+    return whole;
 }
 
-static uint64_t size_of(const struct mapping *mapping)
+static void hold(const struct mapping *mapping)
 {
-    return mapping->end - mapping->start;
+    if (mapping->file)
+        file_share(mapping->file);
+    if (mapping->backing)
+        mapping->backing->references++;
 }
 
-/* Keeps the part of `whole` from `start` to `end`, whose agreed bytes are copied. */
-static void add_part(struct mappings *mappings, struct mapping whole, guest_addr start,
-                     guest_addr end, const uint8_t *agreed)
+static void release(const struct mapping *mapping)
 {
-    if (start >= end)
-        return;
-    struct mapping part = whole;
-    part.start = start;
-    part.end = end;
-    part.offset += start - whole.start;
-    if (part.file) {
-        file_share(part.file);
-        part.agreed = alloc_copy(agreed + (start - whole.start), end - start);
-        mappings->shared_count++;
-    }
-    ARRAY_PUSH(mappings->list, part);
+    file_release(mapping->file);
+    backing_release(mapping->backing);
 }
 
 void mappings_add(struct process *process, struct mapping mapping)
 {
-    struct mappings *mappings = &process->space->mappings;
-    for (size_t i = 0; mapping.file && i < mappings->list.count; i++) {
-        const struct mapping *other = &mappings->list.items[i];
-        if (is_same_file(other->file, mapping.file) &&
-            other->offset < mapping.offset + size_of(&mapping) &&
-            mapping.offset < other->offset + size_of(other))
-            process_warn(process, "part of a file is mapped shared twice; each mapping sees the "
-                                  "other's stores only after msync");
-    }
-    add_part(mappings, mapping, mapping.start, mapping.end,
-             memory_view(process->memory, mapping.start, size_of(&mapping), 0));
+    if (mapping.start >= mapping.end || (!mapping.file && !mapping.backing))
+        return;
+    hold(&mapping);
+    ARRAY_PUSH(process->space->mappings.list, mapping);
 }
 
 static bool overlaps(const struct mapping *mapping, guest_addr start, uint64_t size)
@@ -81,121 +66,78 @@ const struct mapping *mappings_find(const struct process *process, guest_addr st
     return NULL;
 }
 
-/* On a descriptor that appends, even pwrite does. */
-static bool write_in_place(int host, const uint8_t *data, ssize_t size, off_t offset)
+struct mapping mappings_part(const struct process *process, guest_addr start, uint64_t size)
 {
-    int flags = fcntl(host, F_GETFL);
-    if (flags & O_APPEND)
-        fcntl(host, F_SETFL, flags & ~O_APPEND);
-    bool is_written = pwrite(host, data, size, offset) == size;
-    if (flags & O_APPEND)
-        fcntl(host, F_SETFL, flags);
-    return is_written;
+    const struct mapping *found = mappings_find(process, start, 1);
+    return part_of(found ? *found : (struct mapping){.start = start}, start, start + size);
 }
 
-/* Merges a piece of a mapping with its file: each byte that the guest has changed goes to the file,
- * and if `refresh`, the others come from it. Returns false at the end of the file. */
-static bool merge_piece(struct process *process, const struct mapping *mapping, uint64_t at,
-                        size_t size, bool refresh)
+static void sync_range(struct process *process, guest_addr start, uint64_t size, bool refresh)
 {
-    const uint8_t *memory = memory_view(process->memory, mapping->start + at, size, 0);
-    uint8_t *agreed = mapping->agreed + at, merged[PIECE_BYTES];
-    bool is_changed = memcmp(memory, agreed, size) != 0;
-    if (!is_changed && !refresh)
-        return true;
-    off_t offset = (off_t)(mapping->offset + at);
-    ssize_t count = pread(mapping->file->host, merged, size, offset);
-    if (count <= 0)
-        return false;
-
-    if (is_changed) {
-        for (ssize_t i = 0; i < count; i++)
-            if (memory[i] != agreed[i])
-                merged[i] = memory[i];
-        if (!write_in_place(mapping->file->host, merged, count, offset))
-            process_warn(process, "cannot write a shared mapping back to %s: %s",
-                         mapping->file->path ? mapping->file->path : "its file", strerror(errno));
+    ARRAY_EACH (mapping, process->space->mappings.list) {
+        if (!mapping->backing || !overlaps(mapping, start, size))
+            continue;
+        struct mapping part =
+            part_of(*mapping, MAX(start, mapping->start), MIN(start + size, mapping->end));
+        backing_sync(part.backing, part.offset, part.end - part.start, refresh);
     }
-    if (refresh && memcmp(memory, merged, count) != 0)
-        memory_poke(process->memory, mapping->start + at, merged, count);
-    memcpy(agreed, memory, count);
-    return true;
-}
-
-/* Merges the part of a mapping that lies in a range, where the mapping itself begins at `base`. */
-static void merge(struct process *process, const struct mapping *mapping, uint64_t base,
-                  uint64_t start, uint64_t size, bool refresh)
-{
-    if (!mapping->file)
-        return;
-    uint64_t end = MIN(start + size, base + size_of(mapping));
-    for (uint64_t at = MAX(start, base); at < end; at += PIECE_BYTES)
-        if (!merge_piece(process, mapping, at - base, MIN(end - at, PIECE_BYTES), refresh))
-            break;
-}
-
-void mappings_save_all(struct process *process)
-{
-    ARRAY_EACH (mapping, process->space->mappings.list)
-        merge(process, mapping, 0, 0, size_of(mapping), false);
-}
-
-bool mappings_sync_file(struct process *process, const struct file *file, int64_t offset,
-                        uint64_t size)
-{
-    bool is_mapped = false;
-    /* All are saved before any is refreshed, so that two mappings of one page both end up whole. */
-    for (int refresh = 0; process->space->mappings.shared_count && refresh <= 1; refresh++) {
-        ARRAY_EACH (mapping, process->space->mappings.list) {
-            if (!is_same_file(mapping->file, file))
-                continue;
-            if (offset == FILE_POSITION)
-                offset = lseek(file->host, 0, SEEK_CUR);
-            merge(process, mapping, mapping->offset, offset, size, refresh);
-            is_mapped = true;
-        }
-    }
-    return is_mapped;
 }
 
 void mappings_sync_range(struct process *process, guest_addr start, uint64_t size)
 {
-    ARRAY_EACH (mapping, process->space->mappings.list) {
-        if (!mapping->file || !overlaps(mapping, start, size))
-            continue;
-        guest_addr first = MAX(start, mapping->start), end = MIN(start + size, mapping->end);
-        mappings_sync_file(process, mapping->file,
-                           (int64_t)(mapping->offset + (first - mapping->start)), end - first);
-    }
+    sync_range(process, start, size, true);
 }
 
-static void release(struct mappings *mappings, struct mapping *mapping)
-{
-    mappings->shared_count -= mapping->file != NULL;
-    file_release(mapping->file);
-    free(mapping->agreed);
-}
-
-void mappings_remove(struct process *process, guest_addr start, uint64_t size)
+/* Saves and forgets what is in a range that is about to be unmapped or replaced. */
+static void forget(struct process *process, guest_addr start, uint64_t size)
 {
     struct mappings *mappings = &process->space->mappings;
+    sync_range(process, start, size, false);
     for (size_t i = mappings->list.count; i-- > 0;) {
-        if (!overlaps(&mappings->list.items[i], start, size))
-            continue;
         struct mapping old = mappings->list.items[i];
+        if (!overlaps(&old, start, size))
+            continue;
         mappings->list.items[i] = mappings->list.items[--mappings->list.count];
-        merge(process, &old, old.start, start, size, false);
-        add_part(mappings, old, old.start, start, old.agreed);
-        add_part(mappings, old, start + size, old.end, old.agreed);
-        release(mappings, &old);
+        mappings_add(process, part_of(old, old.start, start));
+        mappings_add(process, part_of(old, start + size, old.end));
+        release(&old);
     }
+}
+
+bool mappings_make(struct process *process, struct mapping mapping, unsigned permissions)
+{
+    struct backing *backing = mapping.backing;
+    uint64_t size = mapping.end - mapping.start;
+    hold(&mapping); /* what it replaces may be of the same file */
+    if (mapping.file && !backing)
+        backings_sync_file(process->system, mapping.file, (int64_t)mapping.offset, size);
+    bool is_made = backing ? memory_share(process->memory, mapping.start, size, permissions,
+                                          backing->segment, mapping.offset)
+                           : memory_map(process->memory, mapping.start, size, permissions);
+    if (is_made) {
+        forget(process, mapping.start, size);
+        mappings_add(process, mapping);
+    }
+    if (is_made && backing) {
+        backing->extent = MAX(backing->extent, mapping.offset + size);
+        backing_sync(backing, mapping.offset, size, true);
+    } else if (is_made && mapping.file &&
+               !mappings_copy_in(process, mapping.file->host, mapping.offset, mapping.start,
+                                 size)) {
+        process_warn(process, "cannot read a file that the guest maps: %s", strerror(errno));
+    }
+    release(&mapping);
+    return is_made;
+}
+
+void mappings_unmap(struct process *process, guest_addr start, uint64_t size)
+{
+    forget(process, start, size);
+    memory_unmap(process->memory, start, size);
 }
 
 void mappings_clear(struct process *process)
 {
-    struct mappings *mappings = &process->space->mappings;
-    mappings_save_all(process);
-    ARRAY_EACH (mapping, mappings->list)
-        release(mappings, mapping);
-    ARRAY_CLEAR(mappings->list);
+    forget(process, 0, UINT64_MAX);
+    ARRAY_CLEAR(process->space->mappings.list);
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <limits.h>
+#include <sys/stat.h>
 
 #include "sim/base/alloc.h"
 #include "sim/base/error.h"
@@ -48,6 +49,7 @@ int paths_find(struct process *process, int64_t folder, const char *path, int64_
 /* Returns a host descriptor. */
 int location_open(const struct process *process, const struct location *location, int flags,
                   unsigned mode);
+int location_status(struct process *process, const struct location *location, struct stat *status);
 void location_close(struct location *location);
 /* The absolute path by which the guest knows an open file. Returns its length. */
 int paths_name_of(const struct process *process, const struct file *file, char path[PATH_MAX]);

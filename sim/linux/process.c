@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "sim/base/text.h"
+#include "sim/linux/backing.h"
 #include "sim/linux/call.h"
 #include "sim/linux/loader.h"
 #include "sim/linux/mistakes.h"
@@ -59,7 +60,7 @@ static struct process *process_of(struct kernel *kernel)
 static void release_host(struct process *process)
 {
     mappings_clear(process);
-    files_clear(&process->files);
+    files_clear(process);
 }
 
 static void serve_syscall(struct kernel *kernel, struct machine *machine, struct stop *stop)
@@ -73,7 +74,7 @@ static void serve_syscall(struct kernel *kernel, struct machine *machine, struct
 static void explain_fault(struct kernel *kernel, struct machine *machine, struct stop *stop)
 {
     (void)machine;
-    mappings_save_all(process_of(kernel));
+    backings_save(process_of(kernel)->system);
     mistakes_explain_fault(process_of(kernel), stop);
 }
 
@@ -82,6 +83,7 @@ static void destroy_process(struct kernel *kernel)
     struct process *process = process_of(kernel);
     release_host(process);
     paths_clear(&process->paths);
+    commons_clear(process->system);
     map_clear(&process->system->warnings);
     map_clear(&process->system->images);
     ARRAY_CLEAR(process->system->running->wait.objects);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/base/map.h"
+#include "sim/linux/commons.h"
 #include "sim/linux/linux.h"
 
 struct system {
@@ -13,6 +14,7 @@ struct system {
     ARRAY(struct task *) tasks;        /* those that have not ended, oldest first */
     struct task *running;
 
+    struct commons commons;
     uint64_t random_state;
     int64_t slept;       /* nanoseconds for which no task ran */
     struct map images;   /* by file */

@@ -1,140 +1,133 @@
-/* Reading and writing each kind of file. */
-#include <fcntl.h>
-#include <poll.h>
+/* Scattering, gathering, and going on with a write after a wait. */
+#include "sim/linux/transfer.h"
+
 #include <string.h>
-#include <unistd.h>
+#include <sys/socket.h>
 
-#include "sim/linux/calls/calls.h"
+enum { TRANSFER_BYTES_MAX = 0x7ffff000 };
 
-static int wait_until_ready(const struct file *file, short event)
+/* Adds as much of a buffer as the guest may access. Returns whether that was all of it. */
+static bool add_span(const struct process *process, struct spans *spans, struct span buffer,
+                     unsigned permission)
 {
-    struct pollfd request = {.fd = file->host, .events = event};
-    return (int)host_result(poll(&request, 1, -1));
+    guest_addr start = buffer.start, end = start;
+    guest_addr wanted = start + MIN(buffer.size, TRANSFER_BYTES_MAX - spans->size);
+    while (end < wanted && memory_flags_at(process->memory, end) & permission)
+        end = MIN(wanted, process_page_up(process, end + 1));
+    if (end > start)
+        spans->items[spans->count++] = (struct span){start, end - start};
+    spans->size += end - start;
+    return end - start == buffer.size;
 }
 
-/* Reads or writes once. Where a pipe of the guest's own would block, this gives -EDEADLK. */
-static int64_t move_bytes(const struct file *file, bool writing, const struct iovec *parts,
-                          int count, int64_t offset)
+int spans_of_buffer(const struct call *call, struct span buffer, unsigned permission,
+                    struct spans *spans)
 {
-    int flags = file->kind == FILE_PIPE ? fcntl(file->host, F_GETFL) : 0;
-    bool could_hang = file->kind == FILE_PIPE && !(flags & O_NONBLOCK);
-    if (could_hang)
-        fcntl(file->host, F_SETFL, flags | O_NONBLOCK);
-    int64_t result = host_result(
-        offset == FILE_POSITION ? (writing ? writev : readv)(file->host, parts, count)
-                                : (writing ? pwritev : preadv)(file->host, parts, count, offset));
-    if (could_hang)
-        fcntl(file->host, F_SETFL, flags);
-    return could_hang && result == -EAGAIN ? -EDEADLK : result;
+    spans->count = 0;
+    spans->size = 0;
+    return add_span(call->process, spans, buffer, permission) || spans->size ? 0 : -EFAULT;
 }
 
-/* Only the end of the input makes a read short, however the host hands the bytes over. */
-static int64_t read_stream(struct file *file, uint8_t *data, size_t size)
+int spans_of_vector(const struct call *call, guest_addr vector, int64_t count, unsigned permission,
+                    struct spans *spans)
 {
-    struct buffer *ahead = &file->ahead;
-    while (ahead->size < size && !file->ended) {
-        int64_t count = host_result(read(file->host, data, size - ahead->size));
-        if (count == -EAGAIN) {
-            TRY(wait_until_ready(file, POLLIN));
-            continue;
-        }
-        TRY(count);
-        buffer_put(ahead, data, count);
-        file->ended = count == 0;
+    const struct layout *layout = &call->abi->layouts[LAYOUT_IOVEC];
+    if (count < 0 || count > SPANS_MAX)
+        return -EINVAL;
+    spans->count = 0;
+    spans->size = 0;
+    for (int64_t i = 0; i < count; i++) {
+        int64_t fields[FIELDS_MAX] = {0};
+        TRY(call_get_struct(call, vector + i * layout->size, layout, fields));
+        struct span buffer = {fields[IOV_BASE], fields[IOV_LEN]};
+        if (!add_span(call->process, spans, buffer, permission))
+            return spans->size ? 0 : -EFAULT;
     }
-    size = MIN(size, ahead->size);
-    if (size) {
-        memcpy(data, ahead->data, size);
-        ahead->size -= size;
-        memmove(ahead->data, ahead->data + size, ahead->size);
-    }
-    return (int64_t)size;
-}
-
-static int check_stream(const struct file *file, int access, int64_t offset)
-{
-    if (file->kind != FILE_STREAM)
-        return 0;
-    if (offset != FILE_POSITION)
-        return -ESPIPE;
-    return file->access == access ? 0 : -EBADF;
-}
-
-int64_t file_read(struct call *call, struct file *file, uint8_t *data, size_t size, int64_t offset)
-{
-    TRY(check_stream(file, O_RDONLY, offset));
-    if (file->was_read)
-        *file->was_read = true;
-    if (file->kind == FILE_STREAM)
-        return read_stream(file, data, size);
-    if (file->kind == FILE_RANDOM) {
-        process_random_bytes(call->process, data, size);
-        return (int64_t)size;
-    }
-    mappings_sync_file(call->process, file, offset, size);
-    int64_t count = move_bytes(file, false, &(struct iovec){data, size}, 1, offset);
-    return count == -EDEADLK ? call_refuse_to_hang(call) : count;
-}
-
-static void skip_bytes(struct iovec *parts, int count, size_t size)
-{
-    for (int i = 0; i < count && size; i++) {
-        size_t skipped = MIN(size, parts[i].iov_len);
-        parts[i].iov_base = (uint8_t *)parts[i].iov_base + skipped;
-        parts[i].iov_len -= skipped;
-        size -= skipped;
-    }
-}
-
-/* Writes on from byte `*done` of the parts, until all `size` are out or the host fails. */
-static int write_all(const struct machine *machine, const struct file *file, struct iovec *parts,
-                     int count, int64_t offset, uint64_t size, uint64_t *done)
-{
-    skip_bytes(parts, count, *done);
-    do {
-        int64_t at = offset == FILE_POSITION ? offset : offset + (int64_t)*done;
-        int64_t written = move_bytes(file, true, parts, count, at);
-        if (written == -EAGAIN && file->kind == FILE_STREAM) {
-            TRY(wait_until_ready(file, POLLOUT));
-            continue;
-        }
-        if (written <= 0)
-            return (int)written;
-        skip_bytes(parts, count, written);
-        *done += written;
-        /* The host reports an interruption after some bytes as a short write, not as EINTR. */
-        if (*done < size && machine_is_interrupted(machine))
-            return -EINTR;
-    } while (*done < size);
     return 0;
 }
 
-int64_t file_write(struct call *call, struct file *file, struct iovec *parts, int count,
-                   int64_t offset)
+/* Copies to or from the spans, from position `at` of them on. */
+static void copy(struct process *process, const struct spans *spans, uint64_t at, uint8_t *data,
+                 uint64_t size, bool to_guest)
 {
-    TRY(check_stream(file, O_WRONLY, offset));
-    struct process *process = call->process;
-    struct files *files = &process->files;
-    uint64_t size = 0, now = machine_now(process->machine);
-    for (int i = 0; i < count; i++)
-        size += parts[i].iov_len;
+    for (const struct span *span = spans->items; size; span++) {
+        if (at >= span->size) {
+            at -= span->size;
+            continue;
+        }
+        uint64_t part = MIN(size, span->size - at);
+        if (to_guest)
+            memory_write(process->memory, span->start + at, data, part);
+        else
+            memory_read(process->memory, span->start + at, data, part);
+        data += part;
+        size -= part;
+        at = 0;
+    }
+}
 
-    /* Ctrl-C must not show as a short write, so the next try goes on where this one stopped. */
-    uint64_t done = files->written_at_event == now ? MIN(files->written, size) : 0;
-    bool is_mapped = mappings_sync_file(process, file, offset, size);
-    int failure = write_all(process->machine, file, parts, count, offset, size, &done);
-    /* Only now is it known where an appending write went. */
-    if (is_mapped && offset == FILE_POSITION)
-        offset = lseek(file->host, 0, SEEK_CUR) - (int64_t)done;
-    mappings_sync_file(process, file, offset, done);
-    files->written = done;
-    files->written_at_event = now;
+static int64_t offset_after(struct transfer how, uint64_t done)
+{
+    return how.offset == FILE_POSITION ? FILE_POSITION : (int64_t)(how.offset + done);
+}
 
-    if (failure == -EINTR)
-        return failure;
-    if (failure == -EDEADLK)
-        return call_refuse_to_hang(call);
-    if (failure == -EPIPE)
-        TRY(signals_break_pipe(call, file->kind == FILE_PIPE));
-    return done ? (int64_t)done : failure;
+int64_t transfer_in(struct call *call, struct file *file, const struct spans *spans,
+                    struct transfer how)
+{
+    /* A pipe or a socket is read in one step, so that it sees how much is wanted. */
+    mode_t mode = file->opened.st_mode;
+    uint64_t chunk = S_ISFIFO(mode) || S_ISSOCK(mode) ? spans->size : FILE_CHUNK_BYTES;
+    for (uint64_t done = 0;;) {
+        struct transfer step = how;
+        step.size = MIN(chunk, spans->size - done);
+        step.data = files_scratch(call->process, step.size);
+        step.offset = offset_after(how, done);
+        int64_t count = file_read(call, file, &step);
+        if (count < 0 && done)
+            return (int64_t)done;
+        if (count == -EAGAIN && !(how.flags & MSG_DONTWAIT))
+            return file_wait(call, file, POLLIN);
+        TRY(count);
+        /* With MSG_TRUNC, the count is of the whole datagram. */
+        copy(call->process, spans, done, step.data, MIN((uint64_t)count, step.size), true);
+        done += count;
+        if ((uint64_t)count < step.size || done >= spans->size)
+            return (int64_t)done;
+    }
+}
+
+/* The bytes from position `at` of the spans on, or a chunk of them. */
+static void gather(struct process *process, const struct spans *spans, uint64_t at,
+                   struct transfer *step)
+{
+    step->size = spans->size - at;
+    if (spans->count == 1) {
+        step->data =
+            (uint8_t *)memory_view(process->memory, spans->items[0].start + at, step->size, 0);
+        return;
+    }
+    step->size = MIN(step->size, FILE_CHUNK_BYTES);
+    step->data = files_scratch(process, step->size);
+    copy(process, spans, at, step->data, step->size, false);
+}
+
+int64_t transfer_out(struct call *call, struct file *file, const struct spans *spans,
+                     struct transfer how)
+{
+    /* Neither a wait nor Ctrl-C may show as a short write, so the next try goes on from here. */
+    uint64_t *done = &call->task->wait.progress;
+    *done = MIN(*done, spans->size);
+    int64_t count = 0;
+    do {
+        struct transfer step = how;
+        gather(call->process, spans, *done, &step);
+        step.offset = offset_after(how, *done);
+        step.envelope = *done ? NULL : how.envelope;
+        count = file_write(call, file, &step);
+        *done += MAX(count, 0);
+    } while (count > 0 && *done < spans->size);
+
+    if (count == -EAGAIN && !(how.flags & MSG_DONTWAIT))
+        count = file_wait(call, file, POLLOUT);
+    return count == -EWAITING || count == -EINTR || !*done ? count : (int64_t)*done;
 }

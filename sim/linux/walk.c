@@ -7,7 +7,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "sim/linux/call.h"
+#include "sim/linux/kinds/kinds.h"
 
 enum { LINKS_MAX = 40 };
 
@@ -300,4 +300,16 @@ int location_open(const struct process *process, const struct location *location
         return -EACCES;
     }
     return host;
+}
+
+int location_status(struct process *process, const struct location *location, struct stat *status)
+{
+    (void)process;
+    if (!location->file || location->nofollow)
+        return (int)host_result(
+            fstatat(location->folder, location->name, status, location->nofollow));
+    *status = location->file->opened;
+    return location->file->kind == &host_kind
+               ? (int)host_result(fstat(location->file->host, status))
+               : 0;
 }

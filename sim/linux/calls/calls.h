@@ -9,10 +9,15 @@ const struct syscall *calls_find(const char *name);
 
 /* io.c */
 syscall_handler sys_read, sys_pread, sys_readv, sys_preadv, sys_write, sys_pwrite, sys_writev,
-    sys_pwritev, sys_lseek, sys_llseek, sys_sendfile, sys_sendfile64, sys_copy_file_range;
+    sys_pwritev, sys_lseek, sys_llseek, sys_sendfile, sys_sendfile64, sys_copy_file_range,
+    sys_splice;
 /* descriptors.c */
 syscall_handler sys_openat, sys_creat, sys_memfd_create, sys_close, sys_close_range, sys_dup,
-    sys_dup2, sys_dup3, sys_pipe2, sys_pipe_in_registers, sys_fcntl, sys_flock;
+    sys_dup2, sys_dup3, sys_fcntl;
+/* In ../kinds, each beside its kind of file; and ../locks.c */
+syscall_handler sys_pipe2, sys_pipe_in_registers, sys_eventfd, sys_timerfd_create,
+    sys_timerfd_gettime, sys_timerfd_settime, sys_signalfd, sys_epoll_create, sys_epoll_create1,
+    sys_epoll_ctl, sys_epoll_wait, sys_flock;
 /* names.c */
 syscall_handler sys_mkdirat, sys_mknodat, sys_unlinkat, sys_renameat, sys_linkat, sys_symlinkat,
     sys_readlinkat, sys_chdir, sys_getcwd, sys_umask, sys_getdents64;
@@ -21,12 +26,17 @@ syscall_handler sys_fstatat, sys_statx, sys_statfs, sys_statfs64, sys_faccessat,
     sys_fchownat, sys_utimensat, sys_utime, sys_truncate, sys_ftruncate, sys_fallocate, sys_fsync,
     sys_sync;
 /* poll.c */
-syscall_handler sys_poll, sys_ppoll, sys_select;
+syscall_handler sys_poll, sys_select;
+/* Takes milliseconds, or a pointer if the row has a layout. It may give WAIT_FOREVER. */
+int64_t poll_get_timeout(const struct call *call, int64_t argument);
 /* terminal.c */
 syscall_handler sys_ioctl;
 /* memory.c */
 syscall_handler sys_brk, sys_mmap, sys_mmap2, sys_munmap, sys_mremap, sys_mprotect, sys_madvise,
     sys_msync, sys_mincore;
+/* Returns the address for a new mapping, or minus an errno. */
+int64_t memory_choose_address(const struct process *process, guest_addr wish, uint64_t size,
+                              bool is_fixed);
 /* time.c */
 syscall_handler sys_time, sys_gettimeofday, sys_clock_gettime, sys_clock_getres,
     sys_clock_nanosleep, sys_times, sys_getrusage;

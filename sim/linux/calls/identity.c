@@ -177,7 +177,7 @@ int64_t sys_getrandom(struct call *call)
         return -EFAULT;
     for (uint64_t done = 0; done < size; done += FILE_CHUNK_BYTES) {
         size_t part = MIN(size - done, FILE_CHUNK_BYTES);
-        uint8_t *bytes = files_scratch(&process->files, part);
+        uint8_t *bytes = files_scratch(process, part);
         process_random_bytes(process, bytes, part);
         memory_write(process->memory, start + done, bytes, part);
     }

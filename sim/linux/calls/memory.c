@@ -4,9 +4,10 @@
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 
+#include "sim/linux/backing.h"
 #include "sim/linux/calls/calls.h"
 
-enum { MMAP2_UNIT = 4096, ZERO_MAJOR = 1, ZERO_MINOR = 5, SHARED_GIGABYTES_MAX = 2 };
+enum { MMAP2_UNIT = 4096, ZERO_MAJOR = 1, ZERO_MINOR = 5 };
 enum { MAPPINGS_MAX = 65530 }; /* Linux's vm.max_map_count */
 
 static_assert(PROT_READ == MEMORY_READ && PROT_WRITE == MEMORY_WRITE && PROT_EXEC == MEMORY_EXEC,
@@ -45,12 +46,6 @@ static bool cannot_split_at(const struct process *process, guest_addr address)
     return has_most_mappings(process) && before && before == after;
 }
 
-static void unmap(struct process *process, guest_addr start, uint64_t size)
-{
-    mappings_remove(process, start, size);
-    memory_unmap(process->memory, start, size);
-}
-
 /* end. It returns the end of the heap, whether or not that could be moved. */
 int64_t sys_brk(struct call *call)
 {
@@ -65,13 +60,12 @@ int64_t sys_brk(struct call *call)
     if (new > old)
         memory_map(process->memory, old, new - old, MEMORY_READ | MEMORY_WRITE);
     else if (new < old)
-        unmap(process, new, old - new);
+        mappings_unmap(process, new, old - new);
     process->space->heap_end = wanted;
     return (int64_t)wanted;
 }
 
-/* Returns the address for a new mapping, or minus an errno. */
-static int64_t choose_address(const struct process *process, guest_addr wish, uint64_t size,
+int64_t memory_choose_address(const struct process *process, guest_addr wish, uint64_t size,
                               bool is_fixed)
 {
     const struct abi *abi = process->abi;
@@ -90,9 +84,10 @@ static int64_t choose_address(const struct process *process, guest_addr wish, ui
     return wish && may_grow_by(process, size) ? (int64_t)wish : -ENOMEM;
 }
 
-static bool is_writable(const struct file *file)
+static bool is_sealed(const struct file *file)
 {
-    return (fcntl(file->host, F_GETFL) & O_ACCMODE) == O_RDWR;
+    int seals = fcntl(file->host, F_GET_SEALS);
+    return seals > 0 && seals & (F_SEAL_WRITE | F_SEAL_FUTURE_WRITE);
 }
 
 /* Finds the file to map, which is NULL for /dev/zero. */
@@ -106,37 +101,32 @@ static int get_mapped_file(const struct call *call, bool stores_reach_it, struct
         *file = NULL;
         return 0;
     }
-    if (!S_ISREG(status->st_mode))
+    if (!S_ISREG(status->st_mode) || (*file)->host < 0)
         return -ENODEV;
-    int flags = fcntl((*file)->host, F_GETFL);
-    if (flags & O_PATH)
+    if ((*file)->flags & O_PATH)
         return -EBADF;
-    if ((flags & O_ACCMODE) == O_WRONLY || (stores_reach_it && !is_writable(*file)))
+    if (!file_allows(*file, O_RDONLY) || (stores_reach_it && !file_allows(*file, O_WRONLY)))
         return -EACCES;
-    return 0;
+    return stores_reach_it && is_sealed(*file) ? -EPERM : 0;
 }
 
-/* Maps the range, with the file's bytes if there is a file. */
-static void fill(struct process *process, struct mapping mapping, const struct file *file,
-                 unsigned permissions)
+static int make(struct process *process, struct mapping mapping, unsigned permissions)
 {
     uint64_t size = mapping.end - mapping.start;
-    mappings_remove(process, mapping.start, size);
-    if (file)
-        mappings_sync_file(process, file, (int64_t)mapping.offset, size);
-    memory_map(process->memory, mapping.start, size, permissions);
-    if (file && !mappings_copy_in(process, file->host, mapping.offset, mapping.start, size))
-        process_warn(process, "cannot read a file that the guest maps: %s", strerror(errno));
+    if (mapping.backing && mapping.offset + size > mapping.backing->segment->size)
+        return -ENOMEM;
+    return mappings_make(process, mapping, permissions) ? 0 : -ENOMEM;
 }
 
-/* A shared mapping of a file costs qsim a copy of all of it, however little the guest touches. */
-static int check_shared_size(struct process *process, uint64_t size)
+static int make_shared(struct process *process, struct mapping mapping, unsigned permissions)
 {
-    if (size <= (uint64_t)SHARED_GIGABYTES_MAX << 30)
-        return 0;
-    process_warn(process, "a shared mapping of a file may have %d GB at most; it returns ENOMEM",
-                 SHARED_GIGABYTES_MAX);
-    return -ENOMEM;
+    struct file *file = mapping.file;
+    mapping.is_read_only = file && (!file_allows(file, O_WRONLY) || is_sealed(file));
+    mapping.backing = file ? backing_of_file(process->system, file)
+                           : backing_create(process->system, mapping.end - mapping.start);
+    int result = mapping.backing ? make(process, mapping, permissions) : -ENOMEM;
+    backing_release(mapping.backing);
+    return result;
 }
 
 static int64_t map(struct call *call, int64_t offset)
@@ -151,22 +141,14 @@ static int64_t map(struct call *call, int64_t offset)
     struct file *file = NULL;
     if (!(flags & MAP_ANONYMOUS))
         TRY(get_mapped_file(call, is_shared && permissions & MEMORY_WRITE, &file));
-    int64_t start =
-        choose_address(process, call->args[0], size, flags & (MAP_FIXED | MAP_FIXED_NOREPLACE));
+    int64_t start = memory_choose_address(process, call->args[0], size,
+                                          flags & (MAP_FIXED | MAP_FIXED_NOREPLACE));
     TRY(start);
     if (flags & MAP_FIXED_NOREPLACE && !memory_is_free(process->memory, start, size))
         return -EEXIST;
-    if (file && is_shared)
-        TRY(check_shared_size(process, size));
 
-    struct mapping mapping = {.start = start,
-                              .end = start + size,
-                              .is_copy = file && !is_shared,
-                              .file = is_shared ? file : NULL,
-                              .offset = offset};
-    fill(process, mapping, file, permissions);
-    if (file || is_shared)
-        mappings_add(process, mapping);
+    struct mapping mapping = {start, start + size, file, .offset = file ? offset : 0};
+    TRY((is_shared ? make_shared : make)(process, mapping, permissions));
     libraries_note_mapping(process, file, offset,
                            (struct memory_range){mapping.start, mapping.end, permissions});
     return start;
@@ -192,7 +174,7 @@ int64_t sys_munmap(struct call *call)
         return -EINVAL;
     if (cannot_split_at(process, call->args[0]) && cannot_split_at(process, call->args[0] + size))
         return -ENOMEM;
-    unmap(process, call->args[0], size);
+    mappings_unmap(process, call->args[0], size);
     return 0;
 }
 
@@ -207,84 +189,108 @@ static int64_t get_range(const struct call *call)
                                                                               : -ENOMEM;
 }
 
-/* Copies into fresh memory. Pages of zeros are left out, so they cost no memory and no log. */
+/* Copies the pages that differ. So those of zeros cost no memory and no log. */
 static void copy_pages(struct process *process, guest_addr from, guest_addr to, uint64_t size)
 {
     uint64_t page = memory_page_size(process->memory);
     for (uint64_t at = 0; at < size; at += page) {
         const uint8_t *bytes = memory_view(process->memory, from + at, page, 0);
-        if (bytes[0] || memcmp(bytes, bytes + 1, page - 1) != 0)
+        if (memcmp(bytes, memory_view(process->memory, to + at, page, 0), page) != 0)
             memory_poke(process->memory, to + at, bytes, page);
     }
 }
 
-/* Makes the `old_size` bytes at `old` into `size` bytes at `start`. That is either the same address
- * with a larger size, or a range apart from the old one. */
-static void remap(struct process *process, guest_addr old, uint64_t old_size, guest_addr start,
-                  uint64_t size)
+static unsigned permissions_at(const struct process *process, guest_addr address)
 {
-    unsigned permissions = memory_flags_at(process->memory, old) & MEMORY_PERMISSIONS;
-    const struct mapping *found = mappings_find(process, old, 1);
-    struct mapping mapping = found ? *found : (struct mapping){0};
-    uint64_t kept = start == old ? old_size : 0;
-    mapping.offset += old - mapping.start + kept;
-    mapping.start = start + kept;
-    mapping.end = start + size;
-    if (mapping.file)
-        file_share(mapping.file);
-
-    fill(process, mapping, mapping.file, permissions);
-    if (start != old) {
-        if (!mapping.file)
-            copy_pages(process, old, start, MIN(old_size, size));
-        unmap(process, old, old_size);
-    }
-    if (found)
-        mappings_add(process, mapping);
-    file_release(mapping.file);
+    return memory_flags_at(process->memory, address) & MEMORY_PERMISSIONS;
 }
 
-/* address, old size, new size, flags, new address */
+static bool is_placed(const struct process *process, guest_addr start, guest_addr end)
+{
+    size_t count = 0;
+    const struct placement *placements = machine_placements(process->machine, &count);
+    for (size_t i = 0; i < count; i++)
+        if (start < placements[i].end && placements[i].start < end)
+            return true;
+    return false;
+}
+
+/* Makes private pages what they were when first mapped: zeros, or their file's bytes. */
+static void discard(struct process *process, guest_addr start, guest_addr end)
+{
+    uint64_t page = memory_page_size(process->memory);
+    while (start < end) {
+        const struct mapping *mapping = mappings_find(process, start, 1);
+        guest_addr limit = mapping ? MIN(end, mapping->end) : end, at = start + page;
+        ARRAY_EACH (other, process->space->mappings.list)
+            limit = other->start > start ? MIN(limit, other->start) : limit;
+        while (at < limit && permissions_at(process, at) == permissions_at(process, start))
+            at += page;
+        /* Mapping an image's pages afresh would take them from it. */
+        if (!(mapping && mapping->backing) && !is_placed(process, start, at))
+            mappings_make(process, mappings_part(process, start, at - start),
+                          permissions_at(process, start));
+        start = at;
+    }
+}
+
+static int64_t move(struct call *call, guest_addr old, uint64_t old_size, uint64_t size)
+{
+    struct process *process = call->process;
+    int64_t flags = call->args[3];
+    guest_addr wish = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? call->args[4] : 0;
+    int64_t start = memory_choose_address(process, wish, size, flags & MREMAP_FIXED);
+    TRY(start);
+    if ((guest_addr)start < old + MAX(old_size, 1) && old < start + size)
+        return -EINVAL;
+    struct mapping mapping = mappings_part(process, old, size);
+    mapping.start = start;
+    mapping.end = start + size;
+    TRY(make(process, mapping, permissions_at(process, old)));
+    if (!mapping.backing)
+        copy_pages(process, old, start, MIN(old_size, size));
+    if (flags & MREMAP_DONTUNMAP)
+        discard(process, old, old + old_size);
+    else if (old_size)
+        mappings_unmap(process, old, old_size);
+    return start;
+}
+
+/* address, old size, new size, flags, new address. With an old size of 0, it maps shared memory a
+ * second time. */
 int64_t sys_mremap(struct call *call)
 {
     struct process *process = call->process;
     guest_addr old = call->args[0];
     int64_t old_size = get_range(call), flags = call->args[3];
     int64_t size = (int64_t)process_page_up(process, call->args[2]);
-    bool is_fixed = flags & MREMAP_FIXED;
-    if (old_size == -ENOMEM)
-        return -EFAULT;
-    if (old_size <= 0 || !size || flags & ~(MREMAP_MAYMOVE | MREMAP_FIXED) || flags == MREMAP_FIXED)
+    bool must_move = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP);
+    if (old_size == -EINVAL || !size ||
+        flags & ~(MREMAP_MAYMOVE | MREMAP_FIXED | MREMAP_DONTUNMAP) ||
+        (must_move && !(flags & MREMAP_MAYMOVE)) || (flags & MREMAP_DONTUNMAP && size != old_size))
         return -EINVAL;
+    if (old_size < 0 || !memory_flags_at(process->memory, old))
+        return -EFAULT;
     if (!is_inside(process, 0, size))
         return -ENOMEM;
-    if (size <= old_size && !is_fixed) {
+    if (!old_size && !mappings_part(process, old, size).backing)
+        return -EINVAL;
+    if (size <= old_size && !must_move) {
         if (size < old_size && cannot_split_at(process, old + old_size))
             return -ENOMEM;
         if (size < old_size)
-            unmap(process, old + size, old_size - size);
+            mappings_unmap(process, old + size, old_size - size);
         return (int64_t)old;
     }
-    const struct mapping *mapping = mappings_find(process, old, 1);
-    if (size > old_size && mapping && mapping->is_copy) {
-        process_warn(process, "mremap cannot grow a private mapping of a file; it returns ENOMEM");
-        return -ENOMEM;
-    }
-    if (mapping && mapping->file)
-        TRY(check_shared_size(process, size));
+    if (must_move || old + size > call->abi->mmap_top || !may_grow_by(process, size - old_size) ||
+        !memory_is_free(process->memory, old + old_size, size - old_size))
+        return flags & MREMAP_MAYMOVE ? move(call, old, old_size, size) : -ENOMEM;
 
-    int64_t start = (int64_t)old;
-    if (is_fixed || old + size > call->abi->mmap_top || !may_grow_by(process, size - old_size) ||
-        !memory_is_free(process->memory, old + old_size, size - old_size)) {
-        if (!(flags & MREMAP_MAYMOVE))
-            return -ENOMEM;
-        start = choose_address(process, is_fixed ? call->args[4] : 0, size, is_fixed);
-        TRY(start);
-        if (start < (int64_t)old + old_size && (int64_t)old < start + size)
-            return -EINVAL;
-    }
-    remap(process, old, old_size, start, size);
-    return start;
+    struct mapping more = mappings_part(process, old, size);
+    more.start += old_size;
+    more.offset += old_size;
+    TRY(make(process, more, permissions_at(process, old)));
+    return (int64_t)old;
 }
 
 /* address, size, protection */
@@ -297,8 +303,8 @@ int64_t sys_mprotect(struct call *call)
         return size;
     guest_addr end = start + size;
     ARRAY_EACH (mapping, process->space->mappings.list)
-        if (call->args[2] & PROT_WRITE && mapping->file && mapping->start < end &&
-            start < mapping->end && !is_writable(mapping->file))
+        if (call->args[2] & PROT_WRITE && mapping->is_read_only && mapping->start < end &&
+            start < mapping->end)
             return -EACCES;
     /* This is how a dynamic loader makes the whole stack executable. */
     if (call->args[2] & PROT_GROWSDOWN)
@@ -308,35 +314,13 @@ int64_t sys_mprotect(struct call *call)
     return memory_protect(process->memory, start, end - start, call->args[2]) ? 0 : -ENOMEM;
 }
 
-static bool is_private_anonymous(const struct process *process, guest_addr page)
-{
-    size_t count = 0;
-    const struct placement *placements = machine_placements(process->machine, &count);
-    for (size_t i = 0; i < count; i++)
-        if (page >= placements[i].start && page < placements[i].end)
-            return false;
-    return !mappings_find(process, page, 1);
-}
-
-/* address, size, advice. Only MADV_DONTNEED shows: anonymous memory reads as zeros after it. */
+/* address, size, advice. Only MADV_DONTNEED shows. */
 int64_t sys_madvise(struct call *call)
 {
-    struct process *process = call->process;
     int64_t size = get_range(call);
-    if (size <= 0 || call->args[2] != MADV_DONTNEED)
-        return MIN(size, 0);
-    uint64_t page = memory_page_size(process->memory);
-    for (guest_addr start = call->args[0], end = start + size; start < end;) {
-        unsigned permissions = memory_flags_at(process->memory, start) & MEMORY_PERMISSIONS;
-        guest_addr at = start;
-        while (at < end && is_private_anonymous(process, at) &&
-               (memory_flags_at(process->memory, at) & MEMORY_PERMISSIONS) == permissions)
-            at += page;
-        if (at > start)
-            memory_map(process->memory, start, at - start, permissions);
-        start = MAX(at, start + page);
-    }
-    return 0;
+    if (size > 0 && call->args[2] == MADV_DONTNEED)
+        discard(call->process, call->args[0], call->args[0] + size);
+    return MIN(size, 0);
 }
 
 /* address, size */
@@ -354,6 +338,6 @@ int64_t sys_mincore(struct call *call)
     int64_t size = get_range(call);
     TRY(size);
     size_t pages = (size_t)size >> call->process->isa->page_bits;
-    uint8_t *bytes = memset(files_scratch(&call->process->files, pages), 1, pages);
+    uint8_t *bytes = memset(files_scratch(call->process, pages), 1, pages);
     return call_put_bytes(call, call->args[2], bytes, pages);
 }

@@ -151,7 +151,7 @@ static int compare_entries(const void *a, const void *b)
  * whole folder is read at once, and sorted. */
 static int list_folder(struct process *process, struct file *file)
 {
-    char *data = (char *)files_scratch(&process->files, FILE_CHUNK_BYTES);
+    char *data = (char *)files_scratch(process, FILE_CHUNK_BYTES);
     lseek(file->host, 0, SEEK_SET);
     for (;;) {
         int64_t size = host_result(getdents64(file->host, data, FILE_CHUNK_BYTES));

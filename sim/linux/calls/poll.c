@@ -4,7 +4,7 @@
 
 #include "sim/linux/calls/calls.h"
 
-enum { FOREVER = -1, MILLISECOND = NANOSECONDS / 1000 };
+enum { MILLISECOND = NANOSECONDS / 1000 };
 
 /* struct pollfd, which is the same on every ABI. */
 enum { POLL_FD, POLL_EVENTS, POLL_RESULTS };
@@ -20,49 +20,52 @@ static const struct {
 } select_sets[SETS] = {
     {POLLIN, POLLIN | POLLHUP | POLLERR}, {POLLOUT, POLLOUT | POLLERR}, {POLLPRI, POLLPRI}};
 
-/* The answer for a descriptor that the host need not be asked about. */
-static short known_events(const struct file *file, struct pollfd request)
+/* Returns how many of the guest's descriptors are ready, or wait_block's result. `overlooked` are
+ * the events that end no wait for a descriptor which is not asked to be readable. */
+static int wait_for(struct call *call, struct pollfd *requests, size_t count, int64_t timeout,
+                    unsigned overlooked)
 {
-    if (!file)
-        return request.fd < 0 ? 0 : POLLNVAL;
-    if (file->kind != FILE_STREAM)
-        return 0;
-    int ready = file->access == O_RDONLY ? POLLIN | POLLRDNORM : POLLOUT | POLLWRNORM;
-    return (short)(request.events & ready);
-}
-
-/* Polls the guest's descriptors for the host's events, and returns how many are ready. Real time
- * passes only if something outside the guest could end the wait; the guest's, only on a timeout. */
-static int wait_for(struct call *call, struct pollfd *requests, size_t count, int64_t timeout)
-{
-    struct pollfd host[GUEST_FILES_MAX];
-    bool is_outside = false, is_answered = false;
-    for (size_t i = 0; i < count; i++) {
-        const struct file *file = files_get(&call->process->files, requests[i].fd);
-        bool asks_host = file && file->kind != FILE_STREAM;
-        requests[i].revents = known_events(file, requests[i]);
-        host[i] = (struct pollfd){.fd = asks_host ? file->host : -1, .events = requests[i].events};
-        is_outside |= asks_host && file->kind != FILE_PIPE;
-        is_answered |= requests[i].revents != 0;
-    }
-    int64_t wait = is_outside && !is_answered ? timeout : 0;
-    struct timespec limit = {wait / NANOSECONDS, wait % NANOSECONDS};
-    TRY(host_result(ppoll(host, count, wait == FOREVER ? NULL : &limit, NULL)));
-
+    const struct files *files = &call->process->files;
     int ready = 0;
-    for (size_t i = 0; i < count; i++) {
-        requests[i].revents = (short)(requests[i].revents | host[i].revents);
-        ready += requests[i].revents != 0;
+    for (struct pollfd *request = requests; request < requests + count; request++) {
+        struct file *file = files_get(files, request->fd);
+        unsigned events = request->fd < 0 ? 0 : POLLNVAL;
+        if (file)
+            events = file_poll(call, file, (unsigned short)request->events);
+        request->revents = (short)events;
+        ready += (request->events & POLLIN ? events : events & ~overlooked) != 0;
     }
-    if (!ready && timeout == FOREVER)
-        return call_refuse_to_hang(call);
-    if (!ready)
-        time_sleep(call->process, timeout);
-    return ready;
+    int64_t deadline = wait_deadline(call, timeout);
+    if (ready || system_now(call->process->system) >= deadline)
+        return ready;
+    for (struct pollfd *request = requests; request < requests + count; request++)
+        if (request->fd >= 0 && !request->revents)
+            file_watch(call, files_get(files, request->fd), (unsigned short)request->events);
+    wait_until(call, deadline);
+    return wait_block(call, WAIT_INTERRUPTED);
 }
 
-static int poll_array(struct call *call, int64_t timeout)
+int64_t poll_get_timeout(const struct call *call, int64_t argument)
 {
+    if (call->row->layout == LAYOUT_NONE)
+        return argument < 0 ? WAIT_FOREVER : argument * MILLISECOND;
+    return argument ? time_get_duration(call, argument) : WAIT_FOREVER;
+}
+
+/* Linux ignores a failure to say how much time is left. */
+static void put_time_left(struct call *call, int64_t argument, int64_t timeout, int result)
+{
+    if (result != -EWAITING && call->row->layout != LAYOUT_NONE && argument && timeout)
+        time_put(call, argument,
+                 MAX(wait_deadline(call, timeout) - system_now(call->process->system), 0));
+}
+
+/* requests, count, timeout, signal mask, its size */
+int64_t sys_poll(struct call *call)
+{
+    int64_t timeout = poll_get_timeout(call, call->args[2]);
+    TRY(timeout);
+    TRY(wait_with_mask(call, call->args[3], call->args[4]));
     const struct constants *events = &call->abi->poll_events;
     uint64_t count = call->args[1];
     if (count > call->process->limits[RLIMIT_NOFILE].rlim_cur)
@@ -75,33 +78,14 @@ static int poll_array(struct call *call, int64_t timeout)
             (struct pollfd){.fd = (int)fields[POLL_FD],
                             .events = (short)abi_flags_to_host(events, fields[POLL_EVENTS])};
     }
-    int ready = wait_for(call, requests, count, timeout);
+    int ready = wait_for(call, requests, count, timeout, 0);
+    put_time_left(call, call->args[2], timeout, ready);
     TRY(ready);
     struct field results = poll_layout.fields[POLL_RESULTS];
     for (size_t i = 0; i < count; i++)
         TRY(call_put_number(call, call->args[0] + i * poll_layout.size + results.offset,
                             results.size, abi_flags_to_guest(events, requests[i].revents)));
     return ready;
-}
-
-/* requests, count, milliseconds */
-int64_t sys_poll(struct call *call)
-{
-    return poll_array(call, call->args[2] < 0 ? FOREVER : call->args[2] * MILLISECOND);
-}
-
-static int get_timeout(const struct call *call, guest_addr address, int64_t *timeout)
-{
-    *timeout = address ? time_get_duration(call, address) : FOREVER;
-    return address && *timeout < 0 ? (int)*timeout : 0;
-}
-
-/* requests, count, timeout */
-int64_t sys_ppoll(struct call *call)
-{
-    int64_t timeout = 0;
-    TRY(get_timeout(call, call->args[2], &timeout));
-    return poll_array(call, timeout);
 }
 
 /* Reads select's sets, which are arrays of the guest's words, into a request for each descriptor.
@@ -144,21 +128,29 @@ static int put_set(const struct call *call, int set, const struct pollfd *reques
     return ready;
 }
 
-/* count, readable, writable, exceptional, timeout */
+/* pselect has no room for two more arguments, so they lie in memory as an iovec's fields do. */
+static int use_mask(struct call *call, guest_addr address)
+{
+    int64_t mask[FIELDS_MAX] = {0};
+    if (address)
+        TRY(call_get_struct(call, address, &call->abi->layouts[LAYOUT_IOVEC], mask));
+    return wait_with_mask(call, mask[IOV_BASE], mask[IOV_LEN]);
+}
+
+/* count, readable, writable, exceptional, timeout, signal mask */
 int64_t sys_select(struct call *call)
 {
     if (call->args[0] < 0)
         return -EINVAL;
     int count = (int)MIN(call->args[0], GUEST_FILES_MAX);
-    int64_t timeout = 0;
+    int64_t timeout = poll_get_timeout(call, call->args[4]);
     struct pollfd requests[GUEST_FILES_MAX];
-    TRY(get_timeout(call, call->args[4], &timeout));
+    TRY(timeout);
+    TRY(use_mask(call, call->args[5]));
     TRY(get_sets(call, requests, count));
-    int answered = wait_for(call, requests, count, timeout);
+    int answered = wait_for(call, requests, count, timeout, POLLHUP);
+    put_time_left(call, call->args[4], timeout, answered);
     TRY(answered);
-    /* Linux ignores a failure to say how much time is left. */
-    if (!answered)
-        time_put(call, call->args[4], 0);
 
     int total = 0;
     for (int set = 0; set < SETS; set++) {

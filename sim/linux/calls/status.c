@@ -4,7 +4,9 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "sim/linux/backing.h"
 #include "sim/linux/calls/calls.h"
+#include "sim/linux/kinds/kinds.h"
 
 enum {
     LOCATE_FLAGS = AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH,
@@ -29,12 +31,7 @@ static int get_status(struct call *call, int64_t flags, struct stat *status)
 {
     struct location *at = NULL;
     TRY(call_locate(call, 0, flags & LOCATE_FLAGS, &at));
-    if (!at->file || at->nofollow)
-        TRY(host_result(fstatat(at->folder, at->name, status, at->nofollow)));
-    else if (at->file->kind == FILE_STREAM)
-        *status = at->file->opened;
-    else
-        TRY(host_result(fstat(at->file->host, status)));
+    TRY(location_status(call->process, at, status));
 
     if (call->process->hermetic) {
         status->st_ino = files_inode(call->process, status->st_dev, status->st_ino);
@@ -196,11 +193,11 @@ int64_t sys_utime(struct call *call)
 
 static int resize(struct process *process, const struct file *file, int64_t size)
 {
-    if (file->kind == FILE_STREAM)
+    if (file->kind != &host_kind)
         return -EINVAL;
-    mappings_sync_file(process, file, 0, INT64_MAX);
+    backings_sync_file(process->system, file, 0, INT64_MAX);
     TRY(host_result(ftruncate(file->host, size)));
-    mappings_sync_file(process, file, 0, INT64_MAX);
+    backings_sync_file(process->system, file, 0, INT64_MAX);
     return 0;
 }
 
@@ -226,7 +223,7 @@ int64_t sys_ftruncate(struct call *call)
 /* file, mode, offset, size */
 int64_t sys_fallocate(struct call *call)
 {
-    if (call->files[0]->kind == FILE_STREAM)
+    if (call->files[0]->kind != &host_kind)
         return -ESPIPE;
     return host_result(
         fallocate(call->files[0]->host, (int)call->args[1], call->args[2], call->args[3]));
@@ -235,16 +232,16 @@ int64_t sys_fallocate(struct call *call)
 /* file */
 int64_t sys_fsync(struct call *call)
 {
-    if (call->files[0]->kind == FILE_STREAM)
+    if (call->files[0]->kind != &host_kind)
         return -EINVAL;
-    mappings_sync_file(call->process, call->files[0], 0, INT64_MAX);
+    backings_sync_file(call->process->system, call->files[0], 0, INT64_MAX);
     return host_result(fsync(call->files[0]->host));
 }
 
 /* Flushes the file system that the guest works in, and not every disk of the host. */
 int64_t sys_sync(struct call *call)
 {
-    mappings_save_all(call->process);
+    backings_save(call->process->system);
     int host = openat(call->process->paths.cwd->host, ".", O_RDONLY | O_CLOEXEC);
     if (host >= 0) {
         syncfs(host);

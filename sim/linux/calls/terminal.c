@@ -3,6 +3,7 @@
 #include <sys/ioctl.h>
 
 #include "sim/linux/calls/calls.h"
+#include "sim/linux/kinds/kinds.h"
 
 /* The bits of c_cflag that hold the speeds up to 38,400 on every ABI, and those of an ABI's list.
  */
@@ -70,12 +71,33 @@ static int set_window(struct call *call, unsigned long request, int host)
     return (int)host_result(ioctl(host, request, &size));
 }
 
-/* The guest is always in the foreground, and cannot hand the terminal to anyone else. */
-static int foreground(struct call *call, unsigned long request, int host)
+/* Which group has the terminal is only noted: the host knows nothing of the guests' groups. */
+static int control_jobs(struct call *call, unsigned long request, int host)
 {
     struct termios mode;
     TRY(host_result(ioctl(host, TCGETS, &mode)));
-    return request == TIOCSPGRP ? 0 : call_put_number(call, call->args[2], sizeof(int), GUEST_PID);
+    int *foreground = &call->process->system->commons.foreground;
+    if (request == TIOCGSID)
+        return call_put_number(call, call->args[2], sizeof(int), call->process->session);
+    if (request == TIOCGPGRP)
+        return call_put_number(call, call->args[2], sizeof(int),
+                               *foreground ? *foreground : GUEST_PID);
+    uint64_t group = call->process->group;
+    if (request == TIOCSPGRP)
+        TRY(call_get_number(call, call->args[2], sizeof(int), &group));
+    if (request != TIOCNOTTY)
+        *foreground = (int)group;
+    return 0;
+}
+
+static int open_peer(struct call *call, unsigned long request, int host)
+{
+    int flags = (int)abi_flags_to_host(&call->abi->open_flags, call->args[2]);
+    int peer = ioctl(host, request, (flags & O_ACCMODE) | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    TRY(host_result(peer));
+    struct file *file = file_create(peer);
+    file->flags &= flags | ~O_NONBLOCK;
+    return files_add(call->process, file, 0, flags & O_CLOEXEC);
 }
 
 static int get_int(struct call *call, unsigned long request, int host)
@@ -101,30 +123,47 @@ static const struct {
     unsigned long request;
     int (*serve)(struct call *call, unsigned long request, int host);
 } requests[] = {
-    {TCGETS, get_attributes},  {TCSETS, set_attributes}, {TCSETSW, set_attributes},
-    {TCSETSF, set_attributes}, {TIOCGWINSZ, get_window}, {TIOCSWINSZ, set_window},
-    {TIOCGPGRP, foreground},   {TIOCSPGRP, foreground},  {TIOCGSID, foreground},
-    {FIONREAD, get_int},       {TIOCOUTQ, get_int},      {TIOCGPTN, get_int},
-    {FIONBIO, set_int},        {TIOCSPTLCK, set_int},    {TCSBRK, pass_value},
-    {TCXONC, pass_value},      {TCFLSH, pass_value},
+    {TCGETS, get_attributes},  {TCSETS, set_attributes},  {TCSETSW, set_attributes},
+    {TCSETSF, set_attributes}, {TIOCGWINSZ, get_window},  {TIOCSWINSZ, set_window},
+    {TIOCGPGRP, control_jobs}, {TIOCSPGRP, control_jobs}, {TIOCGSID, control_jobs},
+    {TIOCSCTTY, control_jobs}, {TIOCNOTTY, control_jobs}, {TIOCGPTPEER, open_peer},
+    {TIOCOUTQ, get_int},       {TIOCGPTN, get_int},       {TIOCSPTLCK, set_int},
+    {TCSBRK, pass_value},      {TCXONC, pass_value},      {TCFLSH, pass_value},
 };
+
+static int set_blocking(struct call *call, struct file *file)
+{
+    uint64_t is_on = 0;
+    TRY(call_get_number(call, call->args[2], sizeof(int), &is_on));
+    if (file->kind != &stream_kind)
+        file->flags = is_on ? file->flags | O_NONBLOCK : file->flags & ~O_NONBLOCK;
+    return 0;
+}
 
 /* file, request, argument */
 int64_t sys_ioctl(struct call *call)
 {
+    struct file *file = call->files[0];
     uint32_t guest_request = call->args[1];
     unsigned long request = abi_to_host(&call->abi->ioctls, guest_request, 0);
     if (request == FIOCLEX || request == FIONCLEX) {
         call->process->files.table.items[call->args[0]].close_on_exec = request == FIOCLEX;
         return 0;
     }
-    if (call->files[0]->kind == FILE_STREAM)
-        return request == FIONBIO ? 0 : -ENOTTY;
+    if (request == FIONBIO)
+        return set_blocking(call, file);
+    if (request == FIONREAD && file->kind->count_unread) {
+        int64_t count = file->kind->count_unread(file);
+        TRY(count);
+        return call_put_number(call, call->args[2], sizeof(int), count);
+    }
+    if (file->kind != &host_kind)
+        return -ENOTTY;
     for (size_t i = 0; i < COUNT_OF(requests); i++)
         if (requests[i].request == request)
-            return requests[i].serve(call, request, call->files[0]->host);
+            return requests[i].serve(call, request, file->host);
     /* To anything but a device, Linux itself would most likely give this answer. */
-    if (S_ISCHR(call->files[0]->opened.st_mode))
+    if (S_ISCHR(file->opened.st_mode))
         process_warn(call->process, "ioctl request 0x%x is not supported; it returns ENOTTY",
                      guest_request);
     return -ENOTTY;
