@@ -2,6 +2,7 @@
 
 BUILD ?= build
 PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
 CFLAGS ?= -O2 -g
 # Debian's own, which sees the modules that apt installs.
 PYTHON ?= /usr/bin/python3
@@ -16,6 +17,7 @@ PACKAGES := unicorn libelf libdw libedit libzstd zlib
 
 # WERROR is empty for users, since a newer compiler may warn of more.
 FLAGS := -std=c11 -D_GNU_SOURCE -I. -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes $(WERROR) \
+	-idirafter traces/library \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
 LIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -liberty -pthread -lm -ldl
 
@@ -24,13 +26,16 @@ programs = $(addprefix $(BUILD)/,$(basename $(wildcard $(1))))
 
 SOURCES := $(call files,$(LAYERS),*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+SONAME := libqsim.so.1
+LIBRARY := $(BUILD)/$(SONAME)
+VERSION = $(shell sed -n 's/.*define QSIM_VERSION //p' shell/help.c)
 UNIT_TESTS := $(call programs,tests/unit/test_*.c)
 TOOLS := $(call programs,tests/tools/*.c)
 PLUGINS := $(addsuffix .so,$(call programs,tests/qemu/*.c))
 EXAMPLES := $(patsubst docs/%,$(BUILD)/%,$(basename $(wildcard docs/examples/*.[cs])))
 
 ALL_C := $(call files,$(LAYERS) tests docs,*.[ch])
-GUEST_C := $(call files,tests/guests tests/bench docs/examples,*.c)
+GUEST_C := $(call files,tests/guests tests/bench,*.c) $(wildcard docs/examples/*.c)
 HOST_C := $(filter-out $(GUEST_C) %.h,$(ALL_C))
 SCRIPTS := $(wildcard .ci/* tests/*.sh)
 
@@ -49,8 +54,14 @@ all: $(BUILD)/qsim ## build build/qsim (the default)
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 15
 
-install: $(BUILD)/qsim ## install qsim under DESTDIR and PREFIX (default /usr/local)
+install: $(BUILD)/qsim $(LIBRARY) ## install qsim and libqsim under DESTDIR and PREFIX (default /usr/local)
 	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/qsim"
+	install -D -m 644 traces/library/qsim.h "$(DESTDIR)$(PREFIX)/include/qsim.h"
+	install -D -m 755 $(LIBRARY) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
+	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libqsim.so"
+	{ printf 'prefix=%s\nlibdir=%s\nversion=%s\n' "$(PREFIX)" "$(LIBDIR)" $(VERSION); \
+		cat traces/library/qsim.pc.in; } | \
+		install -D -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/qsim.pc"
 
 examples: $(EXAMPLES) ## build docs/examples into build/examples
 
@@ -71,9 +82,17 @@ $(BUILD)/libqsim.a: $(filter-out $(BUILD)/shell/main.o,$(OBJECTS))
 	@rm -f $@
 	$(AR) qcs $@ $^
 
+# The public library keeps only the functions that its own can reach, so the link fails if one of
+# those comes to need Unicorn or libedit.
+SHAREABLE := -fPIC -fno-semantic-interposition -ffunction-sections -fdata-sections
+$(LIBRARY): $(BUILD)/traces/library/library.o $(BUILD)/libqsim.a traces/library/exports.map
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(filter-out %.map,$^) \
+		-Wl,-soname,$(SONAME),--version-script,$(filter %.map,$^) \
+		-Wl,--gc-sections,--as-needed,--no-undefined $(filter-out -lunicorn -ledit,$(LIBS))
+
 $(BUILD)/%.o: %.c | libraries
 	@mkdir -p $(@D)
-	$(CC) $(FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(FLAGS) $(SHAREABLE) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/examples/%: docs/examples/%.c | cross-compiler
 	@mkdir -p $(@D)
@@ -127,7 +146,7 @@ $(DEBIAN64):
 
 debian: | $(DEBIAN) $(DEBIAN64) ## download Debian's MIPS sqlite3, lua5.4, xz and bzip2
 
-test-programs: $(BUILD)/qsim $(UNIT_TESTS) $(TOOLS) $(PLUGINS) $(EXAMPLES)
+test-programs: $(BUILD)/qsim $(LIBRARY) $(UNIT_TESTS) $(TOOLS) $(PLUGINS) $(EXAMPLES)
 
 test: test-programs debian qemu ## run all tests, or some: TESTS="tests/test_x.py -k NAME"
 	$(call need,mips-linux-gnu-gcc,gcc-mips-linux-gnu libc6-dev-mips-cross)

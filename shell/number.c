@@ -4,10 +4,13 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "sim/base/alloc.h"
+
 enum {
     DECIMAL = 10,
     HEXADECIMAL = 16,
     GROUP_DIGITS = 3,
+    GROUP_BITS = 10,
     EXPONENT_MAX = 100000, /* any larger one overflows just the same */
 };
 
@@ -117,4 +120,18 @@ bool number_parse_count(const char *text, uint64_t *count, struct error *error)
                          UINT64_MAX);
     *count = number.digits;
     return true;
+}
+
+bool number_parse_size(const char *text, uint64_t *size, struct error *error)
+{
+    size_t length = strlen(text);
+    bool may_have_suffix = length > 1 && is_digit(text[length - 2]);
+    const char *suffix =
+        may_have_suffix ? strchr(suffixes, toupper((unsigned char)text[length - 1])) : NULL;
+    uint64_t unit = suffix ? (uint64_t)1 << GROUP_BITS * (suffix - suffixes + 1) : 1;
+    char *digits = alloc_printf("%.*s", (int)(length - (suffix != NULL)), text);
+    bool good =
+        number_parse_count(digits, size, error) && !__builtin_mul_overflow(*size, unit, size);
+    free(digits);
+    return good || error_set(error, "'%s' is not a size; write one like 64, 32K or 8M", text);
 }

@@ -9,3 +9,5 @@
 
 /* All of `text` must be the count. The error quotes it and says what is wrong. */
 bool number_parse_count(const char *text, uint64_t *count, struct error *error);
+/* The same for a size, in which K, M, G and T are powers of 1024 and follow a whole number. */
+bool number_parse_size(const char *text, uint64_t *size, struct error *error);

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "profiler/report/report.h"
+#include "shell/cache.h"
 #include "shell/message.h"
 #include "shell/number.h"
 #include "sim/machine.h"
@@ -28,9 +29,7 @@ static const char *counters_choice(size_t index)
 
 static const char *dump_choice(size_t index)
 {
-    size_t count;
-    const struct dump_format *formats = dump_formats(&count);
-    return index < count ? formats[index].name : NULL;
+    return dump_format_at(index) ? dump_format_at(index)->name : NULL;
 }
 
 static const char *report_choice(size_t index)
@@ -140,6 +139,24 @@ SETTER(set_rows)
     return strcmp(text, "all") == 0 || set_count(options, row, text, error);
 }
 
+SETTER(set_from)
+{
+    options->has_from = true;
+    return set_count(options, row, text, error);
+}
+
+SETTER(set_positive)
+{
+    return set_count(options, row, text, error) &&
+           (*(uint64_t *)field_of(options, row) || error_set(error, "give 1 or more"));
+}
+
+/* The row's `field` is the unit's role. */
+SETTER(add_unit)
+{
+    return cache_add_unit(options, (enum unit_role)row->field, text, error);
+}
+
 SETTER(add_variable)
 {
     (void)row;
@@ -167,7 +184,8 @@ SETTER(add_command_file)
 
 enum {
     SCOPE_COMMANDS = SCOPE_SHELL | SCOPE_REPLAY,
-    SCOPE_PRESENT = SCOPE_DUMP | SCOPE_REPORT | SCOPE_LIST,
+    SCOPE_STREAM = SCOPE_DUMP | SCOPE_CACHE,
+    SCOPE_PRESENT = SCOPE_STREAM | SCOPE_REPORT | SCOPE_LIST,
 };
 
 /* In the order that help shows them. */
@@ -216,12 +234,50 @@ static const struct option_row rows[] = {
 
     {"--format", NULL, "FORMAT", "the form of the output", SCOPE_DUMP,
      INTO(set_choice_index, format), .choice = dump_choice},
-    {"--from", NULL, "N", "start at event N of the whole run", SCOPE_DUMP, INTO(set_count, from)},
-    {"--count", NULL, "N", "write at most N instructions", SCOPE_DUMP, INTO(set_count, count)},
+    {"--interval", NULL, "N", "for simpoint: instructions in each vector; default 100M", SCOPE_DUMP,
+     INTO(set_positive, interval)},
+    {"--shortest", NULL, "N", "for chrome: leave out calls that last under N events", SCOPE_DUMP,
+     INTO(set_count, shortest)},
+    {"--l1i", NULL, "SIZE:WAYS:LINE", "a first-level instruction cache", SCOPE_CACHE,
+     .set = add_unit, .field = UNIT_L1I},
+    {"--l1d", NULL, "SIZE:WAYS:LINE", "a first-level data cache", SCOPE_CACHE, .set = add_unit,
+     .field = UNIT_L1D},
+    {"--l2", NULL, "SIZE:WAYS:LINE", "a second level, behind both", SCOPE_CACHE, .set = add_unit,
+     .field = UNIT_L2},
+    {"--itlb", NULL, "ENTRIES:WAYS:PAGE", "a TLB for instructions", SCOPE_CACHE, .set = add_unit,
+     .field = UNIT_ITLB},
+    {"--dtlb", NULL, "ENTRIES:WAYS:PAGE", "a TLB for data", SCOPE_CACHE, .set = add_unit,
+     .field = UNIT_DTLB},
+    {"--predictor", NULL, "KIND:COUNTERS", "a bimodal or gshare branch predictor", SCOPE_CACHE,
+     .set = add_unit, .field = UNIT_PREDICTOR},
+    {"--seed", NULL, "N", "the seed of random replacement", SCOPE_CACHE, INTO(set_count, seed)},
+    {"--kinds", NULL, NULL, "tell compulsory, capacity and conflict misses apart", SCOPE_CACHE,
+     INTO(set_flag, model.kinds)},
+    {"--curve", NULL, NULL, "show the miss ratio at every size", SCOPE_CACHE,
+     INTO(set_flag, model.curves)},
+    {"--procedures", NULL, NULL, "show misses by procedure", SCOPE_CACHE,
+     INTO(set_flag, by_procedure)},
+    {"--lines", NULL, NULL, "show misses by source line", SCOPE_CACHE, INTO(set_flag, by_line)},
+    {"--profile", NULL, "FILE", "write a profile that holds the misses", SCOPE_CACHE,
+     INTO(set_name, profile)},
+    {"--format", NULL, "FORMAT", "the form of the output", SCOPE_CACHE,
+     INTO(set_choice_index, format), .choice = cache_format_choice},
+    {"--warmup", NULL, "N", "first fill the caches for N instructions, uncounted", SCOPE_CACHE,
+     INTO(set_count, warmup)},
+    {"--from", NULL, "N", "start at event N of the whole run", SCOPE_STREAM,
+     INTO(set_from, window.from)},
+    {"--count", NULL, "N", "take at most N instructions", SCOPE_STREAM,
+     INTO(set_count, window.count)},
+    {"--thread", NULL, "ID", "of those, only this thread's", SCOPE_STREAM,
+     INTO(set_count, window.thread)},
+    {"--process", NULL, "ID", "of those, only this process's", SCOPE_STREAM,
+     INTO(set_count, window.process)},
+    {"--cpu", NULL, "NUMBER", "of those, only this processor's", SCOPE_STREAM,
+     INTO(set_count, window.processor)},
     {"--format", NULL, "FORMAT", "the form of the output", SCOPE_REPORT,
      INTO(set_choice_index, format), .choice = report_choice},
-    {"--rows", NULL, "N|all", "the most rows in each table of the text report", SCOPE_REPORT,
-     INTO(set_rows, rows)},
+    {"--rows", NULL, "N|all", "the most rows in each table of the text report",
+     SCOPE_REPORT | SCOPE_CACHE, INTO(set_rows, rows)},
     {"--procedure", "-p", "PROCEDURE", "the same as naming it after FILE", SCOPE_LIST,
      INTO(set_name, procedure)},
     {"--allprocs", NULL, NULL, "list every procedure that ran, hottest first", SCOPE_LIST,

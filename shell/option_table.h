@@ -21,7 +21,7 @@ struct option_row {
     const char *variable;                /* of the environment, which gives its default */
 };
 
-enum { OPTION_ROWS_MAX = 64 };
+enum { OPTION_ROWS_MAX = 128 };
 
 const struct option_row *option_rows(size_t *count);
 /* "a, b or c". The caller frees it. */

@@ -216,7 +216,7 @@ bool options_parse(struct options *options, enum scope scope, const char *const 
     *options = (struct options){.replay = scope == SCOPE_REPLAY,
                                 .trace_count = EVENT_NEVER,
                                 .max_events = EVENT_NEVER,
-                                .count = EVENT_NEVER,
+                                .window = {0, EVENT_NEVER, WINDOW_ANY, WINDOW_ANY, WINDOW_ANY},
                                 .rows = REPORT_DEFAULT_ROWS};
     struct parser parser = {.options = options, .scope = scope, .next = argv, .error = error};
     parser.rows = option_rows(&parser.row_count);
@@ -230,6 +230,7 @@ void options_clear(struct options *options)
 {
     ARRAY_CLEAR(options->scripts);
     ARRAY_CLEAR(options->env);
+    spec_clear(&options->model);
 }
 
 bool options_want_results(const struct options *options)

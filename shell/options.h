@@ -4,6 +4,8 @@
 #include <stdint.h>
 
 #include "sim/base/alloc.h"
+#include "traces/cache/spec.h"
+#include "traces/window.h"
 
 /* The commands, as bits, so that an option can say which of them take it. */
 enum scope {
@@ -15,7 +17,8 @@ enum scope {
     SCOPE_INFO = 1 << 5,
     SCOPE_REPORT = 1 << 6,
     SCOPE_LIST = 1 << 7,
-    SCOPE_HELP = 1 << 8,
+    SCOPE_CACHE = 1 << 8,
+    SCOPE_HELP = 1 << 9,
     SCOPE_PROGRAM = SCOPE_SHELL | SCOPE_RUN,
     SCOPE_SESSION = SCOPE_PROGRAM | SCOPE_REPLAY,
     SCOPE_ALL = 2 * SCOPE_HELP - 1,
@@ -59,10 +62,17 @@ struct options {
 
     /* Reading files. */
     const char *output, *procedure;
-    uint64_t from, count; /* `count` may be EVENT_NEVER */
+    struct trace_window window;
+    bool has_from;
+    uint64_t interval, shortest; /* see struct dump_options */
     uint64_t rows;
-    unsigned format; /* in dump_formats or report_formats */
+    unsigned format; /* among the command's own */
     bool all_procedures, source, assembly;
+
+    /* Modelling caches. */
+    struct model_spec model;
+    uint64_t warmup;
+    bool by_procedure, by_line;
 };
 
 /* `argv` starts after the command's name and ends with NULL. `file` may come out NULL. Clear the

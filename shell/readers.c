@@ -22,9 +22,9 @@ static bool write_dump(const void *context, FILE *out, struct error *error)
 {
     const struct options *options = context;
     struct stored *stored = stored_create_trace(options->file, error);
-    const struct dump_format *format = &dump_formats(&(size_t){0})[options->format];
-    bool written =
-        stored && dump_trace(stored->trace, format, options->from, options->count, out, error);
+    struct dump_options dump = {dump_format_at(options->format), options->window, options->interval,
+                                options->shortest};
+    bool written = stored && dump_trace(stored->trace, &dump, out, error);
     stored_destroy(stored);
     return written;
 }

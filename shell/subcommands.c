@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "shell/batch.h"
+#include "shell/cache.h"
 #include "shell/help.h"
 #include "shell/message.h"
 #include "shell/readers.h"
@@ -43,8 +44,17 @@ static const struct subcommand rows[] = {
      "write a trace's instructions and addresses",
      "--from seeks, without decoding what comes before.",
      "qsim dump out.trc --from 1M --count 20\n"
-     "qsim dump out.trc --format din -o out.din",
+     "qsim dump out.trc --format din -o out.din\n"
+     "qsim dump out.trc --format chrome --shortest 1000 -o out.json",
      readers_dump},
+    {"cache", "qsim cache", SCOPE_CACHE, "trace", "qsim cache TRACE [OPTION...]",
+     "simulate caches, TLBs and branch predictors on a trace",
+     "WAYS may be 'full', and a shape may end in :lru (the default), :fifo or :random.\n"
+     "Repeat an option to try several configurations in one pass. With no shape at all,\n"
+     "it takes --l1i 32K:8:64 --l1d 32K:8:64 --l2 1M:16:64.",
+     "qsim cache out.trc --l1d 8K:2:32 --l1d 16K:2:32:fifo --kinds --lines\n"
+     "qsim cache out.trc --dtlb 64:full:4K --predictor gshare:4K --profile out.qprof",
+     cache_main},
     {"verify", "qsim verify", SCOPE_VERIFY, "trace", "qsim verify TRACE [OPTION...]",
      "check a trace's checksums, and its addresses against a re-execution",
      "The exit status is 1 if a check fails.", "qsim verify out.trc", readers_verify},
@@ -67,7 +77,7 @@ static const struct subcommand rows[] = {
 };
 
 /* Kept for commands to come, so that no script comes to rely on them as names of programs. */
-static const char *const reserved[] = {"cache", "diff", "rewrite"};
+static const char *const reserved[] = {"diff", "rewrite"};
 
 const struct subcommand *subcommand_rows(size_t *count)
 {

@@ -69,7 +69,6 @@ def test_version(qsim):
         ("help break", 2, "'help' at the shell's prompt"),
         ("--count run p", 125, "a command comes before its options"),
         ("diff a b", 125, "write ./diff"),
-        ("cache a", 125, "write ./cache"),
         ("rewrite a", 125, "write ./rewrite"),
         ("--proflie=x p", 125, "option '--proflie'; did you mean '--profile'?"),
         ("run --max 5 p", 125, "did you mean '--max-events'?"),

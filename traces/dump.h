@@ -3,24 +3,33 @@
 
 #include <stdio.h>
 
-#include "traces/trace.h"
+#include "traces/window.h"
 
 struct dump;
-struct batch;
 
+/* Any function may be NULL. */
 struct dump_format {
     const char *name;
-    const char *summary;                                   /* for help */
-    bool (*start)(struct dump *dump, struct error *error); /* may be NULL */
+    bool binary;
+    bool (*start)(struct dump *dump, struct error *error); /* may allocate the dump's `state` */
     void (*write)(struct dump *dump, const struct batch *batch);
-    void (*finish)(struct dump *dump); /* may be NULL */
+    void (*skip)(struct dump *dump, const struct batch *batch); /* one that is not selected */
+    void (*finish)(struct dump *dump);                          /* unless the trace is damaged */
+    void (*clear)(void *state);                                 /* before that is freed */
 };
 
-/* The first is the default. */
-const struct dump_format *dump_formats(size_t *count);
+/* The first is the default. NULL past the last. */
+const struct dump_format *dump_format_at(size_t index);
 
-/* `from` and `count` are as for regenerator_create, but a `from` beyond the trace's end is an
- * error. If `out` is a pipe that gets closed, and SIGPIPE is ignored, the dump ends there with
- * success. */
-bool dump_trace(const struct trace *trace, const struct dump_format *format, uint64_t from,
-                uint64_t count, FILE *out, struct error *error);
+enum { DUMP_DEFAULT_INTERVAL = 100 * 1000 * 1000 };
+
+struct dump_options {
+    const struct dump_format *format;
+    struct trace_window window;
+    uint64_t interval; /* for simpoint: the instructions in each vector, or 0 for the default */
+    uint64_t shortest; /* for chrome: slices of fewer events are left out */
+};
+
+/* If `out` is a pipe that gets closed, and SIGPIPE is ignored, the dump ends there with success. */
+bool dump_trace(const struct trace *trace, const struct dump_options *options, FILE *out,
+                struct error *error);
