@@ -37,6 +37,7 @@ void profile_complete(struct profile *profile)
 
 void profile_derive_events(struct profile *profile, uint64_t failed_stores)
 {
+    uint64_t cycles = profile->events.of[EVENT_CYCLES];
     profile->events = (struct events){0};
     ARRAY_EACH (insn, profile->insns) {
         if (!insn->count)
@@ -52,6 +53,7 @@ void profile_derive_events(struct profile *profile, uint64_t failed_stores)
             profile->events.of[EVENT_CALLS] += outcomes[i].taken ? outcomes[i].count : 0;
     }
     profile->events.of[EVENT_STORES] -= failed_stores;
+    profile->events.of[EVENT_CYCLES] = cycles;
 }
 
 void profile_destroy(struct profile *profile)
@@ -130,6 +132,14 @@ struct profile_place profile_place_from_run(const struct profile *profile, struc
 {
     return (struct profile_place){map_get(&profile->origins, (uintptr_t)place.image, 0),
                                   place.address};
+}
+
+const struct profile_procedure *profile_procedure_from_run(const struct profile *profile,
+                                                           const struct procedure *procedure)
+{
+    struct profile_place start =
+        profile_place_from_run(profile, (struct place){procedure->image, procedure->start});
+    return start.image ? profile_procedure_at(start) : NULL;
 }
 
 const struct profile_transfer *profile_transfers_from(struct profile_place from, size_t *count)

@@ -97,8 +97,8 @@ struct profile_process {
 /* `execve` ends a thread and starts another with the same id. */
 struct profile_thread {
     const struct profile_process *process;
-    unsigned number; /* the machine's, in its run */
-    uint32_t id;
+    unsigned run, number; /* the number is the machine's */
+    uint32_t id, process_id;
     char *name;          /* of its program */
     uint64_t start, end; /* on the timeline: before its first instruction and after its last */
     uint64_t instructions;
@@ -144,6 +144,7 @@ enum profile_lack {
     LACKS_INSTRUCTIONS = 1 << 1, /* `insns`, every `self`, and the events but for calls */
     LACKS_LIBRARIES = 1 << 2,    /* anything outside the main executable */
     LACKS_TARGETS = 1 << 3, /* the transfers of returns, and of indirect jumps but tail calls */
+    LACKS_DETAIL = 1 << 4, /* all but procedures, threads and the instruction count; never stored */
 };
 
 struct profile {
@@ -193,6 +194,11 @@ char *profile_describe_lacks(const struct profile *profile);
 
 /* Replaces any earlier value. */
 void profile_set(struct profile *profile, const char *name, const char *value);
+/* A trace keeps its run's settings as the bytes of a profile's chunk. False if those are malformed.
+ */
+enum { CHUNK_SETTINGS = CHUNK_TYPE('P', 'S', 'E', 'T') };
+void profile_encode_setting(struct buffer *settings, const char *name, const char *value);
+bool profile_add_settings(struct profile *profile, const struct buffer *settings);
 /* NULL if the profile does not say. */
 const char *profile_setting(const struct profile *profile, const char *name);
 
@@ -202,7 +208,7 @@ uint64_t profile_edge_count(const struct profile *profile, struct place branch, 
 
 /* The last step in making a profile: works out every `self` and every slice. */
 void profile_complete(struct profile *profile);
-/* For a profile of part of a run: works out `events` from the counts of the instructions. */
+/* For a profile of part of a run: works out `events` from the counts, as the cycles always are. */
 void profile_derive_events(struct profile *profile, uint64_t failed_stores);
 /* The orders of a profile's arrays, for qsort and for checking. */
 int profile_compare_places(struct profile_place a, struct profile_place b);
@@ -217,6 +223,8 @@ const struct profile_insn *profile_insn_at(struct profile_place place, uint32_t 
 /* What a place of the run is in the profile that was made from its tally. The image is NULL if the
  * profile has nothing of it. */
 struct profile_place profile_place_from_run(const struct profile *profile, struct place place);
+const struct profile_procedure *profile_procedure_from_run(const struct profile *profile,
+                                                           const struct procedure *procedure);
 /* The outcomes of the instruction at `from`. */
 const struct profile_transfer *profile_transfers_from(struct profile_place from, size_t *count);
 /* The sum of the counts of `*insn` and the other words at its address. Moves `*insn` past them. */

@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "profiler/cycles.h"
-#include "profiler/profile.h"
+#include "profiler/profile_contexts.h"
+#include "profiler/profile_threads.h"
 #include "profiler/tally_maps.h"
 
 /* An instruction that ran. */
@@ -235,6 +236,25 @@ static void copy_insns(struct build *build)
     ARRAY_CLEAR(all);
 }
 
+static const struct profile_procedure *find_procedure(const struct profile *profile,
+                                                      const void *procedure)
+{
+    return profile_procedure_from_run(profile, procedure);
+}
+
+/* A file that is loaded twice may be two images in a run. */
+static struct profile *join_twins(struct profile *profile)
+{
+    for (size_t i = 1; i < profile->images.count; i++) {
+        if (strcmp(profile->images.items[i - 1].path, profile->images.items[i].path) == 0) {
+            struct profile *joined = profile_create_merged(&profile, 1);
+            profile_destroy(profile);
+            return joined;
+        }
+    }
+    return profile;
+}
+
 struct profile *profile_create_from_tally(const struct tally *tally, const struct events *events,
                                           const char *command)
 {
@@ -252,8 +272,10 @@ struct profile *profile_create_from_tally(const struct tally *tally, const struc
     copy_insns(&build);
     profile_complete(profile);
     profile->events.of[EVENT_CYCLES] = profile_cycles(profile);
+    profile_set_contexts(profile, &tally->contexts, find_procedure);
+    profile_set_activity(profile, &tally->activity);
 
     ARRAY_CLEAR(build.images);
     map_clear(&build.file_copies);
-    return profile;
+    return join_twins(profile);
 }

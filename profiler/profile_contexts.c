@@ -81,7 +81,8 @@ static void put(const struct profile *profile, struct buffer *out)
     ARRAY_EACH (context, profile->contexts) {
         size_t climb = 0;
         if (context > profile->contexts.items)
-            for (const struct profile_context *at = context - 1; at != context->parent; at = at->parent)
+            for (const struct profile_context *at = context - 1; at != context->parent;
+                 at = at->parent)
                 climb++;
         buffer_put_number(out, climb);
         buffer_put_number(out, (size_t)(context->procedure - profile->procedures.items));
@@ -126,7 +127,7 @@ static const struct profile_procedure *as_it_is(const struct profile *profile, c
 static void merge(const struct profile_merge *merge)
 {
     for (size_t i = 0; i < merge->count; i++)
-        if (merge->sources[i]->insns.count && !merge->sources[i]->contexts.count)
+        if (merge->sources[i]->procedures.count && !merge->sources[i]->contexts.count)
             return;
     struct context_sums sums = {0};
     for (size_t i = 0; i < merge->count; i++) {

@@ -6,6 +6,7 @@ static const struct profile_lack_row rows[] = {
     {LACKS_INSTRUCTIONS, "instructions", "instruction counts and self costs"},
     {LACKS_LIBRARIES, "libraries", "all that ran in libraries"},
     {LACKS_TARGETS, "targets", "the targets of returns and of jumps through tables"},
+    {LACKS_DETAIL, "detail", "all that is finer than a procedure, the call graph and processors"},
 };
 
 const struct profile_lack_row *profile_lack_rows(size_t *count)

@@ -261,6 +261,8 @@ struct profile *profile_create_merged(struct profile *const *sources, size_t cou
     profile_complete(merge.sum);
     for (const struct profile_part *const *part = profile_parts; *part; part++)
         (*part)->merge(&merge);
+    MAP_EACH (slot, sources[0]->origins)
+        map_put(&merge.sum->origins, slot->key[0], 0, map_get(&merge.images, slot->number, 0));
     map_clear(&merge.images);
     return merge.sum;
 }

@@ -1,12 +1,16 @@
 #include "profiler/profile_parts.h"
 
+extern const struct profile_part profile_contexts_part;
 extern const struct profile_part profile_lacks_part;
 extern const struct profile_part profile_misses_part;
 extern const struct profile_part profile_settings_part;
+extern const struct profile_part profile_threads_part;
 
 const struct profile_part *const profile_parts[] = {
     &profile_settings_part, /* PSET */
     &profile_lacks_part,    /* PLAC */
+    &profile_contexts_part, /* PCTX */
+    &profile_threads_part,  /* PTHR */
     &profile_misses_part,   /* PMIS */
     NULL,
 };

@@ -62,7 +62,7 @@ struct profile *profile_create_for_process(const struct profile *profile, const 
 
     struct profile *narrow = NEW(struct profile);
     narrow->command = alloc_string(profile->command);
-    narrow->has_only_costs = true;
+    narrow->lacks = LACKS_DETAIL;
     copy_procedures(narrow, &costs);
     profile_complete(narrow);
     ARRAY_EACH (thread, profile->threads)

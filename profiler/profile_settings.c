@@ -34,26 +34,36 @@ void profile_set(struct profile *profile, const char *name, const char *value)
     ARRAY_SORT(profile->settings, compare_settings);
 }
 
+void profile_encode_setting(struct buffer *settings, const char *name, const char *value)
+{
+    buffer_put_string(settings, name);
+    buffer_put_string(settings, value);
+}
+
 static void put(const struct profile *profile, struct buffer *out)
 {
-    ARRAY_EACH (setting, profile->settings) {
-        buffer_put_string(out, setting->name);
-        buffer_put_string(out, setting->value);
-    }
+    ARRAY_EACH (setting, profile->settings)
+        profile_encode_setting(out, setting->name, setting->value);
 }
 
 static void take(struct profile *profile, struct reader *in)
 {
-    enum { MOST = 1024 }; /* since each is found by a linear search */
-    while (in->next < in->end && !in->failed) {
-        struct profile_setting setting = {.name = reader_string(in)};
-        setting.value = reader_string(in);
-        size_t count = profile->settings.count;
-        in->failed |=
-            count == MOST ||
-            (count && compare_settings(&profile->settings.items[count - 1], &setting) >= 0);
-        ARRAY_PUSH(profile->settings, setting);
+    enum { MOST = 256 }; /* since each is found by a linear search */
+    for (size_t count = 0; in->next < in->end && !in->failed; count++) {
+        char *name = reader_string(in), *value = reader_string(in);
+        in->failed |= count == MOST;
+        if (!in->failed)
+            profile_set(profile, name, value);
+        free(name);
+        free(value);
     }
+}
+
+bool profile_add_settings(struct profile *profile, const struct buffer *settings)
+{
+    struct reader in = reader_of(settings);
+    take(profile, &in);
+    return !in.failed;
 }
 
 static void merge(const struct profile_merge *merge)
@@ -76,5 +86,5 @@ static void clear(struct profile *profile)
     ARRAY_CLEAR(profile->settings);
 }
 
-const struct profile_part profile_settings_part = {
-    CHUNK_TYPE('P', 'S', 'E', 'T'), "settings", put, take, merge, clear};
+const struct profile_part profile_settings_part = {CHUNK_SETTINGS, "settings", put,
+                                                   take,           merge,      clear};

@@ -244,6 +244,8 @@ static void copy_timeline(const struct profile_merge *merge, const struct profil
 
 static void merge(const struct profile_merge *merge)
 {
+    if (merge->sum->lacks & LACKS_INCLUSIVE)
+        return;
     for (size_t i = 0; i < merge->count; i++)
         add_source(merge, merge->sources[i]);
     if (merge->count == 1)

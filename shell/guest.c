@@ -2,10 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
+#include "profiler/profile.h"
 #include "sim/container.h"
 #include "sim/linux/linux.h"
 
@@ -135,4 +138,33 @@ char *guest_describe_command(const struct options *options, const struct launch 
     }
     buffer_put(&text, "", 1);
     return (char *)text.data;
+}
+
+/* Only a digest, as variables may be secret and profiles are passed around. */
+static char *describe_environment(const struct options *options)
+{
+    const char **envp = make_envp(options);
+    size_t count = 0, bytes = 0;
+    uLong digest = 0;
+    for (; envp[count]; count++) {
+        size_t size = strlen(envp[count]) + 1;
+        digest = crc32_z(digest, (const Bytef *)envp[count], size);
+        bytes += size;
+    }
+    free(envp);
+    return count ? alloc_printf("%zu set, %zu bytes, CRC-32 %08lx", count, bytes, digest)
+                 : alloc_string("empty");
+}
+
+void guest_describe_settings(const struct options *options, struct buffer *settings)
+{
+    char *seed = alloc_printf("%" PRIu64, options->seed);
+    char *environment = describe_environment(options);
+    profile_encode_setting(settings, "argv0", options->argv0 ? options->argv0 : "");
+    profile_encode_setting(settings, "environment", environment);
+    profile_encode_setting(settings, "hermetic", options->hermetic ? "yes" : "no");
+    profile_encode_setting(settings, "seed", seed);
+    profile_encode_setting(settings, "sysroot", options->sysroot ? options->sysroot : "");
+    free(environment);
+    free(seed);
 }

@@ -9,3 +9,5 @@ struct machine *guest_create_machine(const struct options *options, const struct
                                      struct error *error);
 /* The command, quoted as for a shell. The caller frees it. */
 char *guest_describe_command(const struct options *options, const struct launch *launch);
+/* What in the guest's world may change its counts, as profile_encode_setting writes it. */
+void guest_describe_settings(const struct options *options, struct buffer *settings);

@@ -191,6 +191,10 @@ enum {
 /* In the order that help shows them. */
 static const struct option_row rows[] = {
     {"--profile", NULL, "FILE", "write a profile", SCOPE_SESSION, INTO(set_name, profile)},
+    {"--only", NULL, "FUNCTION", "profile only the time inside it",
+     SCOPE_SESSION | SCOPE_REPORT | SCOPE_LIST, INTO(set_name, only)},
+    {"--process", NULL, "ID|PROGRAM", "profile only that process, or those that run that program",
+     SCOPE_SESSION | SCOPE_REPORT | SCOPE_LIST, INTO(set_name, process)},
     {"--counters", NULL, "KIND", "count a few edges, or every one", SCOPE_SESSION,
      INTO(set_choice_index, counters), .choice = counters_choice},
     {"--weights", NULL, "PROFILE", "place counters by an earlier profile or trace", SCOPE_SESSION,

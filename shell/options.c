@@ -8,6 +8,7 @@
 #include "profiler/report/report.h"
 #include "shell/message.h"
 #include "shell/option_table.h"
+#include "shell/stored.h"
 #include "shell/subcommands.h"
 
 struct parser {
@@ -138,6 +139,9 @@ static bool take_operand(struct parser *parser, const char *word)
     const struct subcommand *command = subcommand_of(parser->scope);
     if (!options->file)
         options->file = word;
+    else if (parser->scope == SCOPE_REPORT ||
+             (parser->scope == SCOPE_LIST && stored_is_own_file(word)))
+        ARRAY_PUSH(options->more_files, word);
     else if (parser->scope == SCOPE_LIST && !options->procedure)
         options->procedure = word;
     else
@@ -231,6 +235,7 @@ void options_clear(struct options *options)
     ARRAY_CLEAR(options->scripts);
     ARRAY_CLEAR(options->env);
     spec_clear(&options->model);
+    ARRAY_CLEAR(options->more_files);
 }
 
 bool options_want_results(const struct options *options)

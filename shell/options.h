@@ -47,6 +47,7 @@ struct options {
 
     /* What to measure. */
     const char *trace, *profile, *stats, *weights, *engine;
+    const char *only, *process; /* the focus of a profile */
     const char *trace_function; /* --trace-from, if that is no count */
     uint64_t trace_from;
     uint64_t trace_count, max_events; /* or EVENT_NEVER */
@@ -61,6 +62,7 @@ struct options {
     uint64_t seed;
 
     /* Reading files. */
+    ARRAY(const char *) more_files; /* profiles or traces to add to `file` */
     const char *output, *procedure;
     struct trace_window window;
     bool has_from;

@@ -85,27 +85,58 @@ int readers_info(const struct options *options)
     return present(options, write_info);
 }
 
+static const struct report_format *format_of(const struct options *options)
+{
+    return &report_formats(&(size_t){0})[options->format];
+}
+
+/* Only the text and the JSON can do with a profile that was narrowed to a process. */
+static struct profile *read_profiles(const struct options *options, bool needs_detail,
+                                     struct error *error)
+{
+    struct profile *profile = stored_read_profiles(options, error);
+    if (!profile || !needs_detail || !(profile->lacks & LACKS_DETAIL))
+        return profile;
+    error_set(error, "of one process among others, a profile has only the costs by procedure; give "
+                     "--process to the run, or name a trace");
+    profile_destroy(profile);
+    return NULL;
+}
+
 static bool write_report(const void *context, FILE *out, struct error *error)
 {
     const struct options *options = context;
-    struct profile *profile = stored_read_profile(options->file, error);
+    const struct report_format *format = format_of(options);
+    bool is_plain = format == report_find_format("text") || format == report_find_format("json");
+    struct profile *profile = read_profiles(options, !is_plain, error);
     if (!profile)
         return false;
-    const struct report_format *format = &report_formats(&(size_t){0})[options->format];
     format->write(profile, &(struct report_options){.rows = options->rows}, out);
     profile_destroy(profile);
     return true;
 }
 
+static int write_profile_itself(const struct options *options)
+{
+    struct error error;
+    struct profile *profile =
+        output_check_options(options, &error) ? read_profiles(options, true, &error) : NULL;
+    bool written =
+        profile && profile_write(profile, options->output ? options->output : "-", &error);
+    profile_destroy(profile);
+    return written ? STATUS_OK : message_fail(&error, true);
+}
+
 int readers_report(const struct options *options)
 {
-    return present(options, write_report);
+    return format_of(options)->write ? present(options, write_report)
+                                     : write_profile_itself(options);
 }
 
 static bool write_list(const void *context, FILE *out, struct error *error)
 {
     const struct options *options = context;
-    struct profile *profile = stored_read_profile(options->file, error);
+    struct profile *profile = read_profiles(options, true, error);
     if (!profile)
         return false;
     struct list_options list = {.procedure = options->procedure,

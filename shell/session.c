@@ -16,6 +16,7 @@ struct whole_session {
     struct session public;
     const struct options *options;
     char *command;
+    struct buffer settings;
     struct stored *replayed;
     struct profile *weights;
     struct window *window;
@@ -34,11 +35,12 @@ static bool load(struct whole_session *self, const struct launch *launch, struct
     struct machine_options machine_options = {.engine = options->engine, .notice = message_notice};
     if (!options->replay) {
         self->command = guest_describe_command(options, launch);
+        guest_describe_settings(options, &self->settings);
         self->public.machine = guest_create_machine(options, launch, &machine_options, error);
         return self->public.machine != NULL;
     }
     self->replayed = stored_create_trace(options->file, error);
-    if (!self->replayed)
+    if (!self->replayed || !stored_read_settings(self->replayed, &self->settings, error))
         return false;
     self->command = alloc_string(self->replayed->trace->command);
     self->public.machine = replay_create_machine(self->replayed->trace, &machine_options, error);
@@ -66,10 +68,13 @@ static bool attach(struct whole_session *self, struct error *error)
     bool slow = options->counters == COUNTERS_SLOW;
     bool counts =
         self->interactive || options->profile || options->print_count || slow || self->weights;
-    struct profiler_options profiler_options = {
-        .slow = slow, .stack_only = !counts, .weights = self->weights};
+    struct profiler_options profiler_options = {.slow = slow,
+                                                .stack_only = !counts,
+                                                .weights = self->weights,
+                                                .focus = {options->only, options->process}};
     self->public.profiler = profiler_create(self->public.machine, &profiler_options);
-    self->window = window_create(self->public.machine, options, self->command, error);
+    self->window =
+        window_create(self->public.machine, options, self->command, &self->settings, error);
     return self->window != NULL;
 }
 
@@ -100,6 +105,7 @@ void session_destroy(struct session *session)
         profile_destroy(self->weights);
     stored_destroy(self->replayed);
     free(self->command);
+    buffer_clear(&self->settings);
     free(self);
 }
 
@@ -156,7 +162,10 @@ bool session_stop_trace(struct session *session, struct error *error)
 
 struct profile *session_take_profile(struct session *session)
 {
-    return profiler_take(session->profiler, whole(session)->command);
+    const struct whole_session *self = whole(session);
+    struct profile *profile = profiler_take(session->profiler, self->command);
+    stored_label_profile(profile, &self->settings, self->options);
+    return profile;
 }
 
 bool session_save_profile(struct session *session, const char *path, struct error *error)

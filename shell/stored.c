@@ -1,5 +1,8 @@
 #include "shell/stored.h"
 
+#include <sys/stat.h>
+
+#include "profiler/profile_threads.h"
 #include "profiler/profiler.h"
 #include "shell/message.h"
 #include "traces/counts.h"
@@ -50,13 +53,51 @@ void stored_destroy(struct stored *stored)
     free(stored);
 }
 
-/* For a trace that has only inputs. */
-static struct profile *profile_a_replay(const struct trace *trace, struct error *error)
+bool stored_is_own_file(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    struct container *container = container_create(path, &(struct error){0});
+    if (!container)
+        return false;
+    container_destroy(container);
+    return true;
+}
+
+bool stored_read_settings(const struct stored *stored, struct buffer *settings, struct error *error)
+{
+    const struct chunk *chunk = container_find(stored->container, CHUNK_SETTINGS);
+    return !chunk || container_read(stored->container, chunk, settings, error);
+}
+
+void stored_label_profile(struct profile *profile, const struct buffer *settings,
+                          const struct options *options)
+{
+    if (!profile_add_settings(profile, settings))
+        message_print("warning: the trace's settings are damaged, so the profile lacks some");
+    profile_set(profile, "only", options->only ? options->only : "");
+    profile_set(profile, "process", options->process ? options->process : "");
+    if (profile->events.of[EVENT_INSTRUCTIONS] || !(options->only || options->process))
+        return;
+    message_print("warning: the profile is empty, as nothing ran %s%s%s%s%s; a report of the whole "
+                  "run has the names%s",
+                  options->only ? "inside " : "", options->only ? options->only : "",
+                  options->only && options->process ? " " : "",
+                  options->process ? "in process " : "", options->process ? options->process : "",
+                  options->only ? ", and an inlined function has none" : "");
+}
+
+/* Profiles. */
+
+static struct profile *profile_a_replay(const struct trace *trace, struct focus focus,
+                                        struct error *error)
 {
     struct machine *machine = replay_create_machine(trace, &(struct machine_options){0}, error);
     if (!machine)
         return NULL;
-    struct profiler *profiler = profiler_create(machine, &(struct profiler_options){0});
+    struct profiler *profiler =
+        profiler_create(machine, &(struct profiler_options){.focus = focus});
     struct events never = events_never();
     struct stop stop = machine_run(machine, &never);
 
@@ -71,18 +112,100 @@ static struct profile *profile_a_replay(const struct trace *trace, struct error 
     return profile;
 }
 
-struct profile *stored_read_profile(const char *path, struct error *error)
+static struct profile *profile_a_trace(const struct stored *stored, const struct options *options,
+                                       struct error *error)
+{
+    const struct trace *trace = stored->trace;
+    bool has_focus = options->only || options->process;
+    if (has_focus && !(trace->content & TRACE_INPUTS)) {
+        error_set(error,
+                  "%s replays a trace, and %s has no inputs; record it without --trace-content",
+                  options->only ? "--only" : "--process", stored->container->path);
+        return NULL;
+    }
+    struct buffer settings = {0};
+    struct profile *profile = NULL;
+    if (stored_read_settings(stored, &settings, error))
+        profile =
+            trace->content & TRACE_ADDRESSES && !has_focus
+                ? profile_create_from_trace(trace, error)
+                : profile_a_replay(trace, (struct focus){options->only, options->process}, error);
+    if (profile)
+        stored_label_profile(profile, &settings, options);
+    buffer_clear(&settings);
+    return profile;
+}
+
+static bool has_setting(const struct profile *profile, const char *name, const char *wanted)
+{
+    const char *value = profile_setting(profile, name);
+    return !wanted || (value && strcmp(value, wanted) == 0);
+}
+
+static struct profile *read_profile_file(const struct container *container,
+                                         const struct options *options, struct error *error)
+{
+    struct profile *profile = profile_create_from_container(container, error);
+    if (profile && !container->complete)
+        message_print("warning: %s is incomplete: it was cut short, so it may lack some parts",
+                      container->path);
+    if (!profile || has_setting(profile, "only", options->only))
+        return profile;
+    error_set(error,
+              "%s is a profile, which cannot be limited to a function afterwards; give --only to "
+              "the run, or name a trace",
+              container->path);
+    profile_destroy(profile);
+    return NULL;
+}
+
+static struct profile *read_profile(const char *path, const struct options *options,
+                                    struct error *error)
 {
     struct stored *stored = stored_create(path, error);
     if (!stored)
         return NULL;
-    struct profile *profile;
-    if (!stored->trace)
-        profile = profile_create_from_container(stored->container, error);
-    else if (stored->trace->content & TRACE_ADDRESSES)
-        profile = profile_create_from_trace(stored->trace, error);
-    else
-        profile = profile_a_replay(stored->trace, error);
+    struct profile *profile = stored->trace ? profile_a_trace(stored, options, error)
+                                            : read_profile_file(stored->container, options, error);
     stored_destroy(stored);
     return profile;
+}
+
+struct profile *stored_read_profile(const char *path, struct error *error)
+{
+    return read_profile(path, &(struct options){0}, error);
+}
+
+/* Destroys `profile`. */
+static struct profile *narrow(struct profile *profile, const char *process, struct error *error)
+{
+    struct profile *narrowed = profile_create_for_process(profile, process);
+    if (!narrowed)
+        error_set(error,
+                  "--process: the profile has no costs of a process '%s'; the report without "
+                  "--process lists the processes, if there are several",
+                  process);
+    profile_destroy(profile);
+    return narrowed;
+}
+
+struct profile *stored_read_profiles(const struct options *options, struct error *error)
+{
+    size_t count = 1 + options->more_files.count, read = 0;
+    struct profile **all = alloc_zeroed(count, sizeof(struct profile *));
+    for (; read < count; read++) {
+        all[read] = read_profile(read ? options->more_files.items[read - 1] : options->file,
+                                 options, error);
+        if (!all[read])
+            break;
+    }
+    struct profile *sum = count == 1      ? all[0]
+                          : read == count ? profile_create_merged(all, count)
+                                          : NULL;
+    for (size_t i = 0; i < read && count > 1; i++)
+        profile_destroy(all[i]);
+    free(all);
+    return sum && !has_setting(sum, "process", options->process)
+               ? narrow(sum, options->process, error)
+               : sum;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profiler/profile.h"
+#include "shell/options.h"
 #include "traces/trace.h"
 
 struct stored {
@@ -17,3 +18,14 @@ void stored_destroy(struct stored *stored); /* takes NULL */
 
 /* The profile in a file of either kind. The caller destroys it. */
 struct profile *stored_read_profile(const char *path, struct error *error);
+/* The sum of those in all the files that the options name, within their focus. */
+struct profile *stored_read_profiles(const struct options *options, struct error *error);
+
+/* Whether it is a regular file that starts as a profile or trace does. */
+bool stored_is_own_file(const char *path);
+/* Leaves `settings` empty for a trace that has none. */
+bool stored_read_settings(const struct stored *stored, struct buffer *settings,
+                          struct error *error);
+/* Records in a new profile how it came about, and warns if its focus was never reached. */
+void stored_label_profile(struct profile *profile, const struct buffer *settings,
+                          const struct options *options);

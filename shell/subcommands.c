@@ -61,10 +61,12 @@ static const struct subcommand rows[] = {
     {"info", "qsim info", SCOPE_INFO, "profile or trace", "qsim info FILE",
      "say what a profile or trace holds, and where its bytes go", NULL, "qsim info out.trc",
      readers_info},
-    {"report", "qsim report", SCOPE_REPORT, "profile or trace", "qsim report FILE [OPTION...]",
-     "show a flat profile, a call graph and the instruction mix", "FILE is a profile or a trace.",
+    {"report", "qsim report", SCOPE_REPORT, "profile or trace", "qsim report FILE... [OPTION...]",
+     "show a flat profile, a call graph and the instruction mix",
+     "FILE is a profile or a trace. Several are added up.",
      "qsim report out.qprof\n"
-     "qsim report out.trc --format json -o out.json",
+     "qsim report out.trc --format json -o out.json\n"
+     "qsim report one.qprof two.qprof --format profile -o both.qprof",
      readers_report},
     {"list", "qsim list", SCOPE_LIST, "profile or trace", "qsim list FILE [OPTION...] [PROCEDURE]",
      "show a procedure's source and assembly, with counts",

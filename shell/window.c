@@ -11,6 +11,7 @@ struct window {
     struct machine *machine;
     const struct options *options;
     const char *command;
+    const struct buffer *settings;
     struct stop last;
 
     /* Until the options' window opens. */
@@ -101,13 +102,15 @@ static bool may_load_more(const struct window *window)
 }
 
 struct window *window_create(struct machine *machine, const struct options *options,
-                             const char *command, struct error *error)
+                             const char *command, const struct buffer *settings,
+                             struct error *error)
 {
     struct window *window = NEW(struct window);
     *window = (struct window){.observer = {.image_placed = image_placed},
                               .machine = machine,
                               .options = options,
                               .command = command,
+                              .settings = settings,
                               .pending = options->trace != NULL,
                               .from = options->trace_function ? EVENT_NEVER : options->trace_from,
                               .watching = options->trace_function != NULL};
@@ -143,6 +146,8 @@ static bool open_window(struct window *window, const char *path, uint64_t count,
     window->end = count < EVENT_NEVER - now ? now + count : EVENT_NEVER;
     window->recorder = recorder_create(
         window->machine, path, streams[window->options->trace_content], window->command, error);
+    if (window->recorder)
+        recorder_write_settings(window->recorder, window->settings);
     return window->recorder != NULL;
 }
 

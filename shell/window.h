@@ -7,10 +7,11 @@
 
 struct window;
 
-/* Fails if --trace-from names a function that can never be loaded. The options and `command`, which
- * is what was run, must outlive it. */
+/* Fails if --trace-from names a function that can never be loaded. The options, `command`, which
+ * is what was run, and the run's `settings` must outlive it. */
 struct window *window_create(struct machine *machine, const struct options *options,
-                             const char *command, struct error *error);
+                             const char *command, const struct buffer *settings,
+                             struct error *error);
 void window_destroy(struct window *window); /* takes NULL */
 
 /* Call these around every run. The first returns the instruction count that the run must not pass,

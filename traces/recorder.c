@@ -1,6 +1,7 @@
 /* Writes what a trace's two streams share: its head, its images and its end. */
 #include "traces/recorder.h"
 
+#include "profiler/profile.h"
 #include "sim/inputs.h"
 #include "traces/codec/codec.h"
 #include "traces/format.h"
@@ -82,6 +83,11 @@ struct recorder *recorder_create(struct machine *machine, const char *path,
     if (content & TRACE_INPUTS)
         recorder->inputs = input_log_create(machine, writer);
     return recorder;
+}
+
+void recorder_write_settings(struct recorder *recorder, const struct buffer *settings)
+{
+    container_write(recorder->writer, CHUNK_SETTINGS, 0, settings, 0);
 }
 
 static void detach(struct recorder *recorder)

@@ -11,6 +11,8 @@ struct recorder;
 struct recorder *recorder_create(struct machine *machine, const char *path,
                                  enum trace_content content, const char *command,
                                  struct error *error);
+/* `settings` are those of profile_encode_setting. */
+void recorder_write_settings(struct recorder *recorder, const struct buffer *settings);
 /* Detaches from the machine and completes the file. `stop` is the machine's latest; it has
  * STOP_LIMIT or STOP_NONE where a window closes or the user ends the trace. */
 bool recorder_finish(struct recorder *recorder, const struct stop *stop, struct error *error);

@@ -4,6 +4,7 @@
 #include "profiler/report/formats.h"
 #include "profiler/report/json_writer.h"
 #include "profiler/report/misses.h"
+#include "profiler/report/threads.h"
 #include "profiler/report/totals.h"
 #include "sim/base/text.h"
 
@@ -54,6 +55,34 @@ static void put_arcs(struct json *json, const struct profile *profile)
         json_put_address(json, "callee_address", arc->callee->start);
         json_put_count(json, "calls", arc->calls);
         json_put_count(json, "inclusive", arc->inclusive);
+    }
+    json_end_array(json);
+}
+
+static void put_contexts(struct json *json, const struct profile *profile)
+{
+    json_begin_array(json, "contexts");
+    ARRAY_EACH (context, profile->contexts) {
+        json_begin_row(json);
+        if (context->parent)
+            json_put_count(json, "parent", (size_t)(context->parent - profile->contexts.items));
+        json_put_text(json, "name", context->procedure->name);
+        json_put_text(json, "image", context->procedure->image->name);
+        json_put_address(json, "address", context->procedure->start);
+        json_put_count(json, "calls", context->calls);
+        json_put_count(json, "self", context->self);
+        json_put_count(json, "inclusive", context->inclusive);
+    }
+    json_end_array(json);
+}
+
+static void put_settings(struct json *json, const struct profile *profile)
+{
+    json_begin_array(json, "settings");
+    ARRAY_EACH (setting, profile->settings) {
+        json_begin_row(json);
+        json_put_text(json, "name", setting->name);
+        json_put_text(json, "value", setting->value);
     }
     json_end_array(json);
 }
@@ -147,15 +176,12 @@ void report_write_json(const struct profile *profile, const struct report_option
         json_put_count(&json, event_name(kind), profile->events.of[kind]);
     fputc('}', out);
 
-    json_begin_array(&json, "cpus");
-    json_begin_row(&json);
-    json_put_count(&json, "cpu", 0);
-    json_put_count(&json, "instructions", profile->events.of[EVENT_INSTRUCTIONS]);
-    json_end_array(&json);
-
+    put_settings(&json, profile);
+    threads_put_json(&json, profile);
     put_images(&json, profile);
     put_procedures(&json, profile);
     put_arcs(&json, profile);
+    put_contexts(&json, profile);
     put_lines(&json, profile);
     put_mix(&json, profile);
     put_flow(&json, profile);

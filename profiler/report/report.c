@@ -6,6 +6,7 @@
 static const struct report_format formats[] = {
     {"text", "flat profile, call graph and instruction mix", report_write_text},
     {"json", "every count, for scripts", report_write_json},
+    {"profile", "a profile itself, as of merged runs or a trace", NULL},
 };
 
 const struct report_format *report_formats(size_t *count)

@@ -15,6 +15,7 @@ struct report_options {
 struct report_format {
     const char *name;
     const char *summary; /* for the help */
+    /* NULL for the profile's own format, which profile_write writes. */
     void (*write)(const struct profile *profile, const struct report_options *options, FILE *out);
 };
 

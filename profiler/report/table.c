@@ -92,3 +92,12 @@ void table_end(struct table *table, FILE *out)
         free(*cell);
     ARRAY_CLEAR(table->cells);
 }
+
+void table_title(const char *title, size_t rows, size_t count, const char *things, FILE *out)
+{
+    fprintf(out, "\n%s", title);
+    if (rows < count)
+        fprintf(out, ": the first %s of %s %s", text_count(rows).text, text_count(count).text,
+                things);
+    fputc('\n', out);
+}

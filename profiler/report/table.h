@@ -31,5 +31,8 @@ void table_blanks(struct table *table, size_t count);
 /* Prints the table and frees its cells. */
 void table_end(struct table *table, FILE *out);
 
+/* Says so if only the first `rows` of `count` are to be shown. */
+void table_title(const char *title, size_t rows, size_t count, const char *things, FILE *out);
+
 /* 0 if the whole is. */
 double percent_of(uint64_t part, uint64_t whole);

@@ -3,6 +3,7 @@
 #include "profiler/report/formats.h"
 #include "profiler/report/misses.h"
 #include "profiler/report/table.h"
+#include "profiler/report/threads.h"
 #include "profiler/report/totals.h"
 
 enum { ROWS_PER_NEIGHBOUR = 4 }; /* a call graph of 20 procedures shows 5 callers of each */
@@ -10,15 +11,6 @@ enum { ROWS_PER_NEIGHBOUR = 4 }; /* a call graph of 20 procedures shows 5 caller
 static uint64_t total_of(const struct profile *profile)
 {
     return profile->events.of[EVENT_INSTRUCTIONS];
-}
-
-static void print_title(const char *title, size_t rows, size_t count, const char *things, FILE *out)
-{
-    fprintf(out, "\n%s", title);
-    if (rows < count)
-        fprintf(out, ": the first %s of %s %s", text_count(rows).text, text_count(count).text,
-                things);
-    fputc('\n', out);
 }
 
 static void add_cost(struct table *table, const struct profile *profile, uint64_t cost)
@@ -31,7 +23,8 @@ static void print_events(const struct profile *profile, FILE *out)
 {
     static const struct column columns[] = {{.left = false}, {.left = true}};
     struct table table = TABLE_OF(columns);
-    for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++) {
+    size_t kinds = profile->lacks & LACKS_DETAIL ? EVENT_INSTRUCTIONS + 1 : EVENT_KINDS;
+    for (enum event_kind kind = 0; kind < kinds; kind++) {
         table_count(&table, profile->events.of[kind]);
         table_text(&table, "%s%s", event_name(kind), kind == EVENT_CYCLES ? " (estimated)" : "");
     }
@@ -90,7 +83,7 @@ static void print_lines(const struct profile *profile, size_t rows, FILE *out)
         ARRAY_PUSH(hottest, (struct ranked){line, line->count});
     totals_sort(&hottest);
 
-    print_title("Source lines", rows, lines.count, "lines", out);
+    table_title("Source lines", rows, lines.count, "lines", out);
     struct table table = TABLE_OF(columns);
     for (size_t i = 0; i < MIN(rows, hottest.count); i++) {
         const struct line_total *line = hottest.items[i].item;
@@ -143,7 +136,7 @@ static void print_call_graph(const struct profile *profile, size_t rows, FILE *o
     }
 
     ranking procedures = totals_rank_procedures(profile, true);
-    print_title("Call graph", rows, procedures.count, "procedures", out);
+    table_title("Call graph", rows, procedures.count, "procedures", out);
     struct table table = TABLE_OF(columns);
     size_t arc_rows = MAX(rows, REPORT_DEFAULT_ROWS) / ROWS_PER_NEIGHBOUR;
     for (size_t i = 0; i < MIN(rows, procedures.count); i++) {
@@ -173,7 +166,7 @@ static void print_mix(const struct profile *profile, bool by_mnemonic, size_t ro
     static const struct column columns[] = {
         {"count", false}, {"%", false}, {"class", true}, {"mnemonic", true}};
     mix_totals mix = totals_mix(profile, by_mnemonic);
-    print_title(by_mnemonic ? "Instruction mix by mnemonic" : "Instruction mix", rows, mix.count,
+    table_title(by_mnemonic ? "Instruction mix by mnemonic" : "Instruction mix", rows, mix.count,
                 "mnemonics", out);
     struct table table = table_begin(columns, COUNT_OF(columns) - !by_mnemonic);
     for (size_t i = 0; i < MIN(rows, mix.count); i++) {
@@ -186,19 +179,37 @@ static void print_mix(const struct profile *profile, bool by_mnemonic, size_t ro
     ARRAY_CLEAR(mix);
 }
 
+static void print_focus(const struct profile *profile, FILE *out)
+{
+    static const struct {
+        const char *setting, *words;
+    } limits[] = {{"process", ", only in process "}, {"only", ", only inside "}};
+    for (size_t i = 0; i < COUNT_OF(limits); i++) {
+        const char *value = profile_setting(profile, limits[i].setting);
+        if (value && *value) {
+            fputs(limits[i].words, out);
+            text_print(out, value);
+        }
+    }
+}
+
 void report_write_text(const struct profile *profile, const struct report_options *options,
                        FILE *out)
 {
     fputs("Profile of ", out);
     text_print(out, profile->command);
+    print_focus(profile, out);
     fputs("\n\nEvents\n", out);
     print_events(profile, out);
     if (!profile->procedures.count)
         return;
     fputs("\nImages\n", out);
     print_images(profile, out);
-    print_title("Flat profile", options->rows, profile->procedures.count, "procedures", out);
+    threads_print(profile, options->rows, out);
+    table_title("Flat profile", options->rows, profile->procedures.count, "procedures", out);
     report_top(profile, options->rows, out);
+    if (profile->lacks & LACKS_DETAIL)
+        return;
     print_lines(profile, options->rows, out);
     print_call_graph(profile, options->rows, out);
     print_mix(profile, false, REPORT_ALL_ROWS, out);
@@ -220,6 +231,14 @@ void report_summary(const struct profile *profile, FILE *out)
             text_count(profile->procedures.count).text);
     fprintf(out, "%-*s%s\n", REPORT_LABEL_WIDTH, "source files",
             text_count(profile->files.count).text);
+    ARRAY_EACH (setting, profile->settings) {
+        if (!*setting->value)
+            continue;
+        char *name = text_harmless(setting->name), *value = text_harmless(setting->value);
+        fprintf(out, "%-*s %s\n", REPORT_LABEL_WIDTH - 1, name, value);
+        free(name);
+        free(value);
+    }
     ARRAY_EACH (image, profile->images) {
         fprintf(out, "%-*s", REPORT_LABEL_WIDTH, "image");
         text_print(out, image->path);

@@ -52,8 +52,10 @@ static void add_id(struct table *table, const struct profile *profile, unsigned 
 
 static void print_processes(const struct profile *profile, size_t rows, FILE *out)
 {
-    static const struct column columns[] = {{"instructions", false}, {"%", false},
-                                            {"process", false},      {"program", true},
+    static const struct column columns[] = {{"instructions", false},
+                                            {"%", false},
+                                            {"process", false},
+                                            {"program", true},
                                             {"hottest", true}};
     ranking largest = {0};
     ARRAY_EACH (process, profile->processes)
@@ -163,8 +165,8 @@ static void put_procedure(struct json *json, const char *key,
 }
 
 /* A row for each, with the number of what it belongs to. */
-static void put_costs(struct json *json, const char *kind, size_t number, const profile_costs *costs,
-                      bool has_calls)
+static void put_costs(struct json *json, const char *kind, size_t number,
+                      const profile_costs *costs, bool has_calls)
 {
     ranking hottest = rank_costs(costs);
     ARRAY_EACH (ranked, hottest) {
@@ -184,7 +186,7 @@ static void put_costs(struct json *json, const char *kind, size_t number, const 
 static void put_cpus(struct json *json, const struct profile *profile)
 {
     json_begin_array(json, "cpus");
-    for (size_t i = 0; i < MAX(profile->cpus.count, !profile->has_only_costs); i++) {
+    for (size_t i = 0; i < MAX(profile->cpus.count, !(profile->lacks & LACKS_DETAIL)); i++) {
         json_begin_row(json);
         json_put_count(json, "cpu", i);
         json_put_count(json, "instructions",
