@@ -13,6 +13,7 @@ struct gated_block {
 
 struct gate {
     struct calls *calls;
+    ARRAY(bool) openings;
     struct map regions; /* those that are planned, each to an array in step with its blocks */
 };
 
@@ -28,6 +29,7 @@ void gate_destroy(struct gate *gate)
     if (!gate)
         return;
     map_clear_and_free(&gate->regions);
+    ARRAY_CLEAR(gate->openings);
     free(gate);
 }
 
@@ -48,7 +50,9 @@ void gate_plan(struct gate *gate, struct region *region)
 void gate_drain(struct gate *gate, const struct logs *logs, guest_addr mask)
 {
     bool is_open = calls_are_in_focus(gate->calls);
+    gate->openings.count = 0;
     for (size_t i = 0; i < logs->crossing_count; i++) {
+        ARRAY_PUSH(gate->openings, is_open);
         const struct crossing *crossing = &logs->crossings[i];
         struct gated_edge *edge = crossing->site;
         edge->count += is_open;
@@ -58,6 +62,13 @@ void gate_drain(struct gate *gate, const struct logs *logs, guest_addr mask)
                     logs->origin - (uint64_t)crossing->fuel);
         is_open = calls_are_in_focus(gate->calls);
     }
+    ARRAY_PUSH(gate->openings, is_open);
+}
+
+bool gate_was_open(const struct gate *gate, size_t crossings)
+{
+    assert(crossings < gate->openings.count);
+    return gate->openings.items[crossings];
 }
 
 void gate_count(const struct edge *edge)

@@ -14,6 +14,9 @@ void gate_destroy(struct gate *gate); /* takes NULL */
 void gate_plan(struct gate *gate, struct region *region);
 /* Passes the crossings of the profiler's sites on to the calls. */
 void gate_drain(struct gate *gate, const struct logs *logs, guest_addr mask);
+/* For an observer that drains the same logs later: whether the run was in the focus once so many of
+ * their crossings had been made. A TAP_CROSSINGS at each entry of a region tells it when to ask. */
+bool gate_was_open(const struct gate *gate, size_t crossings);
 /* For a crossing in the focus that is not logged. */
 void gate_count(const struct edge *edge);
 

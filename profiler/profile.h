@@ -167,6 +167,10 @@ struct profile {
      * have no timeline. */
     uint64_t timeline_start, timeline_step;
     ARRAY(struct profile_cache) caches;
+    /* See profiler/values/values.h. One execution in `value_period` was seen, or none if that is 0;
+     * of merged runs, it is the longest. */
+    ARRAY(struct profile_values) values; /* by instruction */
+    uint64_t value_period;
 
     unsigned lacks; /* enum profile_lack */
 

@@ -5,6 +5,7 @@ extern const struct profile_part profile_lacks_part;
 extern const struct profile_part profile_misses_part;
 extern const struct profile_part profile_settings_part;
 extern const struct profile_part profile_threads_part;
+extern const struct profile_part profile_values_part;
 
 const struct profile_part *const profile_parts[] = {
     &profile_settings_part, /* PSET */
@@ -12,6 +13,7 @@ const struct profile_part *const profile_parts[] = {
     &profile_contexts_part, /* PCTX */
     &profile_threads_part,  /* PTHR */
     &profile_misses_part,   /* PMIS */
+    &profile_values_part,   /* PVAL */
     NULL,
 };
 

@@ -350,6 +350,11 @@ void profiler_reset(struct profiler *profiler)
     profiler->failed_stores = 0;
 }
 
+const struct gate *profiler_gate(const struct profiler *profiler)
+{
+    return profiler->gate;
+}
+
 const struct calls *profiler_calls(const struct profiler *profiler)
 {
     return profiler->calls;

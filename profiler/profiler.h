@@ -21,5 +21,7 @@ void profiler_destroy(struct profiler *profiler);
 struct profile *profiler_take(struct profiler *profiler, const char *command);
 void profiler_reset(struct profiler *profiler);
 
+/* NULL without a focus. */
+const struct gate *profiler_gate(const struct profiler *profiler);
 /* Exact whenever the machine is stopped. */
 const struct calls *profiler_calls(const struct profiler *profiler);

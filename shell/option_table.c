@@ -9,6 +9,7 @@
 #include "shell/cache.h"
 #include "shell/message.h"
 #include "shell/number.h"
+#include "shell/value_options.h"
 #include "sim/machine.h"
 #include "traces/dump.h"
 
@@ -199,6 +200,9 @@ static const struct option_row rows[] = {
      INTO(set_choice_index, counters), .choice = counters_choice},
     {"--weights", NULL, "PROFILE", "place counters by an earlier profile or trace", SCOPE_SESSION,
      INTO(set_name, weights)},
+    {"--values", NULL, "[PERIOD]",
+     "also profile the values of every execution, or of one in PERIOD", SCOPE_SESSION,
+     .set = value_options_set_period, .is_value = value_options_is_period},
     {"--trace", NULL, "FILE", "write a trace", SCOPE_SESSION, INTO(set_name, trace)},
     {"--trace-content", NULL, "WHAT", "the streams that it holds", SCOPE_SESSION,
      INTO(set_choice_index, trace_content), .choice = content_choice, .needs = "--trace"},
@@ -221,7 +225,7 @@ static const struct option_row rows[] = {
      SCOPE_PROGRAM, .set = add_variable},
     {"--inherit-env", NULL, NULL, "start it as a copy of qsim's own", SCOPE_PROGRAM,
      INTO(set_flag, inherit_env)},
-    {"--seed", NULL, "N", "the seed of the guest's random bytes", SCOPE_PROGRAM,
+    {"--seed", NULL, "N", "the seed of a run's random bytes, and of sampling", SCOPE_SESSION,
      INTO(set_count, seed)},
     {"--argv0", NULL, "NAME", "the guest's argv[0]", SCOPE_PROGRAM, INTO(set_text, argv0)},
     {"--stdin", NULL, "FILE", "the guest's standard input", SCOPE_PROGRAM,
@@ -288,6 +292,29 @@ static const struct option_row rows[] = {
      INTO(set_flag, all_procedures)},
     {"--source", NULL, NULL, "show the source alone", SCOPE_LIST, INTO(set_flag, source)},
     {"--asm", NULL, NULL, "show the assembly alone", SCOPE_LIST, INTO(set_flag, assembly)},
+    {"--cycles", NULL, NULL, "show estimated cycles in the place of counts", SCOPE_LIST,
+     INTO(set_flag, cycles)},
+    {"--vprof", NULL, NULL, "show cycles, and each instruction's values", SCOPE_LIST,
+     INTO(value_options_set_flag, values.results)},
+    {"--vconcise", NULL, NULL, "take them from the concise sample", SCOPE_LIST,
+     INTO(value_options_set_flag, values.concise)},
+    {"--vcutoff", NULL, "PERCENT", "hide values at or below this share", SCOPE_LIST,
+     .set = value_options_set_cutoff},
+    {"--vshow", NULL, "N", "show N values in full, and the rest as dots", SCOPE_LIST,
+     INTO(value_options_set_count, values.most_shown)},
+    {"--vtotcut", NULL, "N", "hide the values of instructions with N samples or fewer", SCOPE_LIST,
+     INTO(value_options_set_count, values.total_cutoff)},
+    {"--vregaddr", NULL, NULL, "show the instructions whose values reach each register used",
+     SCOPE_LIST, INTO(value_options_set_flag, values.register_addresses)},
+    {"--vregvals", NULL, NULL, "show the probable values of each register used", SCOPE_LIST,
+     INTO(value_options_set_flag, values.register_values)},
+    {"--vcontext", NULL, "[@xADDRESS]",
+     "show each value with its return address, or keep only this one", SCOPE_LIST,
+     .set = value_options_set_context, .is_value = value_options_is_context},
+    {"--vcontext_ra", NULL, "[@xADDRESS]", "the same, always from the register ra", SCOPE_LIST,
+     .set = value_options_set_context_ra, .is_value = value_options_is_context},
+    {"--vcontext_sp0", NULL, "[@xADDRESS]", "the same, always from the top of the stack",
+     SCOPE_LIST, .set = value_options_set_context_stack, .is_value = value_options_is_context},
     {"--output", "-o", "OUT", "write to this file instead of stdout", SCOPE_PRESENT,
      INTO(set_name, output)},
 

@@ -19,6 +19,8 @@ struct option_row {
     const char *(*choice)(size_t index); /* the values allowed, and then NULL */
     const char *needs;                   /* an option without which this one is pointless */
     const char *variable;                /* of the environment, which gives its default */
+    /* Makes the value optional, and says whether the next word is one. Without, `text` is NULL. */
+    bool (*is_value)(const char *word);
 };
 
 enum { OPTION_ROWS_MAX = 128 };

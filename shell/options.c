@@ -125,7 +125,9 @@ static bool take_option(struct parser *parser, const char *word)
         row->alias && spells(word, row->alias, &(const char *){NULL}) ? row->alias : row->name;
     if (!row->value && value)
         return error_set(parser->error, "%s takes no value here; leave out '%s'", name, value);
-    if (row->value && !value) {
+    if (row->is_value && !value && *parser->next && row->is_value(*parser->next))
+        value = *parser->next++;
+    if (row->value && !row->is_value && !value) {
         if (lacks_value(parser))
             return error_set(parser->error, "%s needs a value: %s %s", name, name, row->value);
         value = *parser->next++;
@@ -221,6 +223,7 @@ bool options_parse(struct options *options, enum scope scope, const char *const 
                                 .trace_count = EVENT_NEVER,
                                 .max_events = EVENT_NEVER,
                                 .window = {0, EVENT_NEVER, WINDOW_ANY, WINDOW_ANY, WINDOW_ANY},
+                                .values.most_shown = UINT64_MAX,
                                 .rows = REPORT_DEFAULT_ROWS};
     struct parser parser = {.options = options, .scope = scope, .next = argv, .error = error};
     parser.rows = option_rows(&parser.row_count);

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "sim/base/alloc.h"
+#include "profiler/report/report.h"
 #include "traces/cache/spec.h"
 #include "traces/window.h"
 
@@ -53,6 +53,7 @@ struct options {
     uint64_t trace_count, max_events; /* or EVENT_NEVER */
     unsigned trace_content;           /* enum content_choice */
     unsigned counters;                /* enum counters_choice */
+    uint32_t value_period;            /* 0 for no values */
     bool print_count;
 
     /* The guest's world. */
@@ -69,7 +70,8 @@ struct options {
     uint64_t interval, shortest; /* see struct dump_options */
     uint64_t rows;
     unsigned format; /* among the command's own */
-    bool all_procedures, source, assembly;
+    bool all_procedures, source, assembly, cycles;
+    struct value_options values;
 
     /* Modelling caches. */
     struct model_spec model;

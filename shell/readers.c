@@ -142,7 +142,9 @@ static bool write_list(const void *context, FILE *out, struct error *error)
     struct list_options list = {.procedure = options->procedure,
                                 .all_procedures = options->all_procedures,
                                 .source = options->source,
-                                .assembly = options->assembly};
+                                .assembly = options->assembly,
+                                .cycles = options->cycles,
+                                .values = options->values};
     bool written = report_list(profile, &list, out, error);
     profile_destroy(profile);
     return written;

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "profiler/report/report.h"
+#include "profiler/values/collector.h"
 #include "shell/guest.h"
 #include "shell/message.h"
 #include "shell/output.h"
@@ -19,6 +20,7 @@ struct whole_session {
     struct buffer settings;
     struct stored *replayed;
     struct profile *weights;
+    struct value_collector *values; /* NULL without --values */
     struct window *window;
     bool interactive;
     bool has_results; /* it has run, and is not finished */
@@ -53,6 +55,8 @@ static bool check_outputs(const struct whole_session *self, struct error *error)
         return error_set(error,
                          "the shell prints on stdout, so a profile or trace cannot go there; "
                          "name a file");
+    if (self->options->value_period && !self->interactive && !self->options->profile)
+        return error_set(error, "--values adds to a profile; add --profile FILE");
     return output_check_options(self->options, error);
 }
 
@@ -73,6 +77,9 @@ static bool attach(struct whole_session *self, struct error *error)
                                                 .weights = self->weights,
                                                 .focus = {options->only, options->process}};
     self->public.profiler = profiler_create(self->public.machine, &profiler_options);
+    if (options->value_period)
+        self->values = value_collector_create(self->public.machine, self->public.profiler,
+                                              options->value_period, options->seed);
     self->window =
         window_create(self->public.machine, options, self->command, &self->settings, error);
     return self->window != NULL;
@@ -97,6 +104,7 @@ void session_destroy(struct session *session)
         return;
     struct whole_session *self = whole(session);
     window_destroy(self->window);
+    value_collector_destroy(self->values);
     if (session->profiler)
         profiler_destroy(session->profiler);
     if (session->machine)
@@ -165,7 +173,16 @@ struct profile *session_take_profile(struct session *session)
     const struct whole_session *self = whole(session);
     struct profile *profile = profiler_take(session->profiler, self->command);
     stored_label_profile(profile, &self->settings, self->options);
+    if (self->values)
+        value_collector_add_to_profile(self->values, profile);
     return profile;
+}
+
+void session_reset_profile(struct session *session)
+{
+    profiler_reset(session->profiler);
+    if (whole(session)->values)
+        value_collector_reset(whole(session)->values);
 }
 
 bool session_save_profile(struct session *session, const char *path, struct error *error)

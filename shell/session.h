@@ -43,6 +43,7 @@ bool session_start_trace(struct session *session, const char *path, struct error
 bool session_stop_trace(struct session *session, struct error *error);
 /* The caller destroys it. */
 struct profile *session_take_profile(struct session *session);
+void session_reset_profile(struct session *session);
 bool session_save_profile(struct session *session, const char *path, struct error *error);
 
 /* "0x00400720 in main () at prog.c:12", or "... from libc.so.6"; no newline. */

@@ -4,6 +4,7 @@
 
 #include "profiler/profile_threads.h"
 #include "profiler/profiler.h"
+#include "profiler/values/collector.h"
 #include "shell/message.h"
 #include "traces/counts.h"
 #include "traces/replay.h"
@@ -90,14 +91,16 @@ void stored_label_profile(struct profile *profile, const struct buffer *settings
 
 /* Profiles. */
 
-static struct profile *profile_a_replay(const struct trace *trace, struct focus focus,
+static struct profile *profile_a_replay(const struct trace *trace, const struct options *options,
                                         struct error *error)
 {
     struct machine *machine = replay_create_machine(trace, &(struct machine_options){0}, error);
     if (!machine)
         return NULL;
-    struct profiler *profiler =
-        profiler_create(machine, &(struct profiler_options){.focus = focus});
+    struct profiler *profiler = profiler_create(
+        machine, &(struct profiler_options){.focus = {options->only, options->process}});
+    struct value_collector *values =
+        options->values.wanted ? value_collector_create(machine, profiler, 1, 0) : NULL;
     struct events never = events_never();
     struct stop stop = machine_run(machine, &never);
 
@@ -107,6 +110,9 @@ static struct profile *profile_a_replay(const struct trace *trace, struct focus 
                        stop.detail);
     else
         profile = profiler_take(profiler, trace->command);
+    if (profile && values)
+        value_collector_add_to_profile(values, profile);
+    value_collector_destroy(values);
     profiler_destroy(profiler);
     machine_destroy(machine);
     return profile;
@@ -116,20 +122,22 @@ static struct profile *profile_a_trace(const struct stored *stored, const struct
                                        struct error *error)
 {
     const struct trace *trace = stored->trace;
-    bool has_focus = options->only || options->process;
-    if (has_focus && !(trace->content & TRACE_INPUTS)) {
+    const char *replayer = options->only            ? "--only"
+                           : options->process       ? "--process"
+                           : options->values.wanted ? "listing values"
+                                                    : NULL;
+    if (replayer && !(trace->content & TRACE_INPUTS)) {
         error_set(error,
                   "%s replays a trace, and %s has no inputs; record it without --trace-content",
-                  options->only ? "--only" : "--process", stored->container->path);
+                  replayer, stored->container->path);
         return NULL;
     }
     struct buffer settings = {0};
     struct profile *profile = NULL;
     if (stored_read_settings(stored, &settings, error))
-        profile =
-            trace->content & TRACE_ADDRESSES && !has_focus
-                ? profile_create_from_trace(trace, error)
-                : profile_a_replay(trace, (struct focus){options->only, options->process}, error);
+        profile = trace->content & TRACE_ADDRESSES && !replayer
+                      ? profile_create_from_trace(trace, error)
+                      : profile_a_replay(trace, options, error);
     if (profile)
         stored_label_profile(profile, &settings, options);
     buffer_clear(&settings);

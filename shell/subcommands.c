@@ -72,7 +72,8 @@ static const struct subcommand rows[] = {
      "show a procedure's source and assembly, with counts",
      "FILE is a profile or a trace. With no PROCEDURE, the hottest one is listed.",
      "qsim list out.qprof main\n"
-     "qsim list out.qprof --allprocs --source",
+     "qsim list out.qprof --allprocs --source\n"
+     "qsim list out.qprof -asm -vprof -vcutoff 5 -p main",
      readers_list},
     {"help", "qsim help", SCOPE_HELP, NULL, "qsim help [COMMAND]",
      "show a command's options and examples", NULL, "qsim help dump", help_main},

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "sim/base/random.h"
-#include "sim/cpu.h"
+#include "sim/engine/engine.h"
 
 enum { EDGES = COUNT_OF(((struct block *)NULL)->edges) };
 
@@ -123,33 +123,31 @@ uint64_t taps_peek(const struct isa *isa, const struct memory *memory, guest_add
     return memory_load(memory, address, isa->word_bytes, &word) ? 0 : word;
 }
 
-static void hold(struct tap *tap, const struct cpu *cpu, const struct isa *isa,
-                 const struct memory *memory)
+static uint64_t value_of(const struct core *core, const struct tap *tap)
 {
-    tap->held = cpu->regs[tap->reg];
-    if (tap->source == TAP_ADDRESS)
-        tap->held += cpu->regs[tap->index] + (uint64_t)tap->number;
-    else if (tap->source == TAP_MEMORY)
-        tap->held = taps_peek(isa, memory, tap->held + (uint64_t)tap->number);
+    const uint64_t *regs = core->cpu.regs;
+    switch (tap->source) {
+    case TAP_NUMBER:
+        return (uint64_t)tap->number;
+    case TAP_ADDRESS:
+        return regs[tap->reg] + regs[tap->index] + (uint64_t)tap->number;
+    case TAP_TARGET:
+        return core->cpu.pc;
+    case TAP_MEMORY:
+        return taps_peek(core->isa, core->memory, regs[tap->reg] + (uint64_t)tap->number);
+    case TAP_CROSSINGS:
+        return (uintptr_t)core->next_crossing;
+    default:
+        return regs[tap->reg];
+    }
 }
 
-static void hold_row(struct tap_row *row, const struct cpu *cpu, const struct isa *isa,
-                     const struct memory *memory)
-{
-    ARRAY_EACH (tap, *row)
-        if (tap_is_early(tap) && !tap->log->countdown)
-            hold(tap, cpu, isa, memory);
-}
-
-static void append_row(const struct tap_row *row, const struct cpu *cpu)
+static void append_row(const struct core *core, const struct tap_row *row, bool is_held)
 {
     ARRAY_EACH (tap, *row) {
         if (tap->log->countdown)
             continue;
-        uint64_t wide = tap->source == TAP_NUMBER   ? (uint64_t)tap->number
-                        : tap->source == TAP_AFTER  ? cpu->regs[tap->reg]
-                        : tap->source == TAP_TARGET ? cpu->pc
-                                                    : tap->held;
+        uint64_t wide = is_held && tap_is_early(tap) ? tap->held : value_of(core, tap);
         uint32_t narrow = (uint32_t)wide;
         if (tap->bytes == TAP_NARROW)
             memcpy(tap->log->next, &narrow, sizeof narrow);
@@ -159,22 +157,21 @@ static void append_row(const struct tap_row *row, const struct cpu *cpu)
     }
 }
 
-void taps_begin_insn(struct cursor at, const struct cpu *cpu, const struct isa *isa,
-                     const struct memory *memory)
+void taps_begin_insn(const struct core *core)
 {
-    hold_row(&at.block->taps->rows[at.index], cpu, isa, memory);
+    ARRAY_EACH (tap, core->at.block->taps->rows[core->at.index])
+        if (tap_is_early(tap) && !tap->log->countdown)
+            tap->held = value_of(core, tap);
 }
 
-void taps_complete_insn(struct cursor at, const struct cpu *cpu)
+void taps_complete_insn(const struct core *core)
 {
-    append_row(&at.block->taps->rows[at.index], cpu);
+    append_row(core, &core->at.block->taps->rows[core->at.index], true);
 }
 
-void taps_cross(const struct edge *edge, const struct cpu *cpu, const struct isa *isa,
-                const struct memory *memory)
+void taps_cross(const struct core *core, const struct edge *edge)
 {
-    hold_row(taps_of_edge(edge), cpu, isa, memory);
-    append_row(taps_of_edge(edge), cpu);
+    append_row(core, taps_of_edge(edge), false);
     struct tap_log *sampled = edge->from->taps->sampled;
     if (sampled && sampled->countdown-- == 0)
         tap_log_choose_next(sampled);

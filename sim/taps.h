@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "sim/graph.h"
+#include "sim/observer.h"
 
 enum tap_source {
     TAP_NUMBER,  /* `number` */
@@ -18,6 +18,7 @@ enum tap_source {
     TAP_TARGET,  /* on an edge: the address that it leads to */
     TAP_MEMORY,  /* the word at `reg` + `number`, before the instruction or after the edge's block;
                     0 if that is misaligned or cannot be read */
+    TAP_CROSSINGS, /* narrow: how far the log of crossings has come; see tap_crossings_before */
 };
 
 enum { TAP_NARROW = sizeof(uint32_t), TAP_WIDE = sizeof(uint64_t), BLOCK_MAX_TAPS = 2048 };
@@ -84,6 +85,13 @@ static inline uint64_t tap_read(const uint8_t **next, unsigned bytes)
     return wide;
 }
 
+/* How many of the crossings that are drained with a TAP_CROSSINGS came before it. An edge's own
+ * crossing comes after its taps. Not where the core is `stack_only`. */
+static inline size_t tap_crossings_before(const struct logs *logs, uint64_t field)
+{
+    return (uint32_t)(field - (uintptr_t)logs->crossings) / sizeof(struct crossing);
+}
+
 /* What TAP_MEMORY gives. */
 uint64_t taps_peek(const struct isa *isa, const struct memory *memory, guest_addr address);
 
@@ -92,7 +100,7 @@ uint64_t taps_peek(const struct isa *isa, const struct memory *memory, guest_add
 /* No run of an engine completes more instructions, so a log has room for these. */
 enum { TAP_LOG_INSNS = 1 << 18 };
 
-struct cpu;
+struct core;
 
 void taps_clear(struct block *block);
 /* Mixes in all that a translation of the block's taps depends on. */
@@ -101,11 +109,9 @@ uint64_t taps_hash(const struct block *block, uint64_t hash);
 void tap_log_choose_next(struct tap_log *log);
 
 /* What the interpreter does before an instruction, as that completes, and on an edge. */
-void taps_begin_insn(struct cursor at, const struct cpu *cpu, const struct isa *isa,
-                     const struct memory *memory);
-void taps_complete_insn(struct cursor at, const struct cpu *cpu);
-void taps_cross(const struct edge *edge, const struct cpu *cpu, const struct isa *isa,
-                const struct memory *memory);
+void taps_begin_insn(const struct core *core);
+void taps_complete_insn(const struct core *core);
+void taps_cross(const struct core *core, const struct edge *edge);
 
 static inline struct tap_row *taps_of_edge(const struct edge *edge)
 {

@@ -6,6 +6,7 @@
 #include "profiler/report/misses.h"
 #include "profiler/report/threads.h"
 #include "profiler/report/totals.h"
+#include "profiler/report/values.h"
 #include "sim/base/text.h"
 
 static void put_images(struct json *json, const struct profile *profile)
@@ -186,6 +187,7 @@ void report_write_json(const struct profile *profile, const struct report_option
     put_mix(&json, profile);
     put_flow(&json, profile);
     put_insns(&json, profile);
+    values_put_all(&json, profile);
     misses_put_all(&json, profile);
     fputs("\n}\n", out);
 }

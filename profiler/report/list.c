@@ -47,11 +47,14 @@ static bool refuse(const struct profile *profile, const char *name, bool known, 
 bool report_list(const struct profile *profile, const struct list_options *options, FILE *out,
                  struct error *error)
 {
+    if (options->values.wanted && !profile->value_period)
+        return error_set(error, "this profile has no values; make one with `qsim --values "
+                                "--profile FILE PROG`, or see its cycles alone with --cycles");
     const char *name = options->all_procedures ? NULL : options->procedure;
     bool *chosen = alloc_zeroed(profile->procedures.count, sizeof *chosen);
     bool known = name && mark_named(profile, name, chosen);
 
-    struct listing *listing = listing_create(options, out);
+    struct listing *listing = listing_create(profile, options, out);
     ranking procedures = totals_rank_procedures(profile, false);
     size_t listed = 0, most = name || options->all_procedures ? SIZE_MAX : 1;
     ARRAY_EACH (ranked, procedures) {

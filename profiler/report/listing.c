@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "profiler/cycles.h"
+#include "profiler/report/list_values.h"
 #include "profiler/report/table.h"
 #include "profiler/report/totals.h"
 #include "sim/base/map.h"
@@ -15,6 +17,8 @@ enum {
     ASSEMBLY_INDENT = 6,
     MNEMONIC_WIDTH = 7,
     OPERANDS_WIDTH = 20,
+    INSN_WIDTH = 32, /* before its values */
+    CPI_WIDTH = 4,
     TAB_WIDTH = 8,
     MAX_GAP = 12,    /* source lines without code that are shown between two with some */
     MAX_TARGETS = 4, /* that are named for an indirect transfer */
@@ -23,6 +27,8 @@ enum {
 struct listing {
     const struct list_options *options;
     FILE *out;
+    bool shows_cycles;
+    struct value_columns *values;   /* NULL if none are wanted */
     ARRAY(struct source *) sources; /* NULL where a file cannot be read */
     struct map source_numbers;      /* from a profile's file to 1 + an index into `sources` */
 
@@ -31,11 +37,15 @@ struct listing {
     const char *file; /* the last that was named */
 };
 
-struct listing *listing_create(const struct list_options *options, FILE *out)
+struct listing *listing_create(const struct profile *profile, const struct list_options *options,
+                               FILE *out)
 {
     struct listing *listing = NEW(struct listing);
     listing->options = options;
     listing->out = out;
+    listing->shows_cycles = options->cycles || options->values.wanted;
+    if (options->values.wanted)
+        listing->values = value_columns_create(profile, &options->values);
     return listing;
 }
 
@@ -45,6 +55,8 @@ void listing_destroy(struct listing *listing)
         source_destroy(*source);
     ARRAY_CLEAR(listing->sources);
     map_clear(&listing->source_numbers);
+    if (listing->values)
+        value_columns_destroy(listing->values);
     free(listing);
 }
 
@@ -63,6 +75,19 @@ static const struct source *source_of(struct listing *listing, const char *file)
 static void print_count(const struct listing *listing, const uint64_t *count)
 {
     fprintf(listing->out, "%*s  ", listing->count_width, count ? text_count(*count).text : "");
+    if (listing->shows_cycles)
+        fprintf(listing->out, "%*s  ", CPI_WIDTH, "");
+}
+
+static void print_insn_cost(const struct listing *listing, const struct profile_insn *insn)
+{
+    if (!listing->shows_cycles || !insn->count) {
+        print_count(listing, &insn->count);
+        return;
+    }
+    uint64_t cycles = profile_insn_cycles(insn);
+    fprintf(listing->out, "%*s  %*.1f  ", listing->count_width, text_count(cycles).text, CPI_WIDTH,
+            (double)cycles / (double)insn->count);
 }
 
 /* The terminal's own tab stops would be shifted by the columns before the text. */
@@ -197,10 +222,16 @@ static void print_insn(const struct listing *listing, const struct profile_insn 
     bool direct = insn_transfers(&decoded) && !(decoded.flags & INSN_INDIRECT);
     bool indirect = insn_transfers(&decoded) && !direct && decoded.flow != FLOW_RETURN && count;
 
-    print_count(listing, &insn->count);
-    fprintf(listing->out, "%*s%8" PRIx64 "  %-*s%-*s", ASSEMBLY_INDENT, "", insn->address,
-            *operands ? MAX(MNEMONIC_WIDTH, (int)strlen(text)) + 1 : 0, text,
-            direct || indirect ? MAX(OPERANDS_WIDTH, (int)strlen(operands) + 1) : 0, operands);
+    char *values = listing->values ? value_columns_text(listing->values, insn) : alloc_string("");
+    print_insn_cost(listing, insn);
+    fprintf(listing->out, "%*s%8" PRIx64 "  ", ASSEMBLY_INDENT, "", insn->address);
+    int width = fprintf(
+        listing->out, "%-*s%-*s", *operands ? MAX(MNEMONIC_WIDTH, (int)strlen(text)) + 1 : 0, text,
+        direct || indirect ? MAX(OPERANDS_WIDTH, (int)strlen(operands) + 1) : 0, operands);
+    if (*values)
+        fprintf(listing->out, "%*s%s%s", MAX(INSN_WIDTH - width, 1), "", values,
+                direct || indirect ? "  " : "");
+    free(values);
     if (direct)
         print_direct_target(insn, &decoded, outcomes, count, listing->out);
     else if (indirect)
@@ -250,6 +281,29 @@ static void print_heading(const struct profile_procedure *procedure, uint64_t to
             text_count(procedure->calls).text);
 }
 
+static void print_cycles_heading(struct listing *listing, const struct profile_procedure *procedure)
+{
+    uint64_t cycles = profile_procedure_cycles(procedure);
+    listing->count_width = (int)MAX(strlen(text_count(cycles).text), strlen("cycles")) + 2;
+    fprintf(listing->out, "%s cycles, estimated by an in-order model\n", text_count(cycles).text);
+    fprintf(listing->out, "%*s  %*s", listing->count_width, "cycles", CPI_WIDTH, "cpi");
+    if (listing->options->assembly || !listing->options->source || listing->values)
+        fprintf(listing->out, "  %*s%8s  %-*s", ASSEMBLY_INDENT, "", "address",
+                listing->values ? INSN_WIDTH : 0, "instruction");
+    if (listing->values)
+        value_columns_begin(listing->values, procedure, listing->out);
+    fputc('\n', listing->out);
+}
+
+static void count_cycles(line_totals *lines, const struct profile_procedure *procedure)
+{
+    ARRAY_EACH (line, *lines)
+        line->count = 0;
+    ARRAY_EACH (insn, procedure->insns)
+        if (insn->file && lines->count)
+            totals_find_line(lines, insn)->count += profile_insn_cycles(insn);
+}
+
 void listing_print(struct listing *listing, const struct profile_procedure *procedure,
                    uint64_t total)
 {
@@ -260,9 +314,13 @@ void listing_print(struct listing *listing, const struct profile_procedure *proc
 
     bool with_source = options->source || !options->assembly;
     line_totals lines = with_source ? totals_lines(procedure) : (line_totals){0};
+    if (listing->shows_cycles) {
+        print_cycles_heading(listing, procedure);
+        count_cycles(&lines, procedure);
+    }
     if (options->source && !lines.count)
         fputs("It has no source lines; build it with -g to get them.\n", listing->out);
-    if (options->source && !options->assembly && lines.count)
+    if (options->source && !options->assembly && !listing->values && lines.count)
         print_sources(listing, procedure, &lines);
     else
         print_assembly(listing, procedure, &lines);

@@ -5,8 +5,9 @@
 
 struct listing;
 
-/* The options must outlive it. It keeps the source files that it has read. */
-struct listing *listing_create(const struct list_options *options, FILE *out);
+/* The profile and the options must outlive it. It keeps the source files that it has read. */
+struct listing *listing_create(const struct profile *profile, const struct list_options *options,
+                               FILE *out);
 void listing_destroy(struct listing *listing);
 
 /* Percentages are of `total` instructions. */

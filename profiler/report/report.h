@@ -33,12 +33,31 @@ void report_summary(const struct profile *profile, FILE *out);
 /* A line with the instruction count, then one for each image, for `--count`. */
 void report_count(const struct profile *profile, FILE *out);
 
+enum value_context { CONTEXT_MERGED, CONTEXT_BEST, CONTEXT_RA, CONTEXT_STACK };
+enum { VALUE_CUTOFF_WHOLE = 100000000 };
+
+/* What a listing shows of a profile's values. */
+struct value_options {
+    bool wanted; /* or else the rest means nothing */
+    bool results, register_addresses, register_values;
+    bool concise;
+    uint64_t cutoff;       /* values are hidden up to this share, of VALUE_CUTOFF_WHOLE */
+    uint64_t most_shown;   /* in full */
+    uint64_t total_cutoff; /* an instruction's values are hidden up to this many samples */
+    enum value_context context;
+    bool has_one_context;
+    guest_addr one_context;
+};
+
 struct list_options {
     const char *procedure; /* NULL for the hottest */
     bool all_procedures;   /* every one that ran, hottest first */
     bool source, assembly; /* neither means both */
+    bool cycles;           /* in the place of counts, as they are with values */
+    struct value_options values;
 };
 
-/* Annotated source and assembly. Fails, having written nothing, if no such procedure ran. */
+/* Annotated source and assembly. Fails, having written nothing, if no such procedure ran, or the
+ * values that are wanted are missing. */
 bool report_list(const struct profile *profile, const struct list_options *options, FILE *out,
                  struct error *error);

@@ -5,6 +5,7 @@
 #include "profiler/report/table.h"
 #include "profiler/report/threads.h"
 #include "profiler/report/totals.h"
+#include "profiler/report/values.h"
 
 enum { ROWS_PER_NEIGHBOUR = 4 }; /* a call graph of 20 procedures shows 5 callers of each */
 
@@ -214,6 +215,7 @@ void report_write_text(const struct profile *profile, const struct report_option
     print_call_graph(profile, options->rows, out);
     print_mix(profile, false, REPORT_ALL_ROWS, out);
     print_mix(profile, true, options->rows, out);
+    values_print_candidates(profile, options->rows, out);
     misses_print_totals(profile, out);
     misses_print_procedures(profile, options->rows, out);
     misses_print_lines(profile, options->rows, out);

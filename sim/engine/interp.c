@@ -87,7 +87,7 @@ void interp_execute(struct core *core, struct effect *effect)
         if (record->at == index)
             log_record(core, record);
     if (block->taps)
-        taps_begin_insn(core->at, &core->cpu, core->isa, core->memory);
+        taps_begin_insn(core);
 
     const struct lifted *lifted = lifted_of(core, block);
     cpu_execute(&core->cpu, core->isa, core->memory, &lifted->uops[lifted->insns[index].first],
@@ -124,7 +124,7 @@ static void cross(struct core *core, struct edge *edge)
     ARRAY_EACH (record, edge->records)
         log_record(core, record);
     if (edge->from->taps)
-        taps_cross(edge, cpu, core->isa, core->memory);
+        taps_cross(core, edge);
     if (edge->site)
         *core->next_crossing++ =
             (struct crossing){edge->site, cpu->pc, cpu->regs[core->isa->sp], core->clock.fuel};
@@ -135,7 +135,7 @@ static inline const struct edge *complete(struct core *core, const struct effect
     struct block *block = core->at.block;
     struct cpu *cpu = &core->cpu;
     if (block->taps) {
-        taps_complete_insn(core->at, cpu);
+        taps_complete_insn(core);
         core->has_tapped = true;
     }
     const struct insn *insn = &block->insns[core->at.index++];

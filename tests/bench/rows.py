@@ -83,6 +83,9 @@ ROWS = [
         {"unicorn": 0.45},
     ),
     Row("counters", "the same with `--weights`", ("weights", "slow"), result_ratio),
+    against_qemu("values", "`--values`", "values", mips=10, alpha=10),
+    against_qemu("values", "`--values=1000`", "sampled", mips=1.5, alpha=1.5),
+    Row("values", "peak memory with `--values`", ("values",), peak, unit="MB"),
     Row(
         "trace",
         "`--trace` ÷ tracing plugin",
@@ -123,4 +126,4 @@ GROUPS = list(dict.fromkeys(row.group for row in ROWS))
 
 # The groups that an engine skips unless asked, to save time. Counts and sizes are much the same on
 # every engine.
-SKIPPED = {"jit": ("shell", "counters", "size")}
+SKIPPED = {"unicorn": ("values",), "jit": ("shell", "counters", "size")}

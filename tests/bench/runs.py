@@ -86,6 +86,8 @@ RUNS = {
         result=UPDATES,
         repeats=1,
     ),
+    "values": Run(qsim("--values --profile values.qprof"), repeats=1),
+    "sampled": Run(qsim("--values=1000 --profile sampled.qprof")),
     "shell": Run(
         "{qsim} --engine {engine} --batch -ex 'break at-event 1e15' -ex 'run > output' "
         "-L {root} {guest}",

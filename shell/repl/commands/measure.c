@@ -41,7 +41,7 @@ static bool run_top(struct repl *repl, char *args)
 static bool run_reset(struct repl *repl, char *args)
 {
     (void)args;
-    profiler_reset(repl->session->profiler);
+    session_reset_profile(repl->session);
     print_done(repl, "The profile starts anew", "");
     return true;
 }

@@ -38,6 +38,8 @@ static struct value value_of(struct translation *t, const struct tap *tap, const
         return value_constant(tap->number);
     if (edge && tap->source == TAP_TARGET)
         return jit_target_of(edge);
+    if (tap->source == TAP_CROSSINGS)
+        return (struct value){.kind = VALUE_PLACED, .place = CORE_FIELD(next_crossing)};
     if (tap->source == TAP_ADDRESS) {
         write_sum(t, tap, tap->index);
     } else if (tap->source == TAP_MEMORY) {

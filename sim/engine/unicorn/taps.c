@@ -57,23 +57,30 @@ static tcg_var read_word(struct unicorn *unicorn, const struct tap *tap, const s
     return load(unicorn, TCG_I32, &unicorn->peeked);
 }
 
+/* The 64-bit variable that has the tap's value, or -1. */
+static int wide_var_of(const struct tap *tap)
+{
+    bool is_register = tap->source == TAP_BEFORE || tap->source == TAP_AFTER;
+    if (is_register && tap->reg >= MIPS_F0 && tap->reg < MIPS_HI)
+        return VAR_FPR + tap->reg - MIPS_F0;
+    return tap->source == TAP_CROSSINGS ? VAR_NEXT_CROSSING : -1;
+}
+
 static void write_field(struct unicorn *unicorn, const struct tap *tap, const struct edge *edge,
                         size_t offset)
 {
-    bool is_float = (tap->source == TAP_BEFORE || tap->source == TAP_AFTER) &&
-                    tap->reg >= MIPS_F0 && tap->reg < MIPS_HI;
-    tcg_var value =
-        is_float ? var_of(unicorn, VAR_FPR + tap->reg - MIPS_F0) : read_word(unicorn, tap, edge);
+    int wide = wide_var_of(tap);
+    tcg_var value = wide < 0 ? read_word(unicorn, tap, edge) : var_of(unicorn, wide);
     tcg_var end = load(unicorn, TCG_I64, &tap->log->next);
-    assert(is_float || tap->bytes == TAP_NARROW);
-    tcg_access(unicorn,
-               !is_float                  ? TCG_ST_I32
-               : tap->bytes == TAP_NARROW ? TCG_ST32_I64
-                                          : TCG_ST_I64,
-               value, end, offset);
-    tcg_release(unicorn, end);
-    if (!is_float)
+    if (wide < 0) {
+        assert(tap->bytes == TAP_NARROW);
+        tcg_access(unicorn, TCG_ST_I32, value, end, offset);
         tcg_release(unicorn, value);
+    } else {
+        tcg_access(unicorn, tap->bytes == TAP_NARROW ? TCG_ST32_I64 : TCG_ST_I64, value, end,
+                   offset);
+    }
+    tcg_release(unicorn, end);
 }
 
 /* Writes the early fields, the others, or with an edge both. The log's end moves with the others.

@@ -1,0 +1,278 @@
+/* Follows the log of probes.h. A site is an image, an address there and a word, so its values add
+ * up over threads and processes, and outlast the plans of its code. */
+#include "profiler/values/collector.h"
+
+#include "profiler/gate.h"
+#include "profiler/values/probes.h"
+#include "profiler/values/site.h"
+#include "sim/base/random.h"
+
+enum { RECENT_CONTEXTS = 1 << 12 };
+
+struct value_collector {
+    struct observer observer;
+    struct value_planner planner;
+    struct machine *machine;
+    const struct gate *gate; /* NULL without a focus */
+    struct tap_log log;
+    uint32_t period;
+    uint64_t seed;
+
+    ARRAY(struct value_site) sites;
+    ARRAY(struct value_batch) batches; /* by site */
+    struct map site_numbers;           /* (image's number and word, address) -> 1 + the number */
+    struct map image_numbers;          /* image -> 1 + its number here */
+
+    uint64_t context;            /* the present one; see site.h */
+    ARRAY(struct place) returns; /* by half of a context. The first is for no address of code. */
+    struct map return_numbers;   /* (image, address) -> an index into `returns` */
+    struct recent {
+        uint64_t address; /* in the run */
+        uint32_t number;
+        uint32_t epoch; /* when it was looked up */
+    } recent[RECENT_CONTEXTS];
+    uint32_t epoch; /* moves on when an address may have come to mean other code */
+};
+
+static struct value_collector *collector_of(struct observer *observer)
+{
+    return CONTAINER_OF(observer, struct value_collector, observer);
+}
+
+/* Plans. */
+
+static uint32_t site_of(struct value_planner *planner, struct place place, uint32_t word,
+                        unsigned bytes)
+{
+    struct value_collector *collector = CONTAINER_OF(planner, struct value_collector, planner);
+    uint64_t image = map_get_number(&collector->image_numbers, (uintptr_t)place.image, 0);
+    if (!image) {
+        image = collector->image_numbers.count + 1;
+        map_put_number(&collector->image_numbers, (uintptr_t)place.image, 0, image);
+    }
+    uint64_t key = image << 8 * sizeof word | word;
+    uint64_t number = map_get_number(&collector->site_numbers, key, place.address);
+    if (!number) {
+        ARRAY_PUSH(collector->sites,
+                   (struct value_site){place, word, uop_unsigned(UINT64_MAX, bytes),
+                                       .seed = random_split(collector->seed, place.address)});
+        ARRAY_PUSH(collector->batches, (struct value_batch){0});
+        number = collector->sites.count;
+        map_put_number(&collector->site_numbers, key, place.address, number);
+    }
+    return (uint32_t)(number - 1);
+}
+
+static void plan(struct observer *observer, struct region *region)
+{
+    value_probes_plan(&collector_of(observer)->planner, region);
+}
+
+/* Contexts. */
+
+static uint32_t look_up_return(struct value_collector *collector, guest_addr address)
+{
+    if (address % INSN_BYTES ||
+        !(memory_flags_at(machine_memory(collector->machine), address) & MEMORY_EXEC))
+        return 0;
+    struct place place = machine_place_of(collector->machine, address);
+    /* Outside any image, it is more likely data on a stack that may be executed. */
+    size_t image_count;
+    if (place.image == machine_images(collector->machine, &image_count)[0] &&
+        !(memory_flags_at(machine_memory(collector->machine), address) & MEMORY_CODE))
+        return 0;
+    uint64_t number =
+        map_get_number(&collector->return_numbers, (uintptr_t)place.image, place.address);
+    if (!number) {
+        number = collector->returns.count;
+        ARRAY_PUSH(collector->returns, place);
+        map_put_number(&collector->return_numbers, (uintptr_t)place.image, place.address, number);
+    }
+    return (uint32_t)number;
+}
+
+static inline uint64_t return_number(struct value_collector *collector, guest_addr address)
+{
+    struct recent *recent = &collector->recent[address / INSN_BYTES % RECENT_CONTEXTS];
+    if (recent->address != address || recent->epoch != collector->epoch)
+        *recent = (struct recent){address, look_up_return(collector, address), collector->epoch};
+    return recent->number;
+}
+
+static inline uint64_t context_of(struct value_collector *collector, guest_addr ra,
+                                  guest_addr saved)
+{
+    uint64_t low = return_number(collector, ra);
+    return low | return_number(collector, saved) << CONTEXT_HALF_BITS;
+}
+
+/* Control may come in past the block's own record of its context. */
+static void enter(struct observer *observer, struct cursor at)
+{
+    struct value_collector *collector = collector_of(observer);
+    const struct isa *isa = collector->planner.isa;
+    const uint64_t *regs = machine_cpu(collector->machine)->regs;
+    int32_t slot = value_probes_slot(&collector->planner, at.block->region->procedure);
+    collector->context = context_of(
+        collector, regs[isa->ra] & isa->address_mask,
+        taps_peek(isa, machine_memory(collector->machine), regs[isa->sp] + (uint64_t)slot));
+}
+
+static void image_placed(struct observer *observer, const struct placement *placement)
+{
+    (void)placement;
+    collector_of(observer)->epoch++;
+}
+
+static void memory_changed(struct observer *observer, const struct memory_change *change)
+{
+    collector_of(observer)->epoch += change->kind != MEMORY_POKE;
+}
+
+static void switched(struct observer *observer, const struct thread *from)
+{
+    struct value_collector *collector = collector_of(observer);
+    collector->epoch += from->space != machine_thread(collector->machine)->space;
+}
+
+/* The log. */
+
+static inline void add_value(struct value_collector *collector, size_t site,
+                             struct occurrence occurrence)
+{
+    struct value_batch *batch = &collector->batches.items[site];
+    if (batch->next == batch->end)
+        value_site_make_room(&collector->sites.items[site], batch);
+    *batch->next++ = occurrence;
+}
+
+/* Inline, so that the size of a word is a constant. */
+static inline __attribute__((always_inline)) void
+follow_log(struct value_collector *collector, const struct logs *logs, unsigned word_bytes)
+{
+    uint64_t context = collector->context;
+    bool is_wanted = !collector->gate || gate_was_open(collector->gate, 0);
+    for (const uint8_t *next = collector->log.start, *end = collector->log.next; next < end;) {
+        uint64_t tag = tap_read(&next, TAP_NARROW);
+        if (tag >= VALUE_TAG_SITES) {
+            uint64_t value = tap_read(&next, word_bytes);
+            if (is_wanted)
+                add_value(collector, tag - VALUE_TAG_SITES, (struct occurrence){value, context});
+        } else if (tag == VALUE_TAG_CONTEXT) {
+            uint64_t ra = tap_read(&next, word_bytes);
+            context = context_of(collector, ra, tap_read(&next, word_bytes));
+        } else if (tag == VALUE_TAG_FOCUS) {
+            is_wanted = gate_was_open(collector->gate,
+                                      tap_crossings_before(logs, tap_read(&next, TAP_NARROW)));
+        } else {
+            size_t site = tap_read(&next, TAP_NARROW);
+            uint64_t value = tap_read(&next, tag == VALUE_TAG_WIDE ? TAP_WIDE : TAP_NARROW);
+            if (tag == VALUE_TAG_HALVES)
+                value |= tap_read(&next, TAP_NARROW) << 8 * TAP_NARROW;
+            if (is_wanted)
+                add_value(collector, site, (struct occurrence){value, context});
+        }
+    }
+    collector->context = context;
+}
+
+static void drain(struct observer *observer, const struct logs *logs, struct cursor at)
+{
+    (void)at;
+    struct value_collector *collector = collector_of(observer);
+    if (collector->planner.isa->word_bytes == TAP_NARROW)
+        follow_log(collector, logs, TAP_NARROW);
+    else
+        follow_log(collector, logs, TAP_WIDE);
+    collector->log.next = collector->log.start;
+}
+
+/* The collector's life. */
+
+struct value_collector *value_collector_create(struct machine *machine,
+                                               const struct profiler *profiler, uint32_t period,
+                                               uint64_t seed)
+{
+    struct value_collector *collector = NEW(struct value_collector);
+    collector->observer = (struct observer){.plan = plan,
+                                            .enter = enter,
+                                            .drain = drain,
+                                            .memory_changed = memory_changed,
+                                            .image_placed = image_placed,
+                                            .switched = switched};
+    collector->gate = profiler_gate(profiler);
+    collector->planner = (struct value_planner){machine_isa(machine), &collector->log,
+                                                collector->gate != NULL, .site_of = site_of};
+    collector->machine = machine;
+    collector->period = period;
+    collector->seed = seed;
+    ARRAY_PUSH(collector->returns, (struct place){0});
+    if (period > 1)
+        tap_log_sample(&collector->log, period, random_split(seed, period));
+    machine_attach(machine, &collector->observer);
+    return collector;
+}
+
+void value_collector_reset(struct value_collector *collector)
+{
+    for (size_t i = 0; i < collector->sites.count; i++)
+        value_site_clear(&collector->sites.items[i], &collector->batches.items[i]);
+}
+
+void value_collector_destroy(struct value_collector *collector)
+{
+    if (!collector)
+        return;
+    machine_detach(collector->machine, &collector->observer);
+    value_collector_reset(collector);
+    tap_log_clear(&collector->log);
+    ARRAY_CLEAR(collector->sites);
+    ARRAY_CLEAR(collector->batches);
+    ARRAY_CLEAR(collector->returns);
+    map_clear(&collector->planner.slots);
+    map_clear(&collector->site_numbers);
+    map_clear(&collector->image_numbers);
+    map_clear(&collector->return_numbers);
+    free(collector);
+}
+
+/* A context in an image that the profile lacks becomes none, so entries may fall together. */
+static struct profile_sample keep_sample(const struct value_collector *collector,
+                                         const struct profile *profile, struct sample *sample)
+{
+    if (!sample->context_mask)
+        return values_keep_sample(profile, sample);
+    ARRAY_EACH (entry, sample->entries) {
+        uint32_t number = (uint32_t)(entry->key.context | entry->key.context >> CONTEXT_HALF_BITS);
+        entry->key.context = values_context_of(
+            profile, profile_place_from_run(profile, collector->returns.items[number]));
+    }
+    struct sample sum = sample_begin(false, 0, 0);
+    sample_restore(&sum, sample->rises);
+    sample_merge(&sum, sample);
+    struct profile_sample kept = values_keep_sample(profile, &sum);
+    sample_clear(&sum);
+    return kept;
+}
+
+void value_collector_add_to_profile(const struct value_collector *collector,
+                                    struct profile *profile)
+{
+    profile->value_period = collector->period;
+    for (size_t i = 0; i < collector->sites.count; i++) {
+        const struct value_site *site = &collector->sites.items[i];
+        if (!site->waiting)
+            continue;
+        struct profile_place place = profile_place_from_run(profile, site->place);
+        struct profile_values values = {.insn = profile_insn_at(place, site->word)};
+        assert(values.insn);
+        struct sample samples[VALUE_VIEWS];
+        values.total = value_site_take(site, &collector->batches.items[i], samples);
+        for (enum value_view view = 0; view < VALUE_VIEWS; view++) {
+            values.samples[view] = keep_sample(collector, profile, &samples[view]);
+            sample_clear(&samples[view]);
+        }
+        ARRAY_PUSH(profile->values, values);
+    }
+    ARRAY_SORT(profile->values, values_compare);
+}
