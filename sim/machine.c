@@ -37,6 +37,7 @@ void machine_destroy(struct machine *machine)
     ARRAY_CLEAR(machine->images);
     ARRAY_CLEAR(machine->observers);
     map_clear(&machine->breakpoints);
+    ARRAY_CLEAR(machine->watches);
     free(machine->words);
     free(machine->crossings);
     free(machine);
@@ -114,36 +115,6 @@ bool machine_is_waking(const struct machine *machine)
 bool machine_pc_was_set(const struct machine *machine)
 {
     return machine->pc_set_at == machine_now(machine);
-}
-
-static void count_breakpoint(struct machine *machine, guest_addr address, int change)
-{
-    uint64_t count = map_get_number(&machine->breakpoints, address, 0);
-    assert(count || change > 0);
-    map_put_number(&machine->breakpoints, address, 0, count + (uint64_t)change);
-    ARRAY_EACH (space, machine->spaces) {
-        const struct code *code = (*space)->core.code;
-        struct block *blocks[] = {code_block_holding(code, address),
-                                  code_block_with_slot(code, address)};
-        for (size_t i = 0; i < COUNT_OF(blocks); i++)
-            if (blocks[i])
-                space_refresh_block(*space, blocks[i]);
-    }
-}
-
-void machine_add_breakpoint(struct machine *machine, guest_addr address)
-{
-    count_breakpoint(machine, address, 1);
-}
-
-void machine_remove_breakpoint(struct machine *machine, guest_addr address)
-{
-    count_breakpoint(machine, address, -1);
-}
-
-void machine_catch_syscalls(struct machine *machine, bool on)
-{
-    machine->catch_syscalls = on;
 }
 
 /* Having left, the clock holds the offset of the point itself. */

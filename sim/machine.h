@@ -94,6 +94,33 @@ void machine_add_breakpoint(struct machine *machine, guest_addr address);
 void machine_remove_breakpoint(struct machine *machine, guest_addr address);
 void machine_catch_syscalls(struct machine *machine, bool on);
 
+/* Memory that stops the run when it is used: after the instruction, or after the kernel has changed
+ * it. Other mappings of a shared segment are watched too. */
+struct watch {
+    unsigned space;
+    guest_addr start; /* in the `struct memory` */
+    uint64_t size;
+    bool loads, stores;
+
+    /* The latest hit. */
+    uint64_t hit_at; /* the event after it, or EVENT_NEVER */
+    bool has_stored, by_kernel;
+    unsigned thread;
+    guest_addr pc;
+};
+
+/* The watch stays the caller's, and must not move. */
+void machine_add_watch(struct machine *machine, struct watch *watch);
+void machine_remove_watch(struct machine *machine, struct watch *watch);
+/* While it is muted, no breakpoint, watch or system call stops a run. */
+void machine_mute(struct machine *machine, bool on);
+
+/* Lets the threads that would wait at this event do so, until it is this one's turn to complete an
+ * instruction. It must be the one that completes the next. */
+void machine_await_turn(struct machine *machine, unsigned thread);
+/* NULL unless the guest can never run again. */
+const struct stop *machine_final_stop(const struct machine *machine);
+
 /* Counts. */
 
 /* Instructions completed. This is cheap; machine_events visits every counter. */

@@ -98,7 +98,7 @@ void space_refresh_block(struct space *space, struct block *block)
     const struct machine *machine = space->machine;
     block->has_breakpoint = false;
     for (unsigned i = 0; i < block->length && machine->breakpoints.count; i++)
-        if (map_get_number(&machine->breakpoints, block_address(block, i), 0))
+        if (machine_stops_at(machine, block_address(block, i)))
             block->has_breakpoint = true;
     uint64_t signature = signature_of(machine, block);
     if (signature != block->signature)

@@ -8,6 +8,12 @@
 #include "sim/engine/engine.h"
 #include "sim/machine.h"
 
+/* A part of a space that a watch covers. */
+struct watched {
+    guest_addr start, end;
+    struct watch *watch;
+};
+
 struct space {
     struct core core;
     struct machine *machine;
@@ -19,6 +25,7 @@ struct space {
     ARRAY(struct region *) unplanned;
     ARRAY(struct memory_range) stale; /* written since their code was decoded */
     size_t live_threads;
+    ARRAY(struct watched) watched;
 };
 
 struct whole_thread {
@@ -63,7 +70,11 @@ struct machine {
     size_t words_per_insn; /* ... at the most that any block writes for each */
 
     struct map breakpoints; /* address -> how many */
-    bool catch_syscalls;
+    ARRAY(struct watch *) watches;
+    bool catch_syscalls, muted;
+    bool notes_accesses; /* those of the instruction that is being stepped */
+    bool watch_was_hit;  /* since the last stop */
+    unsigned steps_owed; /* before an engine is tried again, as a watched page is in use */
     volatile sig_atomic_t interrupted;
     struct stop final_stop;
     struct probe_work banked_work;
@@ -116,6 +127,19 @@ void space_mark_stale(struct space *space, guest_addr start, uint64_t size);
 void space_refresh_block(struct space *space, struct block *block);
 /* Drops stale code, and puts the cursor in a planned block unless the pc cannot be fetched. */
 void machine_find_block(struct machine *machine);
+
+static inline bool machine_stops_at(const struct machine *machine, guest_addr address)
+{
+    return !machine->muted && map_get_number(&machine->breakpoints, address, 0);
+}
+
+/* Gives `machine` the breakpoints and watches that `other` has. */
+void machine_copy_stops(struct machine *machine, const struct machine *other);
+/* Marks the pages that are watched now. */
+void space_apply_watches(struct space *space);
+/* The guest, or else the kernel, has used these bytes. */
+void space_note_access(struct space *space, guest_addr start, uint64_t size, bool stores,
+                       bool by_kernel);
 
 void machine_describe_fault(struct machine *machine, const struct effect *effect,
                             struct stop *stop);

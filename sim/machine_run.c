@@ -70,6 +70,13 @@ static void spend_budget(struct core *core, const struct insn *insn, const struc
             core->budget[kind] -= (int32_t)events.of[kind];
 }
 
+static void execute(struct machine *machine, struct effect *effect)
+{
+    machine->notes_accesses = true;
+    interp_execute(machine->core, effect);
+    machine->notes_accesses = false;
+}
+
 static bool step(struct machine *machine, struct completion *completion, struct stop *stop)
 {
     struct core *core = machine->core;
@@ -77,7 +84,7 @@ static bool step(struct machine *machine, struct completion *completion, struct 
     uint32_t *next_word = core->next_word;
     struct effect effect;
     if (insn)
-        interp_execute(core, &effect);
+        execute(machine, &effect);
     else
         effect = (struct effect){.fault = code_check_fetch(core->code, core->cpu.pc)};
     if (!insn || effect.fault) {
@@ -128,6 +135,7 @@ static void finish(struct machine *machine, const struct stop *stop)
     machine_drain(machine);
     if (stop->reason == STOP_INTERRUPTED)
         machine->interrupted = false;
+    machine->watch_was_hit = false;
 }
 
 static void drain_if_logged(struct machine *machine)
@@ -221,8 +229,10 @@ static enum stop_reason reason_to_stop(struct machine *machine, const struct eve
                                        bool moved)
 {
     const struct insn *insn = next_insn(machine);
-    moved &= !machine->thread->waits;
-    if (moved && map_get_number(&machine->breakpoints, machine->core->cpu.pc, 0))
+    if (machine->watch_was_hit)
+        return STOP_WATCH;
+    moved &= !machine->thread->waits && !machine->muted;
+    if (moved && machine_stops_at(machine, machine->core->cpu.pc))
         return STOP_BREAKPOINT;
     if (moved && machine->catch_syscalls && insn && insn->flow == FLOW_SYSCALL)
         return STOP_SYSCALL;
@@ -240,6 +250,17 @@ static bool engine_can_run(struct machine *machine, const struct events *limits)
     return clock_refuel(&core->clock, MIN(limits->of[EVENT_INSTRUCTIONS], alarm), MACHINE_SLICE);
 }
 
+static enum engine_exit run_engine(struct machine *machine)
+{
+    struct space *space = machine->space;
+    uint64_t before = machine_now(machine);
+    space->core.memory->in_engine = true;
+    enum engine_exit exit = space->engine->run(space->engine);
+    space->core.memory->in_engine = false;
+    machine_review_engine(machine, machine_now(machine) - before, exit);
+    return exit;
+}
+
 struct stop machine_run(struct machine *machine, const struct events *limits)
 {
     struct stop stop = machine->final_stop;
@@ -250,15 +271,15 @@ struct stop machine_run(struct machine *machine, const struct events *limits)
     /* The logs are empty at the top of the loop, as new fuel changes the meaning of crossings. */
     while (stop.reason == STOP_NONE) {
         prepare(machine, &stop);
-        uint64_t now = machine_now(machine);
         if (stop.reason == STOP_NONE)
-            stop.reason = reason_to_stop(machine, limits, now != start || machine->jumps != jumps);
+            stop.reason = reason_to_stop(machine, limits,
+                                         machine_now(machine) != start || machine->jumps != jumps);
         if (stop.reason != STOP_NONE)
             break;
-        if (!must_step && engine_can_run(machine, limits)) {
-            enum engine_exit exit = machine->space->engine->run(machine->space->engine);
-            must_step = exit == ENGINE_NEEDS_STEP;
-            machine_review_engine(machine, machine_now(machine) - now, exit);
+        if (machine->steps_owed) {
+            machine->steps_owed--;
+        } else if (!must_step && engine_can_run(machine, limits)) {
+            must_step = run_engine(machine) == ENGINE_NEEDS_STEP;
             machine_drain(machine);
             continue;
         }
@@ -269,4 +290,19 @@ struct stop machine_run(struct machine *machine, const struct events *limits)
     }
     finish(machine, &stop);
     return stop;
+}
+
+void machine_await_turn(struct machine *machine, unsigned thread)
+{
+    struct stop stop = machine->final_stop;
+    struct completion completion;
+    while (stop.reason == STOP_NONE && machine_thread(machine)->number != thread &&
+           !step(machine, &completion, &stop) && stop.reason == STOP_NONE)
+        prepare(machine, &stop);
+    finish(machine, &stop);
+}
+
+const struct stop *machine_final_stop(const struct machine *machine)
+{
+    return machine->final_stop.reason == STOP_NONE ? NULL : &machine->final_stop;
 }

@@ -119,6 +119,19 @@ static void on_stored(struct memory_listener *listener, guest_addr start, uint64
     }
 }
 
+static void on_watched(struct memory_listener *listener, guest_addr start, uint64_t size,
+                       bool stores)
+{
+    if (space_of(listener)->machine->notes_accesses)
+        space_note_access(space_of(listener), start, size, stores, false);
+}
+
+static void on_restricted(struct memory_listener *listener, guest_addr start, uint64_t size)
+{
+    guest_addr page = memory_page_size(space_of(listener)->core.memory), first = start & -page;
+    forget_pages(space_of(listener), first, ((start + size + page - 1) & -page) - first);
+}
+
 static void on_memory_changed(struct memory_listener *listener, const struct memory_change *change)
 {
     struct space *space = space_of(listener);
@@ -129,11 +142,18 @@ static void on_memory_changed(struct memory_listener *listener, const struct mem
         forget_pages(space, change->start, change->size);
         watch_shared_code(space);
     }
-    if (change->kind == MEMORY_MAP || change->kind == MEMORY_UNMAP)
+    struct machine *machine = space->machine;
+    bool replaces = change->kind == MEMORY_MAP || change->kind == MEMORY_UNMAP;
+    if (change->kind != MEMORY_PROTECT && (machine->in_syscall || machine->waking))
+        space_note_access(space, change->start, change->size, true, true);
+    if (replaces)
         placements_remove(space->placements, change->start, change->start + change->size);
-    NOTIFY(space->machine, memory_changed, change);
-    if (change->kind == MEMORY_MAP || change->kind == MEMORY_UNMAP)
-        sweep_segments(space->machine);
+    NOTIFY(machine, memory_changed, change);
+    if (replaces && machine->segments.count) {
+        sweep_segments(machine);
+        ARRAY_EACH (other, machine->spaces)
+            space_apply_watches(*other);
+    }
 }
 
 /* Spaces. */
@@ -159,9 +179,11 @@ struct space *space_create(struct machine *machine, unsigned number, struct erro
     };
     space_listen_to_code(space);
     machine_start_engine(space);
-    space->memory_listener = (struct memory_listener){on_memory_changed, on_stored};
+    space->memory_listener =
+        (struct memory_listener){on_memory_changed, on_stored, on_watched, on_restricted};
     memory->listener = &space->memory_listener;
     ARRAY_PUSH(machine->spaces, space);
+    space_apply_watches(space);
     return space;
 }
 
@@ -172,6 +194,7 @@ bool space_copy(struct space *to, const struct space *from)
     bool copied = memory_copy(memory, from->core.memory);
     memory->listener = &to->memory_listener;
     watch_shared_code(to);
+    space_apply_watches(to);
     ARRAY_EACH (placement, from->placements->placed)
         ARRAY_PUSH(to->placements->placed, *placement);
     return copied;
@@ -191,6 +214,7 @@ void space_destroy(struct space *space)
     placements_destroy(space->placements);
     ARRAY_CLEAR(space->unplanned);
     ARRAY_CLEAR(space->stale);
+    ARRAY_CLEAR(space->watched);
     free(space);
     sweep_segments(machine);
 }

@@ -8,6 +8,7 @@
 #include "sim/base/search.h"
 #include "sim/memory_guard.h"
 #include "sim/memory_shares.h"
+#include "sim/memory_tracker.h"
 
 enum { POPULATE_FROM = 64 << 10 };
 
@@ -44,6 +45,7 @@ void memory_destroy(struct memory *memory)
         return;
     munmap(memory->base - MEMORY_GUARD_BYTES, memory->reserved);
     shares_clear(memory);
+    tracker_destroy(memory->tracker);
     ARRAY_CLEAR(memory->guard->loose);
     free(memory->guard);
     free(memory->pages);
@@ -59,6 +61,11 @@ static bool is_inside(const struct memory *memory, guest_addr start, uint64_t si
 static bool is_whole_pages(const struct memory *memory, guest_addr start, uint64_t size)
 {
     return size && is_inside(memory, start, size) && (start | size) % memory_page_size(memory) == 0;
+}
+
+static guest_addr next_page(const struct memory *memory, guest_addr address)
+{
+    return (address | (memory_page_size(memory) - 1)) + 1;
 }
 
 static void announce(struct memory *memory, struct memory_change change)
@@ -141,11 +148,15 @@ static bool change_pages(struct memory *memory, struct memory_change change)
         change.permissions |= MEMORY_READ;
     unsigned flags = change.kind == MEMORY_UNMAP ? 0 : change.permissions | MEMORY_MAPPED;
 
+    unsigned kept =
+        MEMORY_CODE | MEMORY_WATCHED | (change.kind == MEMORY_PROTECT ? MEMORY_CLEAN : 0);
     uint8_t *page = &memory->pages[change.start >> memory->page_bits];
     for (uint64_t i = 0; i < change.size >> memory->page_bits; i++)
-        page[i] = (uint8_t)(flags | (page[i] & MEMORY_CODE));
+        page[i] = (uint8_t)(flags | (page[i] & kept));
     set_ranges(memory, change.start, change.start + change.size, flags);
     guard_open(memory, change.start, change.size);
+    if (memory->tracker && change.kind != MEMORY_PROTECT)
+        tracker_note_mapping(memory, &change);
     announce(memory, change);
     return true;
 }
@@ -184,6 +195,31 @@ bool memory_apply(struct memory *memory, const struct memory_change *change)
     return change_pages(memory, *change);
 }
 
+void memory_restrict(struct memory *memory, guest_addr start, uint64_t size, unsigned flags)
+{
+    for (guest_addr at = start; at < start + size; at = next_page(memory, at))
+        memory->pages[at >> memory->page_bits] |= flags;
+    guard_review(memory, start, size);
+    if (memory->listener)
+        memory->listener->restricted(memory->listener, start, size);
+}
+
+void memory_relax(struct memory *memory, guest_addr start, uint64_t size, unsigned flags)
+{
+    for (guest_addr at = start; at < start + size; at = next_page(memory, at))
+        memory->pages[at >> memory->page_bits] &= ~flags;
+    guard_open(memory, start, size);
+}
+
+/* The flags that any of these pages has. */
+static unsigned any_flags(const struct memory *memory, guest_addr start, uint64_t size)
+{
+    unsigned flags = 0;
+    for (guest_addr at = start; at < start + size; at = next_page(memory, at))
+        flags |= memory->pages[at >> memory->page_bits];
+    return flags;
+}
+
 bool memory_is_free(const struct memory *memory, guest_addr start, uint64_t size)
 {
     size_t next = first_range_after(memory, start);
@@ -209,7 +245,7 @@ bool memory_allows(const struct memory *memory, guest_addr start, uint64_t size,
     if (!is_inside(memory, start, size))
         return false;
     guest_addr end = start + size;
-    for (guest_addr at = start; at < end; at = (at | (memory_page_size(memory) - 1)) + 1)
+    for (guest_addr at = start; at < end; at = next_page(memory, at))
         if ((memory->pages[at >> memory->page_bits] & flags) != flags)
             return false;
     return true;
@@ -218,7 +254,8 @@ bool memory_allows(const struct memory *memory, guest_addr start, uint64_t size,
 const uint8_t *memory_view(const struct memory *memory, guest_addr start, uint64_t size,
                            unsigned flags)
 {
-    if (memory_allows(memory, start, size, flags | MEMORY_READ))
+    if (memory_allows(memory, start, size, flags | MEMORY_READ) &&
+        !(memory->has_watches && any_flags(memory, start, size) & MEMORY_WATCH_LOADS))
         return memory->base + start;
     if (!memory_allows(memory, start, size, flags | MEMORY_MAPPED))
         return NULL;
@@ -253,7 +290,10 @@ bool memory_poke(struct memory *memory, guest_addr start, const void *data, uint
 {
     if (!memory_allows(memory, start, size, MEMORY_MAPPED))
         return false;
-    if (!memory_allows(memory, start, size, MEMORY_WRITE))
+    if (memory->tracker)
+        tracker_note_write(memory, start, size);
+    if (!memory_allows(memory, start, size, MEMORY_WRITE) ||
+        (memory->has_watches && any_flags(memory, start, size) & MEMORY_WATCHED))
         guard_open(memory, start, size);
     /* One call costs less than a fault for each fresh page. A host that lacks it takes the faults.
      */
@@ -267,33 +307,70 @@ bool memory_poke(struct memory *memory, guest_addr start, const void *data, uint
     return true;
 }
 
-static inline enum fault_kind check_access(const struct memory *memory, guest_addr address,
-                                           unsigned size, unsigned permission)
+/* The guest's own accesses. */
+
+static enum fault_kind check_access(const struct memory *memory, guest_addr address, unsigned size,
+                                    bool stores)
 {
-    unsigned flags = memory_flags_at(memory, address) & memory_flags_at(memory, address + size - 1);
-    if (flags & permission)
+    unsigned first = memory_flags_at(memory, address),
+             last = memory_flags_at(memory, address + size - 1);
+    if (!(first & last & (stores ? MEMORY_WRITE : MEMORY_READ)))
+        return first & last & MEMORY_MAPPED ? FAULT_PROTECTED : FAULT_UNMAPPED;
+    if (!((first | last) & (stores ? MEMORY_WATCHED : MEMORY_WATCH_LOADS)))
         return FAULT_NONE;
-    return flags & MEMORY_MAPPED ? FAULT_PROTECTED : FAULT_UNMAPPED;
+    if (memory->in_engine)
+        return FAULT_PROTECTED;
+    guard_open(memory, address, size);
+    memory->listener->watched(memory->listener, address, size, stores);
+    return FAULT_NONE;
+}
+
+static inline bool is_within_page(const struct memory *memory, guest_addr address, unsigned size)
+{
+    return (address ^ (address + size - 1)) >> memory->page_bits == 0;
 }
 
 enum fault_kind memory_load(const struct memory *memory, guest_addr address, unsigned size,
                             uint64_t *value)
 {
-    enum fault_kind fault = check_access(memory, address, size, MEMORY_READ);
-    if (!fault)
-        *value = bytes_load(memory->base + address, size, memory->big_endian);
-    return fault;
+    if (!memory_flags_let_load(memory_flags_at(memory, address)) ||
+        !is_within_page(memory, address, size)) {
+        enum fault_kind fault = check_access(memory, address, size, false);
+        if (fault)
+            return fault;
+    }
+    *value = bytes_load(memory->base + address, size, memory->big_endian);
+    return FAULT_NONE;
+}
+
+uint64_t memory_glance(const struct memory *memory, guest_addr address, unsigned size)
+{
+    const uint8_t *bytes = memory_view(memory, address, size, MEMORY_READ);
+    uint64_t value = bytes ? bytes_load(bytes, size, memory->big_endian) : 0;
+    guard_tighten(memory);
+    return value;
+}
+
+static enum fault_kind store_with_care(struct memory *memory, guest_addr address, unsigned size,
+                                       uint64_t value)
+{
+    enum fault_kind fault = check_access(memory, address, size, true);
+    if (fault)
+        return fault;
+    if (memory->tracker)
+        tracker_note_write(memory, address, size);
+    bytes_store(memory->base + address, size, memory->big_endian, value);
+    if (any_flags(memory, address, size) & MEMORY_CODE && memory->listener)
+        memory->listener->code_stored(memory->listener, address, size);
+    return FAULT_NONE;
 }
 
 enum fault_kind memory_store(struct memory *memory, guest_addr address, unsigned size,
                              uint64_t value)
 {
-    enum fault_kind fault = check_access(memory, address, size, MEMORY_WRITE);
-    if (fault)
-        return fault;
+    if (!memory_flags_let_store(memory_flags_at(memory, address)) ||
+        !is_within_page(memory, address, size))
+        return store_with_care(memory, address, size, value);
     bytes_store(memory->base + address, size, memory->big_endian, value);
-    unsigned flags = memory_flags_at(memory, address) | memory_flags_at(memory, address + size - 1);
-    if (flags & MEMORY_CODE && memory->listener)
-        memory->listener->code_stored(memory->listener, address, size);
     return FAULT_NONE;
 }

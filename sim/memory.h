@@ -14,7 +14,23 @@ enum memory_flag {
     MEMORY_PERMISSIONS = MEMORY_READ | MEMORY_WRITE | MEMORY_EXEC,
     MEMORY_MAPPED = 1 << 3,
     MEMORY_CODE = 1 << 4, /* holds decoded blocks, so a store to it must be noticed */
+    MEMORY_CLEAN =
+        1 << 5, /* is as the last checkpoint has it, so the first store must be noticed */
+    MEMORY_WATCH_STORES = 1 << 6,
+    MEMORY_WATCH_LOADS = 1 << 7,
+    MEMORY_WATCHED = MEMORY_WATCH_STORES | MEMORY_WATCH_LOADS,
 };
+
+/* Whether an engine may use a page with these flags by itself, and not through this interface. */
+static inline bool memory_flags_let_load(unsigned flags)
+{
+    return (flags & (MEMORY_READ | MEMORY_WATCH_LOADS)) == MEMORY_READ;
+}
+
+static inline bool memory_flags_let_store(unsigned flags)
+{
+    return (flags & (MEMORY_WRITE | MEMORY_CODE | MEMORY_CLEAN | MEMORY_WATCHED)) == MEMORY_WRITE;
+}
 
 /* A change made from outside the guest: by the loader, the kernel or the user. */
 struct memory_change {
@@ -32,6 +48,10 @@ struct memory_listener {
     void (*changed)(struct memory_listener *listener, const struct memory_change *change);
     /* The guest itself stored to a MEMORY_CODE page. */
     void (*code_stored)(struct memory_listener *listener, guest_addr start, uint64_t size);
+    /* The guest itself has used a watched page. */
+    void (*watched)(struct memory_listener *listener, guest_addr start, uint64_t size, bool stores);
+    /* These pages have been given flags that let an engine do less. */
+    void (*restricted)(struct memory_listener *listener, guest_addr start, uint64_t size);
 };
 
 struct memory_range {
@@ -60,6 +80,9 @@ struct memory {
     unsigned space;                    /* its number in the machine */
     struct memory_listener *listener;  /* may be NULL */
     struct guard *guard;               /* see memory_guard */
+    struct tracker *tracker;           /* NULL until the first checkpoint */
+    bool has_watches;
+    bool in_engine; /* then using a watched page faults, so that the machine steps it */
 };
 
 struct memory *memory_create(const struct isa *isa, struct error *error);
@@ -86,6 +109,10 @@ struct segment *memory_segment_at(const struct memory *memory, guest_addr addres
  * accessible, if the host allows no more mappings. */
 bool memory_guard(struct memory *memory);
 
+/* Gives pages MEMORY_CLEAN or MEMORY_WATCH flags, and takes them away. */
+void memory_restrict(struct memory *memory, guest_addr start, uint64_t size, unsigned flags);
+void memory_relax(struct memory *memory, guest_addr start, uint64_t size, unsigned flags);
+
 bool memory_is_free(const struct memory *memory, guest_addr start, uint64_t size);
 /* The highest start of `size` free bytes within [low, high), or 0 if there is none. */
 guest_addr memory_find_free(const struct memory *memory, uint64_t size, guest_addr low,
@@ -107,6 +134,8 @@ bool memory_poke(struct memory *memory, guest_addr start, const void *data, uint
 /* The guest's own access to 1 to 8 bytes, at any alignment, in its byte order. */
 enum fault_kind memory_load(const struct memory *memory, guest_addr address, unsigned size,
                             uint64_t *value);
+/* The same as a load, for a probe in a running engine: no watch sees it. 0 if it would fault. */
+uint64_t memory_glance(const struct memory *memory, guest_addr address, unsigned size);
 enum fault_kind memory_store(struct memory *memory, guest_addr address, unsigned size,
                              uint64_t value);
 

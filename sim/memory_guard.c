@@ -24,14 +24,58 @@ static void protect(const struct memory *memory, guest_addr start, guest_addr en
         give_up(memory);
 }
 
+static struct memory_range whole_pages(const struct memory *memory, guest_addr start, uint64_t size)
+{
+    guest_addr page = memory_page_size(memory);
+    return (struct memory_range){.start = start & -page, .end = (start + size + page - 1) & -page};
+}
+
 void guard_open(const struct memory *memory, guest_addr start, uint64_t size)
 {
-    if (memory->guard->state != GUARD_ON)
+    enum { RECENT = 8 }; /* a watched page is used again and again while the machine steps */
+    struct guard *guard = memory->guard;
+    if (guard->state != GUARD_ON)
         return;
-    guest_addr page = memory_page_size(memory);
-    struct memory_range range = {.start = start & -page, .end = (start + size + page - 1) & -page};
+    struct memory_range range = whole_pages(memory, start, size);
+    for (size_t i = guard->loose.count - MIN(guard->loose.count, RECENT);
+         i < guard->loose.count && memory->has_watches; i++) {
+        const struct memory_range *open = &guard->loose.items[i];
+        if (open->permissions && open->start == range.start && open->end == range.end)
+            return;
+    }
     protect(memory, range.start, range.end, PROT_READ | PROT_WRITE);
-    ARRAY_PUSH(memory->guard->loose, range);
+    range.permissions = MEMORY_READ | MEMORY_WRITE;
+    ARRAY_PUSH(guard->loose, range);
+}
+
+void guard_review(const struct memory *memory, guest_addr start, uint64_t size)
+{
+    if (memory->guard->state == GUARD_ON)
+        ARRAY_PUSH(memory->guard->loose, whole_pages(memory, start, size));
+}
+
+/* An engine has its own way to notice stores to code. */
+static int protection_at(const struct memory *memory, guest_addr page)
+{
+    unsigned flags = memory_flags_at(memory, page) & ~(unsigned)MEMORY_CODE;
+    return memory_flags_let_store(flags)  ? PROT_READ | PROT_WRITE
+           : memory_flags_let_load(flags) ? PROT_READ
+                                          : PROT_NONE;
+}
+
+/* Within one range. */
+static void tighten_mapped(const struct memory *memory, guest_addr start, guest_addr end)
+{
+    bool is_even = !memory->tracker && !memory->has_watches;
+    while (start < end) {
+        int protection = protection_at(memory, start);
+        guest_addr next = is_even ? end : start;
+        while (next < end && protection_at(memory, next) == protection)
+            next += memory_page_size(memory);
+        if (!(protection & PROT_WRITE))
+            protect(memory, start, next, protection);
+        start = next;
+    }
 }
 
 static void tighten(const struct memory *memory, guest_addr start, guest_addr end)
@@ -40,12 +84,17 @@ static void tighten(const struct memory *memory, guest_addr start, guest_addr en
          i < memory->ranges.count && memory->ranges.items[i].start < end; i++) {
         const struct memory_range *range = &memory->ranges.items[i];
         protect(memory, start, range->start, PROT_NONE);
-        if (!(range->permissions & MEMORY_WRITE))
-            protect(memory, MAX(start, range->start), MIN(end, range->end),
-                    range->permissions ? PROT_READ : PROT_NONE);
+        tighten_mapped(memory, MAX(start, range->start), MIN(end, range->end));
         start = range->end;
     }
     protect(memory, start, end, PROT_NONE);
+}
+
+void guard_tighten(const struct memory *memory)
+{
+    ARRAY_EACH (range, memory->guard->loose)
+        tighten(memory, range->start, range->end);
+    memory->guard->loose.count = 0;
 }
 
 bool memory_guard(struct memory *memory)
@@ -57,8 +106,6 @@ bool memory_guard(struct memory *memory)
         guard->state = GUARD_ON;
         tighten(memory, 0, memory->size);
     }
-    ARRAY_EACH (range, guard->loose)
-        tighten(memory, range->start, range->end);
-    guard->loose.count = 0;
+    guard_tighten(memory);
     return guard->state == GUARD_ON;
 }

@@ -43,6 +43,7 @@ struct observer {
      * open. An engine may then leave out `fuel`, and any call that has returned, with all in
      * between. */
     bool stack_only;
+    bool travels; /* it is the user's, and stays with the machine at machine_exchange */
 
     /* Puts probes on a region that is new or has changed. Observers plan in the order that they
      * were attached. Control is between regions, or has left (see `leave`). */
@@ -87,6 +88,8 @@ struct observer {
     void (*thread_ended)(struct observer *self, const struct thread *thread);
     void (*switched)(struct observer *self, const struct thread *from);
     void (*space_gone)(struct observer *self, unsigned space);
+    /* For one that `travels`: the machine is at another point of the run, or its double is. */
+    void (*travelled)(struct observer *self);
     void (*segment_added)(struct observer *self, const struct segment *segment);
     void (*segment_ended)(struct observer *self, const struct segment *segment);
 };

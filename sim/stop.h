@@ -19,6 +19,8 @@ enum stop_reason {
     /* A kernel's answers to a system call. No run stops for these: the kernel is woken at once. */
     STOP_WAITING,  /* it has not completed, and is made again when its thread next runs */
     STOP_DIVERTED, /* it has completed and does not return, as `execve` and `sigreturn` do */
+
+    STOP_WATCH, /* a watch has just been hit */
 };
 
 struct stop {

@@ -117,10 +117,7 @@ uint64_t taps_hash(const struct block *block, uint64_t hash)
 uint64_t taps_peek(const struct isa *isa, const struct memory *memory, guest_addr address)
 {
     address &= isa->address_mask;
-    if (address & (isa->word_bytes - 1) || !(memory_flags_at(memory, address) & MEMORY_READ))
-        return 0;
-    uint64_t word;
-    return memory_load(memory, address, isa->word_bytes, &word) ? 0 : word;
+    return address & (isa->word_bytes - 1) ? 0 : memory_glance(memory, address, isa->word_bytes);
 }
 
 static uint64_t value_of(const struct core *core, const struct tap *tap)

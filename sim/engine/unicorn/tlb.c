@@ -3,16 +3,10 @@
 
 enum { TLB_FIRST_SIZE = 256, TLB_FULL_SIZE = 1 << 16 };
 
-/* Stores to code are stepped, so the very next instruction sees them. */
-static bool is_writable(unsigned flags)
-{
-    return (flags & (MEMORY_WRITE | MEMORY_CODE)) == MEMORY_WRITE;
-}
-
 void unicorn_store_byte(struct unicorn *unicorn, uint32_t address, uint8_t byte, uintptr_t host_pc)
 {
     struct memory *memory = unicorn->core->memory;
-    if (!is_writable(memory_flags_at(memory, address)))
+    if (!memory_flags_let_store(memory_flags_at(memory, address)))
         unicorn_leave_at_fault(unicorn, host_pc);
     memory->base[address] = byte;
 }
@@ -24,14 +18,15 @@ bool unicorn_fill_tlb(struct unicorn *unicorn, struct qemu_cpu *cpu, uint32_t ad
     unsigned flags = memory_flags_at(memory, address);
     unicorn->cpu = cpu;
 
-    bool writable = is_writable(flags);
+    bool writable = memory_flags_let_store(flags);
     if (access == QEMU_FETCH && !(flags & MEMORY_EXEC))
         unicorn_leave_between_regions(unicorn, address);
-    if (!(flags & MEMORY_READ) || (access == QEMU_STORE && !writable))
+    bool readable = memory_flags_let_load(flags);
+    if (access != QEMU_FETCH && !(access == QEMU_STORE ? writable : readable))
         unicorn_leave_at_fault(unicorn, host_pc);
 
     uint32_t size = (uint32_t)memory_page_size(memory), page = address & -size;
-    int permissions = QEMU_PAGE_READ | (writable ? QEMU_PAGE_WRITE : 0) |
+    int permissions = (readable ? QEMU_PAGE_READ : 0) | (writable ? QEMU_PAGE_WRITE : 0) |
                       (flags & MEMORY_EXEC ? QEMU_PAGE_EXEC : 0);
     unicorn->shim->tlb_set_page(cpu, page, page, permissions, mode, size);
     /* Unicorn never marks a page dirty by itself, and a store to a clean one takes its slow path.
