@@ -312,8 +312,8 @@ bool memory_poke(struct memory *memory, guest_addr start, const void *data, uint
 static enum fault_kind check_access(const struct memory *memory, guest_addr address, unsigned size,
                                     bool stores)
 {
-    unsigned first = memory_flags_at(memory, address),
-             last = memory_flags_at(memory, address + size - 1);
+    unsigned first = memory_all_flags_at(memory, address),
+             last = memory_all_flags_at(memory, address + size - 1);
     if (!(first & last & (stores ? MEMORY_WRITE : MEMORY_READ)))
         return first & last & MEMORY_MAPPED ? FAULT_PROTECTED : FAULT_UNMAPPED;
     if (!((first | last) & (stores ? MEMORY_WATCHED : MEMORY_WATCH_LOADS)))
@@ -333,7 +333,7 @@ static inline bool is_within_page(const struct memory *memory, guest_addr addres
 enum fault_kind memory_load(const struct memory *memory, guest_addr address, unsigned size,
                             uint64_t *value)
 {
-    if (!memory_flags_let_load(memory_flags_at(memory, address)) ||
+    if (!memory_flags_let_load(memory_all_flags_at(memory, address)) ||
         !is_within_page(memory, address, size)) {
         enum fault_kind fault = check_access(memory, address, size, false);
         if (fault)
@@ -368,7 +368,7 @@ static enum fault_kind store_with_care(struct memory *memory, guest_addr address
 enum fault_kind memory_store(struct memory *memory, guest_addr address, unsigned size,
                              uint64_t value)
 {
-    if (!memory_flags_let_store(memory_flags_at(memory, address)) ||
+    if (!memory_flags_let_store(memory_all_flags_at(memory, address)) ||
         !is_within_page(memory, address, size))
         return store_with_care(memory, address, size, value);
     bytes_store(memory->base + address, size, memory->big_endian, value);

@@ -144,7 +144,14 @@ static inline uint64_t memory_page_size(const struct memory *memory)
     return (uint64_t)1 << memory->page_bits;
 }
 
-static inline unsigned memory_flags_at(const struct memory *memory, guest_addr address)
+/* For memory_flags_let_load and memory_flags_let_store. */
+static inline unsigned memory_all_flags_at(const struct memory *memory, guest_addr address)
 {
     return address < memory->size ? memory->pages[address >> memory->page_bits] : 0;
+}
+
+/* Without those of checkpoints and watches, which must make no difference to the guest. */
+static inline unsigned memory_flags_at(const struct memory *memory, guest_addr address)
+{
+    return memory_all_flags_at(memory, address) & ~(unsigned)(MEMORY_CLEAN | MEMORY_WATCHED);
 }

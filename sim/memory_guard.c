@@ -57,7 +57,7 @@ void guard_review(const struct memory *memory, guest_addr start, uint64_t size)
 /* An engine has its own way to notice stores to code. */
 static int protection_at(const struct memory *memory, guest_addr page)
 {
-    unsigned flags = memory_flags_at(memory, page) & ~(unsigned)MEMORY_CODE;
+    unsigned flags = memory_all_flags_at(memory, page) & ~(unsigned)MEMORY_CODE;
     return memory_flags_let_store(flags)  ? PROT_READ | PROT_WRITE
            : memory_flags_let_load(flags) ? PROT_READ
                                           : PROT_NONE;

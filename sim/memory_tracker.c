@@ -40,7 +40,7 @@ static void soil(struct memory *memory, guest_addr start, guest_addr end, guest_
 void tracker_note_write(struct memory *memory, guest_addr start, uint64_t size)
 {
     guest_addr page_size = memory_page_size(memory), end = start + size;
-    while (start < end && !(memory_flags_at(memory, start) & MEMORY_CLEAN))
+    while (start < end && !(memory_all_flags_at(memory, start) & MEMORY_CLEAN))
         start = (start & -page_size) + page_size;
     if (start < end)
         soil(memory, start, end, memory->tracker->dirty.count < MANY_GRANULES ? GRANULE : LOT);

@@ -6,7 +6,7 @@ enum { TLB_FIRST_SIZE = 256, TLB_FULL_SIZE = 1 << 16 };
 void unicorn_store_byte(struct unicorn *unicorn, uint32_t address, uint8_t byte, uintptr_t host_pc)
 {
     struct memory *memory = unicorn->core->memory;
-    if (!memory_flags_let_store(memory_flags_at(memory, address)))
+    if (!memory_flags_let_store(memory_all_flags_at(memory, address)))
         unicorn_leave_at_fault(unicorn, host_pc);
     memory->base[address] = byte;
 }
@@ -15,7 +15,7 @@ bool unicorn_fill_tlb(struct unicorn *unicorn, struct qemu_cpu *cpu, uint32_t ad
                       int mode, uintptr_t host_pc)
 {
     const struct memory *memory = unicorn->core->memory;
-    unsigned flags = memory_flags_at(memory, address);
+    unsigned flags = memory_all_flags_at(memory, address);
     unicorn->cpu = cpu;
 
     bool writable = memory_flags_let_store(flags);
