@@ -93,6 +93,12 @@ struct isa {
     const struct isa_register *registers; /* the 32 integer registers come first */
     uint64_t float_cause; /* the bits of the status that each operation sets afresh */
 
+    /* The registers that a callee must give back as it got them, and the return address: bit N is
+     * integer register N, and bit 32 + N is floating-point register N. */
+    uint64_t preserved;
+    /* From the thread pointer to the address of the thread's vector of TLS blocks. */
+    int thread_vector_offset;
+
     /* A procedure may open with this much code that only sets gp, and that callers who share its gp
      * skip. If that is not 0, `is_skippable` tells the code by its two words. */
     unsigned skippable_bytes;

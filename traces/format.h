@@ -7,6 +7,7 @@
 #define CHUNK_TRACE_HEAD CHUNK_TYPE('T', 'H', 'E', 'D')
 #define CHUNK_TRACE_END CHUNK_TYPE('T', 'E', 'N', 'D')
 #define CHUNK_TRACE_IMAGE CHUNK_TYPE('T', 'I', 'M', 'G') /* key: the image's number */
+#define CHUNK_TRACE_DEBUG CHUNK_TYPE('T', 'D', 'B', 'G') /* the same */
 
 /* The address stream is cut into stretches. Each has a chunk of changes to the code, if there were
  * any, and then one of addresses. The key of both is the instruction count where it starts. */

@@ -12,8 +12,10 @@ static const struct {
     const char *name;
     uint32_t types[2]; /* the second may be 0 */
 } parts[] = {
-    {"addresses", {CHUNK_ADDRESSES}}, {"code", {CHUNK_CODE}},
-    {"images", {CHUNK_TRACE_IMAGE}},  {"snapshot", {CHUNK_MEMORY, CHUNK_PROCESSOR}},
+    {"addresses", {CHUNK_ADDRESSES}},
+    {"code", {CHUNK_CODE}},
+    {"images", {CHUNK_TRACE_IMAGE, CHUNK_TRACE_DEBUG}},
+    {"snapshot", {CHUNK_MEMORY, CHUNK_PROCESSOR}},
     {"inputs", {CHUNK_INPUTS}},
 };
 

@@ -2,12 +2,13 @@
 #include "traces/recorder.h"
 
 #include "profiler/profile.h"
+#include "sim/debug.h"
 #include "sim/inputs.h"
 #include "traces/codec/codec.h"
 #include "traces/format.h"
 #include "traces/record/addresses.h"
 
-enum { IMAGE_LEVEL = 3 };
+enum { IMAGE_LEVEL = 3, DEBUG_LEVEL = 1 };
 
 struct recorder {
     struct observer observer;
@@ -15,6 +16,7 @@ struct recorder {
     struct container_writer *writer;
     enum trace_content content;
     size_t images_written;
+    bool has_dwarf; /* one of those */
     struct address_log *addresses;
     struct input_log *inputs;
 };
@@ -26,6 +28,19 @@ static void write_chunk(struct recorder *recorder, uint32_t type, uint64_t key,
     buffer_clear(payload);
 }
 
+/* Only a replay looks at variables. It needs the libraries' unwind tables to reach the callers that
+ * have some, so those are of no use before an image with DWARF has come. */
+static void write_debug(struct recorder *recorder, struct image *image)
+{
+    recorder->has_dwarf |= image_has_dwarf(image);
+    struct buffer payload = {0};
+    if (recorder->content & TRACE_INPUTS && recorder->has_dwarf)
+        image_encode_debug(image, &payload);
+    if (payload.size && payload.size <= CHUNK_MAX_SIZE)
+        write_chunk(recorder, CHUNK_TRACE_DEBUG, recorder->images_written, &payload, DEBUG_LEVEL);
+    buffer_clear(&payload);
+}
+
 static void write_new_images(struct recorder *recorder)
 {
     size_t count;
@@ -34,6 +49,7 @@ static void write_new_images(struct recorder *recorder)
         struct buffer payload = {0};
         image_encode(images[recorder->images_written], recorder->content & TRACE_INPUTS, &payload);
         write_chunk(recorder, CHUNK_TRACE_IMAGE, recorder->images_written, &payload, IMAGE_LEVEL);
+        write_debug(recorder, images[recorder->images_written]);
     }
 }
 

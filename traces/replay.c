@@ -3,12 +3,36 @@
 
 #include <string.h>
 
+#include "sim/debug.h"
 #include "sim/inputs.h"
+#include "traces/format.h"
 #include "traces/trace.h"
+
+static bool add_debug(const struct trace *trace, size_t number, struct image *image,
+                      struct error *error)
+{
+    const struct container *container = trace->container;
+    const struct chunk *chunk = trace->image_chunks[number];
+    const struct chunk *end = container->chunks + container->chunk_count;
+    while (chunk < end && (chunk->type != CHUNK_TRACE_DEBUG || chunk->key != number))
+        chunk++;
+    if (chunk == end)
+        return true;
+    struct buffer payload = {0};
+    bool good =
+        container_read(container, chunk, &payload, error) &&
+        (image_adopt_debug(image, &payload) || container_malformed(container, chunk, error));
+    buffer_clear(&payload);
+    return good;
+}
 
 static struct image *create_image(const void *trace, size_t number, struct error *error)
 {
-    return trace_create_image(trace, number, error);
+    struct image *image = trace_create_image(trace, number, error);
+    if (!image || add_debug(trace, number, image, error))
+        return image;
+    image_destroy(image);
+    return NULL;
 }
 
 struct machine *replay_create_machine(const struct trace *trace,

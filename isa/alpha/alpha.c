@@ -79,6 +79,7 @@ const struct isa alpha_isa = {
     .busiest = {ALPHA_T0, ALPHA_T1, ALPHA_T2, ALPHA_A0, ALPHA_A1, ALPHA_V0, ALPHA_SP, ALPHA_S0,
                 ALPHA_A2, ALPHA_T3},
     .singles_are_wide = true,
+    .preserved = 0x3fc4400fe00, /* s0 to s5, fp, ra, sp; f2 to f9 */
     .skippable_bytes = 2 * INSN_BYTES,
     .is_skippable = is_skippable,
     .decode = alpha_decode,

@@ -59,6 +59,13 @@ static uint64_t fit_register(const struct isa *isa, unsigned number, uint64_t va
     return (uint64_t)uop_signed(value, isa->word_bytes);
 }
 
+/* s0 to s7, gp, sp, fp and ra; and f20 to f31, or f24 to f31. */
+#define O32_PRESERVED 0xfff00000f0ff0000
+#define N64_PRESERVED 0xff000000f0ff0000
+
+/* The thread pointer lies this far past the end of the thread's control block, of two words. */
+enum { TLS_BIAS = 0x7000 };
+
 #define VARIANT(name_, big_endian_, ...)                                                        \
     {                                                                                           \
         .name = (name_), .big_endian = (big_endian_), .page_bits = 12,                          \
@@ -72,13 +79,15 @@ static uint64_t fit_register(const struct isa *isa, unsigned number, uint64_t va
                                                MIPS_A3, MIPS_SP, MIPS_S0, MIPS_S1, MIPS_T0},    \
         .fit_register = fit_register, __VA_ARGS__                                               \
     }
-#define MIPS32(name_, big_endian_)                                              \
-    VARIANT(name_, big_endian_, .word_bytes = WORD, .address_mask = UINT32_MAX, \
-            .user_size = (guest_addr)1 << 31, .registers = o32_registers,       \
+#define MIPS32(name_, big_endian_)                                                    \
+    VARIANT(name_, big_endian_, .word_bytes = WORD, .address_mask = UINT32_MAX,       \
+            .user_size = (guest_addr)1 << 31, .registers = o32_registers,             \
+            .preserved = O32_PRESERVED, .thread_vector_offset = -TLS_BIAS - 2 * WORD, \
             .extension_of_word = mips32_extension_of_word)
-#define MIPS64(name_, big_endian_)                                                    \
-    VARIANT(name_, big_endian_, .word_bytes = DOUBLEWORD, .address_mask = UINT64_MAX, \
-            .user_size = (guest_addr)1 << 35, .registers = n64_registers,             \
+#define MIPS64(name_, big_endian_)                                                          \
+    VARIANT(name_, big_endian_, .word_bytes = DOUBLEWORD, .address_mask = UINT64_MAX,       \
+            .user_size = (guest_addr)1 << 35, .registers = n64_registers,                   \
+            .preserved = N64_PRESERVED, .thread_vector_offset = -TLS_BIAS - 2 * DOUBLEWORD, \
             .extension_of_word = mips64_extension_of_word)
 
 enum { FIRST_FR1_VARIANT = 2 };

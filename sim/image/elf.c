@@ -116,9 +116,3 @@ Elf_Scn *image_find_section(const struct image *image, const char *name, GElf_Sh
     }
     return NULL;
 }
-
-bool image_has_dwarf(const struct image *image)
-{
-    GElf_Shdr header;
-    return image_find_section(image, ".debug_info", &header) && header.sh_type != SHT_NOBITS;
-}

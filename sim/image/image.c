@@ -43,6 +43,11 @@ void image_destroy(struct image *image)
     ARRAY_CLEAR(image->files);
     ARRAY_CLEAR(image->rows);
     ARRAY_CLEAR(image->code);
+    debug_release(image->debug);
+    ARRAY_EACH (section, image->sections)
+        free(section->name);
+    ARRAY_CLEAR(image->sections);
+    buffer_clear(&image->section_bytes);
     image_destroy(image->separate);
     elf_end(image->elf);
     buffer_clear(&image->bytes);

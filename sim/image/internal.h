@@ -6,7 +6,7 @@
 #include "sim/base/alloc.h"
 #include "sim/base/map.h"
 #include "sim/base/search.h"
-#include "sim/image.h"
+#include "sim/debug.h"
 
 #define IMAGE_END UINT64_MAX
 #define STUB_SUFFIX "@plt"
@@ -40,6 +40,14 @@ struct anchor {
     enum anchor_kind kind;
 };
 
+struct debug_section {
+    char *name;
+    guest_addr address;
+    bool is_compressed; /* as ELF does that */
+    const uint8_t *bytes;
+    size_t size;
+};
+
 typedef ARRAY(struct anchor) anchor_list;
 typedef ARRAY(guest_addr) address_list;
 
@@ -60,6 +68,11 @@ struct image {
     bool has_lines; /* they have been built, though there may be none */
     ARRAY(char *) files;
     ARRAY(struct line_row) rows;
+
+    bool has_sections; /* they have been looked for */
+    ARRAY(struct debug_section) sections;
+    struct buffer section_bytes; /* holds them, if they came from a trace */
+    struct debug *debug;         /* NULL until it is needed */
 };
 
 /* image.c */
@@ -76,7 +89,6 @@ void image_add_procedure(struct image *image, guest_addr start, const char *name
 void image_demangle_all(struct image *image);
 
 /* elf.c */
-bool image_has_dwarf(const struct image *image); /* in its own file */
 Elf_Scn *image_find_section(const struct image *image, const char *name, GElf_Shdr *header);
 
 /* symbols.c: fills `symbols`, and adds an anchor for each of those that are in code. */
@@ -105,5 +117,9 @@ bool sweep_is_called(const struct call_targets *targets, guest_addr address);
 address_list sweep_procedures(const struct image *image, guest_addr start, guest_addr end,
                               const struct call_targets *targets);
 
-/* lines.c: builds the files and rows, unless that has been done. */
+/* lines.c */
+/* Builds the files and rows, unless that has been done. */
 void image_need_lines(struct image *image);
+/* `folder` may be NULL. The caller frees the result. */
+char *image_complete_path(const char *folder, const char *name);
+uint64_t image_hash_text(const char *text);

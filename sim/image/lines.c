@@ -1,8 +1,7 @@
 /* An image's line table: read from DWARF with libdw, and searched by address and by line. */
-#include <elfutils/libdw.h>
 #include <string.h>
 
-#include "sim/image/internal.h"
+#include "sim/image/dwarf.h"
 
 /* Rows of one address keep the order that they came in, after any that ends a sequence. */
 struct numbered_row {
@@ -17,7 +16,7 @@ struct gathering {
     struct map file_of_hash; /* the same, from the hash of the whole path */
 };
 
-static uint64_t hash_text(const char *text)
+uint64_t image_hash_text(const char *text)
 {
     const uint64_t fnv_prime = 0x100000001b3;
     uint64_t hash = 0;
@@ -26,7 +25,7 @@ static uint64_t hash_text(const char *text)
     return hash;
 }
 
-static char *complete_path(const char *folder, const char *name)
+char *image_complete_path(const char *folder, const char *name)
 {
     size_t length = folder ? strlen(folder) : 0;
     /* libdw has already put the folder before some names, and it may be a relative one. */
@@ -44,8 +43,8 @@ static uint32_t file_number(struct gathering *gathering, const char *folder, con
     if (number)
         return (uint32_t)(number - 1);
 
-    char *path = complete_path(folder, name);
-    uint64_t hash = hash_text(path);
+    char *path = image_complete_path(folder, name);
+    uint64_t hash = image_hash_text(path);
     number = map_get_number(&gathering->file_of_hash, hash, 0);
     if (number && strcmp(image->files.items[number - 1], path) == 0) {
         free(path);
@@ -123,13 +122,10 @@ void image_need_lines(struct image *image)
     if (image->has_lines)
         return;
     image->has_lines = true;
-    Dwarf *dwarf =
-        dwarf_begin_elf(image->separate ? image->separate->elf : image->elf, DWARF_C_READ, NULL);
-    if (!dwarf)
+    if (!image_has_dwarf(image) || !image_debug(image) || !image->debug->dwarf)
         return;
     struct gathering gathering = {.image = image};
-    gather_tables(&gathering, dwarf);
-    dwarf_end(dwarf);
+    gather_tables(&gathering, image->debug->dwarf);
     map_clear(&gathering.file_of_name);
     map_clear(&gathering.file_of_hash);
 
