@@ -98,6 +98,7 @@ struct machine *guest_create_machine(const struct options *options, const struct
         .envp = envp,
         .sysroot = options->sysroot,
         .seed = options->seed,
+        .processors = (unsigned)options->cpus,
         .hermetic = options->hermetic,
         .stdio = {in, launch->stdio[STDOUT_FILENO], launch->stdio[STDERR_FILENO]},
         .stdin_was_read = launch->stdin_was_read,

@@ -113,6 +113,15 @@ SETTER(set_count)
     return number_parse_count(text, field_of(options, row), error);
 }
 
+SETTER(set_cpus)
+{
+    if (!set_count(options, row, text, error))
+        return false;
+    return (options->cpus >= 1 && options->cpus <= MACHINE_MAX_PROCESSORS) ||
+           error_set(error, "a guest cannot have %s processors; give a number from 1 to %d", text,
+                     MACHINE_MAX_PROCESSORS);
+}
+
 SETTER(set_choice_index)
 {
     return find_choice(row, text, field_of(options, row), error);
@@ -225,8 +234,10 @@ static const struct option_row rows[] = {
      SCOPE_PROGRAM, .set = add_variable},
     {"--inherit-env", NULL, NULL, "start it as a copy of qsim's own", SCOPE_PROGRAM,
      INTO(set_flag, inherit_env)},
-    {"--seed", NULL, "N", "the seed of a run's random bytes, and of sampling", SCOPE_SESSION,
+    {"--seed", NULL, "N", "the seed of random bytes, threads' turns and sampling", SCOPE_SESSION,
      INTO(set_count, seed)},
+    {"--cpus", NULL, "N", "how many processors the guest has; 1 to 64", SCOPE_PROGRAM,
+     INTO(set_cpus, cpus)},
     {"--argv0", NULL, "NAME", "the guest's argv[0]", SCOPE_PROGRAM, INTO(set_text, argv0)},
     {"--stdin", NULL, "FILE", "the guest's standard input", SCOPE_PROGRAM,
      INTO(set_name, stdin_path)},

@@ -60,7 +60,7 @@ struct options {
     bool inherit_env, hermetic;
     const char *sysroot, *argv0, *stdin_path;
     ARRAY(const char *) env; /* each K=V */
-    uint64_t seed;
+    uint64_t seed, cpus;     /* `cpus` is 0 if it was not given */
 
     /* Reading files. */
     ARRAY(const char *) more_files; /* profiles or traces to add to `file` */

@@ -65,6 +65,16 @@ size_t alloc_combine(void *items, size_t count, size_t size,
                      int (*compare)(const void *, const void *),
                      void (*absorb)(void *kept, void *repeat));
 
+/* Takes out every element that equals `value`, and keeps the order of the rest. */
+#define ARRAY_REMOVE(array, value)               \
+    do {                                         \
+        size_t kept_ = 0;                        \
+        ARRAY_EACH (item_, array)                \
+            if (*item_ != (value))               \
+                (array).items[kept_++] = *item_; \
+        (array).count = kept_;                   \
+    } while (0)
+
 #define ARRAY_CLEAR(array) \
     (free((array).items), (array).items = NULL, (array).count = (array).capacity = 0)
 

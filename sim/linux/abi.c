@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "sim/base/bytes.h"
 #include "sim/linux/alpha/abi.h"
 #include "sim/linux/calls/calls.h"
 #include "sim/linux/mips/abis.h"
@@ -108,4 +109,26 @@ uint64_t abi_flags_to_guest(const struct constants *set, uint64_t host)
     for (size_t i = 0; i < set->count; i++)
         guest |= if_all_set(host, set->items[i].host, set->items[i].guest);
     return guest;
+}
+
+void layout_decode(const struct layout *layout, const struct isa *isa, const uint8_t *bytes,
+                   int64_t *values)
+{
+    for (size_t i = 0; i < FIELDS_MAX; i++) {
+        struct field field = layout->fields[i];
+        if (!field.size)
+            continue;
+        uint64_t value = bytes_load(bytes + field.offset, field.size, isa->big_endian);
+        values[i] = layout->is_signed ? uop_signed(value, field.size) : (int64_t)value;
+    }
+}
+
+void layout_encode(const struct layout *layout, const struct isa *isa, const int64_t *values,
+                   uint8_t *bytes)
+{
+    memset(bytes, 0, layout->size);
+    for (size_t i = 0; i < FIELDS_MAX; i++)
+        if (layout->fields[i].size)
+            bytes_store(bytes + layout->fields[i].offset, layout->fields[i].size, isa->big_endian,
+                        values[i]);
 }

@@ -93,6 +93,12 @@ struct layout {
     } fields[FIELDS_MAX];
 };
 
+/* `values` has room for every field of the layout. What no field covers is written as zeros. */
+void layout_decode(const struct layout *layout, const struct isa *isa, const uint8_t *bytes,
+                   int64_t *values);
+void layout_encode(const struct layout *layout, const struct isa *isa, const int64_t *values,
+                   uint8_t *bytes);
+
 /* The structs that are made of longs and pointers alike on every 64-bit ABI. */
 #define LAYOUTS_OF_64_BITS                                                                    \
     [LAYOUT_TIMESPEC] = {.size = 16,                                                          \
@@ -134,6 +140,7 @@ enum layout_id {
     LAYOUT_FLOCK,
     LAYOUT_FLOCK64,
     LAYOUT_SIGACTION,
+    LAYOUT_OSF_SIGACTION,
     LAYOUT_SIGALTSTACK,
     LAYOUT_TERMIOS,
     LAYOUT_SYSINFO,
@@ -190,6 +197,7 @@ struct abi {
         terminal_flags[TERMINAL_FLAG_WORDS], terminal_characters;
     struct constants terminal_speeds; /* those that the flags cannot give bit by bit */
     unsigned signal_count;
+    const struct signal_abi *signal_abi;
     uint64_t no_limit;            /* RLIM_INFINITY in a LAYOUT_RLIMIT */
     const struct layout *layouts; /* by enum layout_id */
 

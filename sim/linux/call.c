@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "sim/linux/idle.h"
 #include "sim/linux/mistakes.h"
 
 static int64_t sign_extend(uint64_t value, unsigned size)
@@ -99,44 +100,40 @@ static int take_arguments(struct call *call)
 static int64_t run_handler(struct call *call)
 {
     TRY(take_arguments(call));
-    struct wait *wait = &call->task->wait;
-    wait->progress = 0;
-    wait->started = system_now(call->process->system);
-    for (wait->tries = 0;; wait->tries++) {
-        wait->objects.count = wait->hosts.count = 0;
-        wait->deadline = WAIT_FOREVER;
+    for (;;) {
+        wait_begin_try(call);
         int64_t result = call->row->handler(call);
         while (call->location_count)
             location_close(&call->locations[--call->location_count]);
         if (result == -EFAULT)
             mistakes_check_pointers(call);
-        if (result != -EINTR && result != -EWAITING)
+        if (call->result_is_unsigned || (result != -EINTR && result != -EWAITING))
             return result;
-        if (machine_is_interrupted(call->process->machine)) {
+        if (result == -EWAITING && !idle_host_answers_soon(call->task)) {
+            call->stop->reason = STOP_WAITING;
+            return result;
+        }
+        if (result == -EINTR && machine_is_interrupted(call->process->machine)) {
+            call->task->wait.tries++;
             call->stop->reason = STOP_INTERRUPTED;
             return result;
         }
     }
 }
 
-static void set_register(struct process *process, unsigned number, uint64_t value)
-{
-    value = isa_fit_register(process->isa, number, value);
-    if (machine_cpu(process->machine)->regs[number] != value)
-        machine_set_register(process->machine, number, value);
-}
-
 static void give_result(const struct call *call, int64_t result)
 {
     const struct abi *abi = call->abi;
     bool failed = result < 0 && !call->result_is_unsigned;
-    set_register(call->process, abi->failure_register, failed);
+    task_set_register(call->task, abi->failure_register, failed);
+    if (failed && result == -ESIGNALLED)
+        result = -EINTR;
     /* The errno values up to ERANGE are the same on nearly every ABI, and need no row. */
     if (failed)
         result = abi_to_guest(&abi->errnos, -result, -result <= ERANGE ? -result : EINVAL);
     else if (call->has_second_result)
-        set_register(call->process, abi->second_result_register, call->second_result);
-    set_register(call->process, abi->result_register, result);
+        task_set_register(call->task, abi->second_result_register, call->second_result);
+    task_set_register(call->task, abi->result_register, result);
 }
 
 void call_serve(struct process *process, struct stop *stop)
@@ -159,7 +156,10 @@ void call_serve(struct process *process, struct stop *stop)
         stop->reason = STOP_REFUSED;
     else
         process_warn(process, "system call %" PRIu64 " is unknown; it returns ENOSYS", number);
-    if (stop->reason == STOP_NONE)
+    if (stop->reason == STOP_WAITING || stop->reason == STOP_INTERRUPTED)
+        return;
+    wait_end(call.task, result);
+    if (stop->reason == STOP_NONE && !task_is_ending(call.task))
         give_result(&call, result);
 }
 
@@ -221,25 +221,14 @@ int call_get_struct(const struct call *call, guest_addr address, const struct la
 {
     uint8_t bytes[LAYOUT_BYTES_MAX];
     TRY(call_get_bytes(call, address, bytes, layout->size));
-    for (size_t i = 0; i < FIELDS_MAX; i++) {
-        struct field field = layout->fields[i];
-        if (!field.size)
-            continue;
-        uint64_t value =
-            bytes_load(bytes + field.offset, field.size, call->process->isa->big_endian);
-        values[i] = layout->is_signed ? sign_extend(value, field.size) : (int64_t)value;
-    }
+    layout_decode(layout, call->process->isa, bytes, values);
     return 0;
 }
 
 void call_encode_struct(const struct call *call, uint8_t *bytes, const struct layout *layout,
                         const int64_t *values)
 {
-    memset(bytes, 0, layout->size);
-    for (size_t i = 0; i < FIELDS_MAX; i++)
-        if (layout->fields[i].size)
-            bytes_store(bytes + layout->fields[i].offset, layout->fields[i].size,
-                        call->process->isa->big_endian, values[i]);
+    layout_encode(layout, call->process->isa, values, bytes);
 }
 
 int call_put_struct(const struct call *call, guest_addr address, const struct layout *layout,
@@ -260,4 +249,15 @@ int call_locate(struct call *call, unsigned first, int64_t flags, struct locatio
     TRY(paths_find(call->process, call->args[first], path, flags, *location));
     call->location_count++;
     return 0;
+}
+
+struct task *call_find_task(const struct call *call, int64_t id)
+{
+    return id ? task_find(call->process->system, id) : call->task;
+}
+
+struct process *call_find_process(const struct call *call, int64_t id)
+{
+    const struct task *task = call_find_task(call, id);
+    return task ? task->process : process_find(call->process->system, id);
 }

@@ -69,3 +69,8 @@ static inline const struct layout *call_layout(const struct call *call)
 /* Finds the path that the arguments `first` (a folder's descriptor) and `first` + 1 name. `flags`
  * are those of paths_find. */
 int call_locate(struct call *call, unsigned first, int64_t flags, struct location **location);
+
+/* These take 0 for the caller, and give NULL if there is none. A task's id names its process too.
+ */
+struct task *call_find_task(const struct call *call, int64_t id);
+struct process *call_find_process(const struct call *call, int64_t id);

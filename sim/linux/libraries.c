@@ -3,8 +3,8 @@
 #include "sim/linux/elf_file.h"
 #include "sim/linux/process.h"
 
-/* A file keeps its image, and so its counts, when it is loaded again, unless it has changed. */
-static struct image *image_of(struct process *process, const struct file *file)
+struct image *libraries_image_of(struct process *process, const struct file *file,
+                                 struct error *error)
 {
     const struct stat *status = &file->opened;
     uint64_t identity = status->st_ino ^ status->st_dev << 40;
@@ -13,15 +13,21 @@ static struct image *image_of(struct process *process, const struct file *file)
     struct image *image = map_get(&process->system->images, identity, version);
     if (image)
         return image;
-    struct error error;
-    image = image_create_from_elf(process->isa, file->host, file->path, &error);
-    if (!image) {
-        process_warn(process, "%s; its code will have no names", error.message);
+    image = image_create_from_elf(process->isa, file->host, file->path, error);
+    if (!image)
         return NULL;
-    }
     image_find_debug_file(image, file->host, process->paths.sysroot);
     machine_add_image(process->machine, image);
     map_put(&process->system->images, identity, version, image);
+    return image;
+}
+
+static struct image *image_of(struct process *process, const struct file *file)
+{
+    struct error error;
+    struct image *image = libraries_image_of(process, file, &error);
+    if (!image)
+        process_warn(process, "%s; its code will have no names", error.message);
     return image;
 }
 

@@ -8,6 +8,7 @@ struct linux_options {
     const char *const *argv, *const *envp; /* each ends with NULL */
     const char *sysroot;                   /* NULL for Debian's cross folder */
     uint64_t seed;
+    unsigned processors; /* 0 is taken as 1 */
     bool hermetic;
     int stdio[3];         /* host descriptors; the kernel keeps copies of its own */
     bool *stdin_was_read; /* may be NULL; else it is set when the guest reads stdio[0] */

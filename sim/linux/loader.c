@@ -92,6 +92,14 @@ static bool open_loader(struct process *process, struct program *program, struct
     return true;
 }
 
+static bool choose_isa(struct program *program, struct error *error)
+{
+    const struct elf_file *main = &program->main.elf;
+    program->isa =
+        main->abi->choose_isa(main, program->loader.file ? &program->loader.elf : NULL, error);
+    return program->isa != NULL;
+}
+
 bool loader_open(struct process *process, const struct linux_options *options,
                  struct program *program, struct error *error)
 {
@@ -99,12 +107,39 @@ bool loader_open(struct process *process, const struct linux_options *options,
     if (!find_main(program, options, error))
         return false;
     process->abi = main->abi;
-    if (!choose_sysroot(process, options->sysroot, main, error) ||
-        !open_loader(process, program, error))
-        return false;
-    program->isa =
-        main->abi->choose_isa(main, program->loader.file ? &program->loader.elf : NULL, error);
-    return program->isa != NULL;
+    return choose_sysroot(process, options->sysroot, main, error) &&
+           open_loader(process, program, error) && choose_isa(program, error);
+}
+
+int loader_open_next(struct process *process, int host, const char *path, struct program *program,
+                     struct error *error)
+{
+    const struct elf_file *main = &program->main.elf;
+    const char *triplet = process->abi->triplets[process->isa->big_endian];
+    /* Its image is named by where the host has it, as its source and debug files are found so. */
+    char link[NAME_MAX];
+    path_of_descriptor(host, link);
+    char *name = realpath(link, NULL);
+    bool is_read = read_headers(&program->main, host, name ? name : alloc_string(path), error);
+    if (main->header.e_machine &&
+        (main->abi != process->abi || main->big_endian != process->isa->big_endian)) {
+        error_set(error,
+                  "%s is not a program for %s, as all those of this run must be; put one that is "
+                  "under that name in the sysroot %s, or choose another sysroot with -L",
+                  path, triplet, process->paths.sysroot);
+        return -ENOEXEC;
+    }
+    if (!is_read)
+        return -ENOEXEC;
+    if (!open_loader(process, program, error))
+        return program->loader.file ? -ELIBBAD : -ENOENT;
+    if (!choose_isa(program, error))
+        return -ENOEXEC;
+    if (program->isa == process->isa)
+        return 0;
+    elf_file_refuse(main, error,
+                    "needs another floating-point mode than the first program; build both alike");
+    return -ENOEXEC;
 }
 
 void loader_close(struct program *program)
@@ -163,13 +198,11 @@ static struct image *load_file(struct process *process, struct loaded_file *load
             return NULL;
         }
     }
-    struct image *image = image_create_from_elf(process->isa, elf->fd, elf->path, error);
+    struct image *image = libraries_image_of(process, loaded->file, error);
     if (!image) {
         error->kind = ERROR_CANNOT_RUN;
         return NULL;
     }
-    image_find_debug_file(image, elf->fd, process->paths.sysroot);
-    machine_add_image(process->machine, image);
     machine_place_image(process->machine,
                         &(struct placement){start, start + size, loaded->bias, image});
     return image;

@@ -4,6 +4,8 @@
 #include "sim/linux/elf_file.h"
 #include "sim/linux/process.h"
 
+enum { LOADER_ARGUMENT_BYTES_MAX = GUEST_STACK_BYTES / 4 };
+
 struct program {
     struct loaded_file {
         struct elf_file elf;
@@ -16,6 +18,10 @@ struct program {
 /* Opens and checks the files, which decide the ISA. Gives the process its ABI and its paths. */
 bool loader_open(struct process *process, const struct linux_options *options,
                  struct program *program, struct error *error);
+/* The same for a process that has a program already, and cannot change its ISA. Takes `host`
+ * over, and returns 0 or minus an errno. */
+int loader_open_next(struct process *process, int host, const char *path, struct program *program,
+                     struct error *error);
 /* Once the process has a machine, makes that ready to run. */
 bool loader_load(struct process *process, const struct linux_options *options,
                  struct program *program, struct error *error);

@@ -37,6 +37,9 @@ void mappings_sync_range(struct process *process, guest_addr start, uint64_t siz
 
 /* Libraries (libraries.c). */
 
+/* A file keeps its image, and so its counts, when it is loaded again, unless it has changed. */
+struct image *libraries_image_of(struct process *process, const struct file *file,
+                                 struct error *error);
 /* The guest has mapped memory: from `offset` of a file, or anonymous if `file` is NULL. If that is
  * part of loading a library, places the library's image. */
 void libraries_note_mapping(struct process *process, const struct file *file, uint64_t offset,

@@ -150,8 +150,9 @@ void mistakes_explain_fault(struct process *process, struct stop *stop)
                    "arrays",
                    GUEST_STACK_BYTES >> 20);
     }
-    if (signals_has_handler(process, abi_to_guest(&abi->signals, stop->signal, 0)))
-        add_detail(stop, "the program has a handler for this signal, and qsim runs no handlers");
+    if (signals_has_handler(process, signals_of_host(abi, stop->signal)))
+        add_detail(stop, "the program's handler cannot run, as the signal is blocked or the stack "
+                         "has no room");
 }
 
 void mistakes_check_pointers(const struct call *call)

@@ -10,7 +10,6 @@ enum {
     RANDOM_BYTES = 16,
     /* The strings get a multiple of this, so that their lengths seldom move the stack pointer. */
     STRINGS_GRANULE = 16 << 10,
-    ARGUMENT_BYTES_MAX = GUEST_STACK_BYTES / 4,
 };
 
 struct stack {
@@ -88,7 +87,7 @@ static void lay_out(struct stack *stack, const struct process *process,
 {
     stack->words.size = stack->strings.size = 0;
     buffer_extend(&stack->strings, RANDOM_BYTES);
-    const char *path = process->hermetic ? text_base_name(options->path) : options->path;
+    const char *path = options->hermetic ? text_base_name(options->path) : options->path;
     const char *const *argv = options->argv;
     size_t argc = 0;
     while (argv[argc])
@@ -118,7 +117,7 @@ bool loader_build_stack(struct process *process, const struct linux_options *opt
     lay_out(&stack, process, options, program);
     process_random_bytes(process, stack.strings.data, RANDOM_BYTES);
 
-    bool fits = stack.words.size + stack.strings.size <= ARGUMENT_BYTES_MAX;
+    bool fits = stack.words.size + stack.strings.size <= LOADER_ARGUMENT_BYTES_MAX;
     if (fits) {
         guest_addr sp = stack.strings_start - round_up(stack.words.size, STACK_ALIGNMENT);
         memory_poke(process->memory, stack.strings_start, stack.strings.data, stack.strings.size);
@@ -128,5 +127,5 @@ bool loader_build_stack(struct process *process, const struct linux_options *opt
     buffer_clear(&stack.words);
     buffer_clear(&stack.strings);
     return fits || error_set(error, "the guest's arguments and environment take more than %d MB",
-                             ARGUMENT_BYTES_MAX >> 20);
+                             LOADER_ARGUMENT_BYTES_MAX >> 20);
 }

@@ -4,6 +4,7 @@
 #include "sim/base/map.h"
 #include "sim/linux/commons.h"
 #include "sim/linux/linux.h"
+#include "sim/linux/scheduler.h"
 
 struct system {
     struct kernel kernel;
@@ -12,13 +13,20 @@ struct system {
 
     ARRAY(struct process *) processes; /* oldest first; those that await their parent's wait too */
     ARRAY(struct task *) tasks;        /* those that have not ended, oldest first */
-    struct task *running;
+    struct task *running;              /* NULL once that has ended */
+    int next_id;
+    struct scheduler scheduler;
+    ARRAY(struct task *) futex_queue; /* in the order that they began to wait */
+
+    struct stop outcome; /* how the first process ended, once it has */
+    bool is_over;
 
     struct commons commons;
     uint64_t random_state;
-    int64_t slept;       /* nanoseconds for which no task ran */
-    struct map images;   /* by file */
-    struct map warnings; /* the hashes of those that were given */
+    int64_t slept;             /* nanoseconds for which no task ran */
+    struct map images;         /* by file */
+    struct image *trampolines; /* NULL until a signal's handler has needed them */
+    struct map warnings;       /* the hashes of those that were given */
 };
 
 /* The monotonic clock, in nanoseconds. */
@@ -26,3 +34,9 @@ static inline int64_t system_now(const struct system *system)
 {
     return (int64_t)machine_now(system->machine) + system->slept;
 }
+
+/* The next number of the sequence that `state` stands for. */
+uint64_t system_next_random(uint64_t *state);
+/* Ends the run, and lets go of all that is the host's. The machine's threads stay, to be looked
+ * at. */
+void system_end(struct system *system);

@@ -26,11 +26,14 @@ enum {
 };
 
 #define WAIT_FOREVER INT64_MAX
+/* A deadline beyond this, at about 146 years, never comes. So no clock overflows. */
+#define WAIT_HORIZON (INT64_MAX / 2)
 
 /* What a signal's handler does to the call. */
 enum wait_rule {
     WAIT_RESTARTS,    /* it fails, unless the handler has SA_RESTART: read, accept, wait4 */
     WAIT_INTERRUPTED, /* it fails: poll, sleeps, and a transfer that has a count to return */
+    WAIT_RESUMES,     /* it is made again, whatever the handler's flags */
 };
 
 struct wait {
@@ -38,6 +41,8 @@ struct wait {
     unsigned tries;    /* before this one */
     uint64_t progress; /* for the handler: how many bytes it has written, say */
     int64_t started;   /* by system_now, at the first try */
+    guest_addr pc;
+    const char *call_name;
 
     /* What ends this try's wait. */
     ARRAY(const void *) objects;
@@ -65,3 +70,8 @@ int wait_with_mask(struct call *call, guest_addr address, uint64_t size);
 
 /* Has every task that waits on `object` try again. */
 void wait_wake(struct system *system, const void *object);
+void wait_wake_task(struct task *task);
+
+/* For call.c: before each try, and once the call has its result. */
+void wait_begin_try(struct call *call);
+void wait_end(struct task *task, int64_t result);

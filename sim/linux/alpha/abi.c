@@ -233,6 +233,9 @@ static const struct layout layouts[LAYOUT_COUNT] = {
     [LAYOUT_SIGACTION] =
         {.size = 24,
          .fields = {[ACTION_HANDLER] = {0, 8}, [ACTION_FLAGS] = {8, 4}, [ACTION_MASK] = {16, 0}}},
+    [LAYOUT_OSF_SIGACTION] =
+        {.size = 24,
+         .fields = {[ACTION_HANDLER] = {0, 8}, [ACTION_MASK] = {8, 0}, [ACTION_FLAGS] = {16, 4}}},
     [LAYOUT_SIGALTSTACK] =
         {.size = 24,
          .fields = {[STACK_SP] = {0, 8}, [STACK_FLAGS] = {8, 4}, [STACK_SIZE] = {16, 8}}},
@@ -313,6 +316,7 @@ const struct abi alpha_abi = {
                        [TERM_CFLAG] = {CONSTANTS(control_flags), .same_bits = 0xf},
                        [TERM_LFLAG] = {CONSTANTS(local_flags)}},
     .signal_count = 64,
+    .signal_abi = &alpha_signal_abi,
     .no_limit = INT64_MAX,
     .layouts = layouts,
 

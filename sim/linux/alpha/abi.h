@@ -3,7 +3,7 @@
 
 #include "sim/linux/abi.h"
 
-enum { ALPHA_SYSCALL_COUNT = 561, ALPHA_OWN_SYSCALLS = 13 };
+enum { ALPHA_SYSCALL_COUNT = 561, ALPHA_OWN_SYSCALLS = 21 };
 
 extern const struct abi alpha_abi;
 
@@ -11,3 +11,7 @@ extern const struct abi alpha_abi;
 extern const char *const alpha_syscall_names[ALPHA_SYSCALL_COUNT];
 /* calls.c */
 extern const struct syscall alpha_own_syscalls[ALPHA_OWN_SYSCALLS];
+/* signals.c */
+extern const struct signal_abi alpha_signal_abi;
+/* The si_code for a set of enum alpha_exception. */
+int alpha_float_code(uint64_t exceptions);

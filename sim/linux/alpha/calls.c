@@ -1,4 +1,5 @@
 /* The system calls that Alpha alone has, or has in a form of its own. Most come from OSF/1. */
+#include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
 
@@ -23,7 +24,7 @@ static int64_t two_results(struct call *call, int64_t first, uint64_t second)
 
 static int64_t getxpid(struct call *call)
 {
-    return two_results(call, GUEST_PID, GUEST_PARENT_PID);
+    return two_results(call, call->process->id, process_parent_id(call->process));
 }
 
 static int64_t getxuid(struct call *call)
@@ -72,10 +73,47 @@ static int64_t advise(struct call *call)
 /* how, the set itself. It returns the old set. */
 static int64_t osf_sigprocmask(struct call *call)
 {
-    uint64_t old = (uint64_t)call->process->signals.blocked;
+    uint64_t old = (uint64_t)call->task->signals.blocked;
     TRY(signals_change_mask(call, call->args[0], (uint64_t)call->args[1]));
     call->result_is_unsigned = true;
     return (int64_t)old;
+}
+
+/* the mask itself */
+static int64_t osf_sigsuspend(struct call *call)
+{
+    signals_block_for_now(call->task, (uint64_t)call->args[0]);
+    return sys_pause(call);
+}
+
+/* signal, new action, old action */
+static int64_t osf_sigaction(struct call *call)
+{
+    call->args[3] = sizeof(uint64_t);
+    return sys_sigaction(call);
+}
+
+/* As in OSF/1, a second result tells the child from its parent. */
+static int64_t osf_fork(struct call *call)
+{
+    call->has_second_result = true;
+    return sys_fork(call);
+}
+
+static int64_t osf_vfork(struct call *call)
+{
+    call->args[0] = CLONE_VM | CLONE_VFORK;
+    return osf_fork(call);
+}
+
+/* flags, stack, where the parent's and the child's copies of the id go, thread pointer */
+static int64_t clone_with_pointer_last(struct call *call)
+{
+    int64_t thread_pointer = call->args[4];
+    call->args[4] = call->args[3];
+    call->args[3] = thread_pointer;
+    call->has_second_result = true;
+    return sys_clone(call);
 }
 
 /* The IEEE control word. isa/alpha/fpu.h says how the status register holds it. */
@@ -107,8 +145,12 @@ static void set_control_word(const struct call *call, uint64_t word)
 static int raise_exceptions(struct call *call, uint64_t flags)
 {
     uint64_t status = float_status(call), exceptions = flags >> CONTROL_FLAGS & EXCEPTIONS_ALL;
-    if (exceptions & status >> CONTROL_ENABLES)
-        TRY(signals_send(call, abi_to_guest(&call->abi->signals, SIGFPE, 0)));
+    uint64_t enabled = exceptions & status >> CONTROL_ENABLES;
+    if (enabled)
+        signals_send(call->process, call->task,
+                     &(struct signal_info){.kind = INFO_FAULT,
+                                           .number = signals_of_host(call->abi, SIGFPE),
+                                           .code = alpha_float_code(enabled)});
     machine_set_register(call->process->machine, ALPHA_FPCR,
                          alpha_fit_status(status | exceptions << FPCR_FLAGS));
     return 0;
@@ -146,6 +188,8 @@ static int64_t osf_setsysinfo(struct call *call)
 
 const struct syscall alpha_own_syscalls[] = {
     {.name = "brk", osf_brk, "u"},
+    {.name = "clone", clone_with_pointer_last, "uuuuu"},
+    {.name = "fork", osf_fork, ""},
     {.name = "getdtablesize", descriptor_limit, ""},
     {.name = "gethostname", host_name, "ui"},
     {.name = "getpagesize", page_size, ""},
@@ -157,5 +201,11 @@ const struct syscall alpha_own_syscalls[] = {
     {.name = "osf_getsysinfo", osf_getsysinfo, "uuu"},
     {.name = "osf_setsysinfo", osf_setsysinfo, "uu"},
     {.name = "osf_sigprocmask", osf_sigprocmask, "iu"},
-    {.name = "vfork", sys_needs_processes, ""},
+    {.name = "rt_sigaction", sys_sigaction, "iuuuu", LAYOUT_SIGACTION},
+    {.name = "rt_sigreturn", sys_rt_sigreturn, "u"},
+    {.name = "setpgrp", sys_setpgid, "ii"},
+    {.name = "sigaction", osf_sigaction, "iuu", LAYOUT_OSF_SIGACTION},
+    {.name = "sigreturn", sys_sigreturn, "u"},
+    {.name = "sigsuspend", osf_sigsuspend, "u"},
+    {.name = "vfork", osf_vfork, ""},
 };

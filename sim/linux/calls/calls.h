@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sim/linux/call.h"
+#include "sim/linux/exec.h"
 
 /* The usual row for the call of that name, or NULL if qsim does not support it (table.c). */
 const struct syscall *calls_find(const char *name);
@@ -40,24 +41,33 @@ int64_t memory_choose_address(const struct process *process, guest_addr wish, ui
 /* time.c */
 syscall_handler sys_time, sys_gettimeofday, sys_clock_gettime, sys_clock_getres,
     sys_clock_nanosleep, sys_times, sys_getrusage;
+/* timers.c */
+syscall_handler sys_alarm, sys_getitimer, sys_setitimer, sys_timer_create, sys_timer_settime,
+    sys_timer_gettime, sys_timer_getoverrun, sys_timer_delete;
 /* signals.c */
-syscall_handler sys_sigaction, sys_sigprocmask, sys_sigpending, sys_sigaltstack, sys_kill,
-    sys_tgkill, sys_pause, sys_sigsuspend, sys_sigtimedwait;
+syscall_handler sys_sigaction, sys_sigprocmask, sys_sigpending, sys_sigaltstack, sys_sigreturn,
+    sys_rt_sigreturn, sys_kill, sys_tgkill, sys_sigqueueinfo, sys_pause, sys_sigsuspend,
+    sys_sigtimedwait;
 /* identity.c */
-syscall_handler sys_getpid, sys_getppid, sys_getuid, sys_geteuid, sys_getgid, sys_getegid,
-    sys_getresuid, sys_getresgid, sys_setuid, sys_setgid, sys_getgroups, sys_uname, sys_sysinfo,
-    sys_getrlimit, sys_setrlimit, sys_prlimit, sys_getrandom, sys_prctl, sys_getpriority;
+syscall_handler sys_getuid, sys_geteuid, sys_getgid, sys_getegid, sys_getresuid, sys_getresgid,
+    sys_setuid, sys_setgid, sys_getgroups, sys_uname, sys_sysinfo, sys_getrlimit, sys_setrlimit,
+    sys_prlimit, sys_getrandom, sys_prctl, sys_getpriority;
 /* tasks.c */
-syscall_handler sys_exit, sys_set_thread_area, sys_futex, sys_sched_getaffinity, sys_getcpu,
-    sys_wait, sys_clone, sys_socket, sys_needs_processes, sys_needs_sockets, sys_needs_timers,
-    sys_succeed, sys_not_permitted, sys_no_attributes, sys_absent;
+syscall_handler sys_clone, sys_fork, sys_exit, sys_exit_group, sys_set_thread_area, sys_gettid,
+    sys_sched_getaffinity, sys_sched_setaffinity, sys_getcpu, sys_sched_yield,
+    sys_sched_get_priority_min, sys_sched_get_priority_max, sys_sched_setscheduler,
+    sys_sched_getparam, sys_sched_rr_get_interval, sys_membarrier;
+/* children.c */
+syscall_handler sys_wait4, sys_waitid, sys_getpid, sys_getppid, sys_getpgid, sys_getsid,
+    sys_setpgid, sys_setsid;
+/* stubs.c */
+syscall_handler sys_socket, sys_needs_sockets, sys_needs_timers, sys_succeed, sys_not_permitted,
+    sys_no_attributes, sys_absent;
 
 /* Time (time.c). It is counted in nanoseconds, and the arguments have the row's layout. */
 
-enum { NANOSECONDS = 1000000000 };
-
-/* What a clock reads, or -EINVAL if there is no such clock. */
-int64_t time_read_clock(const struct process *process, int64_t clock);
+/* When, by system_now, a clock that exists will read `time`; or WAIT_FOREVER. */
+int64_t time_deadline(const struct process *process, int64_t clock, int64_t time);
 /* Reads a time as seconds and nanoseconds, which it does not check. */
 int time_get_pair(const struct call *call, guest_addr address, int64_t pair[2]);
 /* Returns the duration, or minus an errno. */
@@ -68,8 +78,4 @@ void time_sleep(struct process *process, int64_t duration);
 
 /* Signals (signals.c), by the guest's numbers. */
 
-/* Returns 0 if the guest goes on; otherwise it has stopped the machine. */
-int signals_send(struct call *call, int64_t number);
-int signals_break_pipe(struct call *call, bool is_guests_own);
 int signals_change_mask(struct call *call, int64_t command, signal_set set);
-bool signals_has_handler(const struct process *process, int64_t number);

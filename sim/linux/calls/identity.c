@@ -9,18 +9,6 @@
 
 enum { RAM_MEGABYTES = 2047, MEGABYTE = 1 << 20, NORMAL_PRIORITY = 20 };
 
-int64_t sys_getpid(struct call *call)
-{
-    (void)call;
-    return GUEST_PID;
-}
-
-int64_t sys_getppid(struct call *call)
-{
-    (void)call;
-    return GUEST_PARENT_PID;
-}
-
 int64_t sys_getuid(struct call *call)
 {
     return call->process->uid;
@@ -115,7 +103,7 @@ int64_t sys_sysinfo(struct call *call)
         [INFO_UPTIME] = time_read_clock(call->process, CLOCK_BOOTTIME) / NANOSECONDS,
         [INFO_TOTALRAM] = (int64_t)RAM_MEGABYTES * MEGABYTE,
         [INFO_FREERAM] = (int64_t)RAM_MEGABYTES * MEGABYTE,
-        [INFO_PROCS] = 1,
+        [INFO_PROCS] = (int64_t)call->process->system->tasks.count,
         [INFO_MEM_UNIT] = 1,
     };
     return call_put_struct(call, call->args[0], &call->abi->layouts[LAYOUT_SYSINFO], fields);
@@ -126,12 +114,13 @@ static rlim_t limit_from_guest(uint64_t value, uint64_t no_limit)
     return value >= no_limit ? RLIM_INFINITY : value;
 }
 
-static int exchange_limit(struct call *call, int64_t guest_resource, guest_addr new, guest_addr old)
+static int exchange_limit(struct call *call, struct process *process, int64_t guest_resource,
+                          guest_addr new, guest_addr old)
 {
     int64_t resource = abi_to_host(&call->abi->resources, guest_resource, -EINVAL);
     TRY(resource);
     uint64_t no_limit = call->row->layout == LAYOUT_RLIMIT ? call->abi->no_limit : RLIM_INFINITY;
-    struct rlimit *limit = &call->process->limits[resource];
+    struct rlimit *limit = &process->limits[resource];
     const int64_t before[FIELDS_MAX] = {[LIMIT_CUR] = (int64_t)MIN(limit->rlim_cur, no_limit),
                                         [LIMIT_MAX] = (int64_t)MIN(limit->rlim_max, no_limit)};
     if (new) {
@@ -151,20 +140,23 @@ static int exchange_limit(struct call *call, int64_t guest_resource, guest_addr 
 /* resource, limit */
 int64_t sys_getrlimit(struct call *call)
 {
-    return call->args[1] ? exchange_limit(call, call->args[0], 0, call->args[1]) : -EFAULT;
+    return call->args[1] ? exchange_limit(call, call->process, call->args[0], 0, call->args[1])
+                         : -EFAULT;
 }
 
 int64_t sys_setrlimit(struct call *call)
 {
-    return call->args[1] ? exchange_limit(call, call->args[0], call->args[1], 0) : -EFAULT;
+    return call->args[1] ? exchange_limit(call, call->process, call->args[0], call->args[1], 0)
+                         : -EFAULT;
 }
 
 /* process, resource, new limit, old limit */
 int64_t sys_prlimit(struct call *call)
 {
-    if (call->args[0] && call->args[0] != GUEST_PID)
+    struct process *process = call_find_process(call, call->args[0]);
+    if (!process)
         return -ESRCH;
-    return exchange_limit(call, call->args[1], call->args[2], call->args[3]);
+    return exchange_limit(call, process, call->args[1], call->args[2], call->args[3]);
 }
 
 /* buffer, size */
@@ -191,15 +183,23 @@ int64_t sys_prctl(struct call *call)
     char name[GUEST_NAME_BYTES] = "";
     switch (call->args[0]) {
     case PR_GET_NAME:
-        return call_put_bytes(call, call->args[1], process->name, sizeof process->name);
+        return call_put_bytes(call, call->args[1], call->task->name, sizeof name);
     case PR_SET_NAME:
         if (call_get_string(call, call->args[1], name, sizeof name - 1) == -EFAULT)
             return -EFAULT;
-        memcpy(process->name, name, sizeof name);
+        memcpy(call->task->name, name, sizeof name);
+        if (call->task->id == process->id)
+            memcpy(process->name, name, sizeof name);
         return 0;
+    case PR_SET_PDEATHSIG:
+        if (call->args[1] && !signals_is_valid(call->abi, call->args[1]))
+            return -EINVAL;
+        process->orphan_signal = (int)call->args[1];
+        return 0;
+    case PR_GET_PDEATHSIG:
+        return call_put_number(call, call->args[1], sizeof(int), process->orphan_signal);
     case PR_SET_NO_NEW_PRIVS:
     case PR_SET_DUMPABLE:
-    case PR_SET_PDEATHSIG:
         return 0;
     default:
         process_warn(process, "prctl option %d is not supported; it returns EINVAL",

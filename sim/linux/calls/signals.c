@@ -1,289 +1,218 @@
-/* Signals that the guest sends itself. Actions and masks are kept and default actions are taken,
- * but no handler is run. No signal ever goes to a process of the host. */
+/* The calls that send signals, wait for them, and say what is to be done with them. */
 #include <signal.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "sim/linux/calls/calls.h"
-
-enum { HANDLER_DEFAULT, HANDLER_IGNORE, NAME_BYTES = 32, ALTERNATE_STACK_MIN = 2048 };
-
-/* By default these do nothing, or stop the process until someone else continues it. */
-static const int harmless[] = {SIGCHLD, SIGURG,  SIGWINCH, SIGCONT,
-                               SIGSTOP, SIGTSTP, SIGTTIN,  SIGTTOU};
-
-static bool is_signal(const struct abi *abi, int64_t number)
-{
-    return number >= 1 && number <= abi->signal_count;
-}
-
-static signal_set set_of(int64_t number)
-{
-    return (signal_set)1 << (number - 1);
-}
-
-static signal_set unblockable(const struct abi *abi)
-{
-    return set_of(abi_to_guest(&abi->signals, SIGKILL, 1)) |
-           set_of(abi_to_guest(&abi->signals, SIGSTOP, 1));
-}
-
-/* Real-time signals keep their numbers, as far as the host has them. */
-static int host_signal(const struct abi *abi, int64_t number)
-{
-    return (int)abi_to_host(&abi->signals, number, MIN(number, SIGRTMAX));
-}
-
-bool signals_has_handler(const struct process *process, int64_t number)
-{
-    return (uint64_t)process->signals.actions[number].handler > HANDLER_IGNORE;
-}
-
-static bool is_ignored(const struct process *process, int64_t number)
-{
-    int64_t handler = process->signals.actions[number].handler;
-    for (size_t i = 0; handler == HANDLER_DEFAULT && i < COUNT_OF(harmless); i++)
-        if (harmless[i] == host_signal(process->abi, number))
-            return true;
-    return handler == HANDLER_IGNORE;
-}
-
-static int deliver(struct call *call, int64_t number)
-{
-    if (is_ignored(call->process, number))
-        return 0;
-    int host = host_signal(call->abi, number);
-    if (!signals_has_handler(call->process, number)) {
-        call->stop->reason = STOP_KILLED;
-        call->stop->signal = host;
-        return -ESRCH;
-    }
-    char name[NAME_BYTES];
-    if (sigabbrev_np(host))
-        snprintf(name, sizeof name, "SIG%s", sigabbrev_np(host));
-    else
-        snprintf(name, sizeof name, "signal %d", (int)number);
-    return call_refuse(call, "the program has a handler for %s, and qsim runs no signal handlers",
-                       name);
-}
-
-static int deliver_all(struct call *call, signal_set set)
-{
-    for (int64_t number = 1; number <= call->abi->signal_count; number++)
-        if (set & set_of(number))
-            TRY(deliver(call, number));
-    return 0;
-}
-
-int signals_send(struct call *call, int64_t number)
-{
-    struct signals *signals = &call->process->signals;
-    if (!is_signal(call->abi, number))
-        return number ? -EINVAL : 0;
-    if (!(signals->blocked & set_of(number)))
-        return deliver(call, number);
-    signals->pending |= set_of(number);
-    return 0;
-}
-
-/* When an outside reader such as `head` has gone, a handler would only tidy up and die of the
- * signal, as xz's does. To stop with a report would be noise. */
-int signals_break_pipe(struct call *call, bool is_guests_own)
-{
-    int64_t number = abi_to_guest(&call->abi->signals, SIGPIPE, 0);
-    if (!is_guests_own && signals_has_handler(call->process, number))
-        call->process->signals.actions[number].handler = HANDLER_DEFAULT;
-    return signals_send(call, number);
-}
-
-/* A guest's set is an array of its words, with signal 1 in the first. */
-static int get_set(const struct call *call, guest_addr address, signal_set *set)
-{
-    unsigned size = call->process->isa->word_bytes;
-    *set = 0;
-    for (unsigned at = 0; at < call->abi->signal_count / CHAR_BIT; at += size) {
-        uint64_t word = 0;
-        TRY(call_get_number(call, address + at, size, &word));
-        *set |= (signal_set)word << at * CHAR_BIT;
-    }
-    *set &= ~unblockable(call->abi);
-    return 0;
-}
-
-static int put_set(const struct call *call, guest_addr address, signal_set set)
-{
-    unsigned size = call->process->isa->word_bytes;
-    for (unsigned at = 0; at < call->abi->signal_count / CHAR_BIT; at += size)
-        TRY(call_put_number(call, address + at, size, (uint64_t)(set >> at * CHAR_BIT)));
-    return 0;
-}
+#include "sim/linux/delivery.h"
 
 static int check_set_size(const struct call *call, int64_t size)
 {
     return size == call->abi->signal_count / CHAR_BIT ? 0 : -EINVAL;
 }
 
-/* signal, new action, old action, size of a set */
+static guest_addr stack_pointer(const struct call *call)
+{
+    const struct isa *isa = call->process->isa;
+    return task_cpu(call->task)->regs[isa->sp] & isa->address_mask;
+}
+
+/* signal, new action, old action, size of a set, restorer */
 int64_t sys_sigaction(struct call *call)
 {
-    struct signals *signals = &call->process->signals;
-    int64_t number = call->args[0];
+    struct process *process = call->process;
+    int number = (int)call->args[0];
     TRY(check_set_size(call, call->args[3]));
-    if (!is_signal(call->abi, number) || (call->args[1] && set_of(number) & unblockable(call->abi)))
+    if (!signals_is_valid(call->abi, number) ||
+        (call->args[1] && signals_set_of(number) & signals_unblockable(call->abi)))
         return -EINVAL;
-    const struct layout *layout = &call->abi->layouts[LAYOUT_SIGACTION];
+    const struct layout *layout = call_layout(call);
     unsigned mask_offset = layout->fields[ACTION_MASK].offset;
-    struct signal_action old = signals->actions[number];
+    struct signal_action *action = &process->signals.actions[number], old = *action;
     int64_t fields[FIELDS_MAX] = {0};
     if (call->args[1]) {
         signal_set mask = 0;
         TRY(call_get_struct(call, call->args[1], layout, fields));
-        TRY(get_set(call, call->args[1] + mask_offset, &mask));
-        signals->actions[number] =
-            (struct signal_action){fields[ACTION_HANDLER], fields[ACTION_FLAGS], mask};
-        if (is_ignored(call->process, number))
-            signals->pending &= ~set_of(number);
+        TRY(signals_get_set(call, call->args[1] + mask_offset, call->args[3], &mask));
+        timers_fire(process->system); /* one that was ignored has some catching up to do */
+        *action = (struct signal_action){fields[ACTION_HANDLER], call->args[4],
+                                         fields[ACTION_FLAGS], mask};
+        if (signals_is_ignored(process, number))
+            signals_discard(process, signals_set_of(number));
+        signals_settle(process);
+        if (process->timers.list.count)
+            scheduler_poke(process->system);
     }
     if (!call->args[2])
         return 0;
-    fields[ACTION_HANDLER] = old.handler;
-    fields[ACTION_FLAGS] = old.flags;
+    fields[ACTION_HANDLER] = (int64_t)old.handler;
+    fields[ACTION_FLAGS] = (int64_t)old.flags;
     TRY(call_put_struct(call, call->args[2], layout, fields));
-    return put_set(call, call->args[2] + mask_offset, old.mask);
+    return signals_put_set(call, call->args[2] + mask_offset, old.mask);
 }
 
 int signals_change_mask(struct call *call, int64_t command, signal_set set)
 {
-    struct signals *signals = &call->process->signals;
+    signal_set blocked = call->task->signals.blocked;
     int64_t how = abi_to_host(&call->abi->mask_commands, command, -EINVAL);
     TRY(how);
-    set &= ~unblockable(call->abi);
     if (how != SIG_SETMASK)
-        set = how == SIG_BLOCK ? signals->blocked | set : signals->blocked & ~set;
-    TRY(deliver_all(call, signals->pending & ~set));
-    signals->pending &= set;
-    signals->blocked = set;
+        set = how == SIG_BLOCK ? blocked | set : blocked & ~set;
+    signals_block(call->task, set);
     return 0;
 }
 
 /* how, new set, old set, size of a set */
 int64_t sys_sigprocmask(struct call *call)
 {
-    struct signals *signals = &call->process->signals;
     TRY(check_set_size(call, call->args[3]));
-    signal_set old = signals->blocked;
+    signal_set old = call->task->signals.blocked;
     if (call->args[1]) {
         signal_set set = 0;
-        TRY(get_set(call, call->args[1], &set));
+        TRY(signals_get_set(call, call->args[1], call->args[3], &set));
         TRY(signals_change_mask(call, call->args[0], set));
     }
-    return call->args[2] ? put_set(call, call->args[2], old) : 0;
+    return call->args[2] ? signals_put_set(call, call->args[2], old) : 0;
 }
 
 /* set, its size */
 int64_t sys_sigpending(struct call *call)
 {
     TRY(check_set_size(call, call->args[1]));
-    return put_set(call, call->args[0], call->process->signals.pending);
+    return signals_put_set(call, call->args[0],
+                           signals_pending(call->task) & call->task->signals.blocked);
 }
 
 /* new stack, old stack */
 int64_t sys_sigaltstack(struct call *call)
 {
     const struct layout *layout = &call->abi->layouts[LAYOUT_SIGALTSTACK];
-    int64_t *stack = call->process->signals.stack, old[FIELDS_MAX], new[FIELDS_MAX] = {0};
-    memcpy(old, stack, sizeof old);
-    if (!old[STACK_SIZE])
-        old[STACK_FLAGS] = SS_DISABLE;
+    int64_t old[FIELDS_MAX] = {0}, new[FIELDS_MAX] = {0};
+    signals_describe_stack(call->task, stack_pointer(call), old);
     if (call->args[0]) {
         TRY(call_get_struct(call, call->args[0], layout, new));
-        if (new[STACK_FLAGS] & SS_DISABLE)
-            memset(new, 0, sizeof new);
-        else if (new[STACK_SIZE] < ALTERNATE_STACK_MIN)
-            return -ENOMEM;
-        memcpy(stack, new, sizeof new);
+        TRY(signals_change_stack(call->task, stack_pointer(call), new));
     }
     return call->args[1] ? call_put_struct(call, call->args[1], layout, old) : 0;
+}
+
+/* The frame is on top of the stack, unless the row takes its address as an argument. */
+static int return_from(struct call *call, const struct frame_format *format)
+{
+    return delivery_return(
+        call, format, call->row->arguments[0] ? (guest_addr)call->args[0] : stack_pointer(call));
+}
+
+int64_t sys_sigreturn(struct call *call)
+{
+    return return_from(call, call->abi->signal_abi->plain);
+}
+
+int64_t sys_rt_sigreturn(struct call *call)
+{
+    return return_from(call, call->abi->signal_abi->rich);
+}
+
+/* Sending. A signal of 0 only asks whether the target is there. */
+
+static struct signal_info from_caller(const struct call *call, int64_t number, int code)
+{
+    return (struct signal_info){.number = (int)number,
+                                .code = code,
+                                .sender = call->process->id,
+                                .user = (int)call->process->uid};
+}
+
+static int send_to(struct process *process, struct task *task, const struct signal_info *info)
+{
+    if (!process)
+        return -ESRCH;
+    if (!signals_is_valid(process->abi, info->number))
+        return info->number ? -EINVAL : 0;
+    return signals_send(process, task, info) ? 0 : -EAGAIN;
+}
+
+static struct process *find_addressee(const struct call *call, int64_t id)
+{
+    return id > 0 ? call_find_process(call, id) : NULL;
 }
 
 /* process or group, signal */
 int64_t sys_kill(struct call *call)
 {
-    int64_t target = call->args[0];
-    bool is_self = target == GUEST_PID || target == -GUEST_PID || target == 0;
-    return is_self ? signals_send(call, call->args[1]) : -ESRCH;
+    int64_t target = call->args[0], group = target ? -target : call->process->group;
+    struct signal_info info = from_caller(call, call->args[1], SI_USER);
+    if (target > 0)
+        return send_to(find_addressee(call, target), NULL, &info);
+    int result = -ESRCH;
+    ARRAY_EACH (process, call->process->system->processes)
+        if (target == -1 ? *process != call->process : (*process)->group == group)
+            result = send_to(*process, NULL, &info);
+    return result;
 }
 
-/* process, thread, signal */
+/* `process` may be 0 for any. */
+static int send_to_task(const struct call *call, int64_t process, int64_t id,
+                        const struct signal_info *info)
+{
+    struct task *task = task_find(call->process->system, id);
+    if (process < 0 || id <= 0)
+        return -EINVAL;
+    if (!task || (process && task->process->id != process))
+        return -ESRCH;
+    return send_to(task->process, task, info);
+}
+
+/* process, task, signal */
 int64_t sys_tgkill(struct call *call)
 {
-    bool is_self = call->args[0] == GUEST_PID && call->args[1] == GUEST_PID;
-    return is_self ? signals_send(call, call->args[2]) : -ESRCH;
+    struct signal_info info = from_caller(call, call->args[2], SI_TKILL);
+    return send_to_task(call, call->args[0], call->args[1], &info);
 }
+
+/* process, task or 0 for any, signal, information */
+int64_t sys_sigqueueinfo(struct call *call)
+{
+    int64_t process = call->args[0], task = call->args[1];
+    struct signal_info info;
+    TRY(signals_get_info(call, call->args[3], &info));
+    info.number = (int)call->args[2];
+    /* Nobody may pass for the kernel or for `kill`, except to itself. */
+    if ((info.code >= 0 || info.code == SI_TKILL) && (task ? task : process) != call->task->id)
+        return -EPERM;
+    return task ? send_to_task(call, process, task, &info)
+                : send_to(find_addressee(call, process), NULL, &info);
+}
+
+/* Waiting. */
 
 int64_t sys_pause(struct call *call)
 {
-    return call_refuse_to_hang(call);
+    return wait_block(call, WAIT_INTERRUPTED);
 }
 
 /* mask, its size */
 int64_t sys_sigsuspend(struct call *call)
 {
-    signal_set mask = 0;
-    TRY(check_set_size(call, call->args[1]));
-    TRY(get_set(call, call->args[0], &mask));
-    TRY(deliver_all(call, call->process->signals.pending & ~mask));
-    return call_refuse_to_hang(call);
+    TRY(call->args[0] ? wait_with_mask(call, call->args[0], call->args[1]) : -EFAULT);
+    return sys_pause(call);
 }
 
-/* set, information, timeout, size of a set. Of the information, only the number is not 0. */
+/* set, information, timeout, size of a set */
 int64_t sys_sigtimedwait(struct call *call)
 {
-    static const struct layout information = {.size = 128, .fields = {{0, 4}}};
-    struct signals *signals = &call->process->signals;
     signal_set set = 0;
-    TRY(check_set_size(call, call->args[3]));
-    TRY(get_set(call, call->args[0], &set));
-    for (int64_t number = 1; number <= call->abi->signal_count; number++) {
-        if (!(set & signals->pending & set_of(number)))
-            continue;
-        if (call->args[1])
-            TRY(call_put_struct(call, call->args[1], &information, (int64_t[FIELDS_MAX]){number}));
-        signals->pending &= ~set_of(number);
-        return number;
-    }
-    if (!call->args[2])
-        return call_refuse_to_hang(call);
-    int64_t timeout = time_get_duration(call, call->args[2]);
+    TRY(signals_get_set(call, call->args[0], call->args[3], &set));
+    int64_t timeout = call->args[2] ? time_get_duration(call, call->args[2]) : WAIT_FOREVER;
     TRY(timeout);
-    time_sleep(call->process, timeout);
-    return -EAGAIN;
-}
-
-void signals_raise(struct call *call, int host_signal)
-{
-    signals_send(call, abi_to_guest(&call->abi->signals, host_signal, 0));
-}
-
-int signals_get_set(const struct call *call, guest_addr address, uint64_t size, signal_set *set)
-{
-    TRY(check_set_size(call, (int64_t)size));
-    return get_set(call, address, set);
-}
-
-signal_set signals_pending(const struct task *task)
-{
-    return task->process->signals.pending;
-}
-
-bool signals_take(struct task *task, signal_set set, struct signal_info *info)
-{
-    for (int number = 1; number <= SIGNALS_MAX; number++) {
-        if (set & signals_pending(task) & set_of(number)) {
-            task->process->signals.pending &= ~set_of(number);
-            *info = (struct signal_info){.number = number};
-            return true;
-        }
+    struct signal_info info;
+    if (signals_take(call->task, set, &info)) {
+        if (call->args[1])
+            TRY(signals_put_info(call, call->args[1], &info));
+        return info.number;
     }
-    return false;
+    int64_t deadline = wait_deadline(call, timeout);
+    if (deadline <= system_now(call->process->system))
+        return -EAGAIN;
+    wait_on(call, &call->process->signals);
+    wait_until(call, deadline);
+    return wait_block(call, WAIT_INTERRUPTED);
 }

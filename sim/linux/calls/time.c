@@ -1,41 +1,20 @@
-/* The guest's clocks. An instruction takes one nanosecond, and sleeping takes no real time. */
+/* Reading the guest's clocks, and sleeping, which takes no real time. */
 #include <time.h>
 
 #include "sim/linux/calls/calls.h"
 
 enum { MICROSECOND = 1000 };
 
-/* Every run starts at 2025-01-01 00:00:00 UTC, on a machine that has just booted. */
-static const int64_t epoch = 1735689600LL * NANOSECONDS;
-/* Durations and the time slept stop at about 146 years, so that no clock overflows. */
-static const int64_t duration_max = INT64_MAX / 2;
-
-int64_t time_read_clock(const struct process *process, int64_t clock)
+int64_t time_deadline(const struct process *process, int64_t clock, int64_t time)
 {
-    int64_t running = (int64_t)machine_now(process->machine);
-    switch (clock) {
-    case CLOCK_REALTIME:
-    case CLOCK_REALTIME_COARSE:
-    case CLOCK_TAI:
-        return epoch + running + (int64_t)process->system->slept;
-    case CLOCK_MONOTONIC:
-    case CLOCK_MONOTONIC_RAW:
-    case CLOCK_MONOTONIC_COARSE:
-    case CLOCK_BOOTTIME:
-        return running + (int64_t)process->system->slept;
-    case CLOCK_PROCESS_CPUTIME_ID:
-    case CLOCK_THREAD_CPUTIME_ID:
-        return running;
-    default:
-        /* A negative number names the processor time of a given process or thread. */
-        return clock < 0 ? running : -EINVAL;
-    }
+    int64_t ahead = time_read_clock(process, clock) - system_now(process->system);
+    return time >= WAIT_HORIZON + ahead ? WAIT_FOREVER : MAX(time - ahead, 0);
 }
 
 void time_sleep(struct process *process, int64_t duration)
 {
     if (duration > 0)
-        process->system->slept = MIN(process->system->slept + duration, duration_max);
+        process->system->slept = MIN(process->system->slept + duration, WAIT_HORIZON);
 }
 
 static int64_t fraction_unit(const struct call *call)
@@ -63,7 +42,9 @@ int64_t time_get_duration(const struct call *call, guest_addr address)
     if (pair[TIME_SEC] < 0 || pair[TIME_FRACTION] < 0 ||
         (pair[TIME_FRACTION] >= NANOSECONDS && fraction_unit(call) == 1))
         return -EINVAL;
-    return MIN(pair[TIME_SEC], duration_max / NANOSECONDS) * NANOSECONDS + pair[TIME_FRACTION];
+    /* Even as a date, the longest lies beyond the horizon. */
+    const int64_t most_seconds = (WAIT_HORIZON + WAIT_HORIZON / 2) / NANOSECONDS;
+    return MIN(pair[TIME_SEC], most_seconds) * NANOSECONDS + pair[TIME_FRACTION];
 }
 
 int time_put(const struct call *call, guest_addr address, int64_t time)
@@ -105,39 +86,51 @@ int64_t sys_clock_getres(struct call *call)
     return call->args[1] ? time_put(call, call->args[1], 1) : 0;
 }
 
-/* clock, flags, time. No sleep is cut short, so there is never a remainder to store. */
+/* clock, flags, time, remainder. A sleep by processor time lasts as long as any other. */
 int64_t sys_clock_nanosleep(struct call *call)
 {
-    int64_t now = time_read_clock(call->process, call->args[0]);
-    int64_t time = time_get_duration(call, call->args[2]);
-    TRY(now);
-    TRY(time);
-    time_sleep(call->process, call->args[1] & TIMER_ABSTIME ? time - now : time);
-    return 0;
+    struct wait *wait = &call->task->wait;
+    bool is_absolute = call->args[1] & TIMER_ABSTIME;
+    if (!wait->tries) {
+        int64_t time = time_get_duration(call, call->args[2]);
+        TRY(time_read_clock(call->process, call->args[0]));
+        TRY(time);
+        wait->progress = is_absolute ? time_deadline(call->process, call->args[0], time)
+                                     : wait_deadline(call, time);
+    }
+    int64_t deadline = (int64_t)wait->progress, left = deadline - system_now(call->process->system);
+    if (left <= 0)
+        return 0;
+    wait_until(call, deadline);
+    int result = wait_block(call, WAIT_INTERRUPTED);
+    if (result == -ESIGNALLED && !is_absolute && call->args[3])
+        TRY(time_put(call, call->args[3], left));
+    return result;
 }
 
-static int64_t ticks_of(const struct process *process, int64_t clock)
-{
-    return time_read_clock(process, clock) / (NANOSECONDS / GUEST_TICKS_PER_SECOND);
-}
-
-/* four longs: the user time, then the system's and the children's, which are 0 */
+/* four longs: the user and system times, and then the children's. No time is the system's. */
 int64_t sys_times(struct call *call)
 {
-    enum { TIMES = 4 };
-    unsigned size = call->process->isa->word_bytes;
-    for (uint64_t i = 0; call->args[0] && i < TIMES; i++)
-        TRY(call_put_number(call, call->args[0] + i * size, size,
-                            i ? 0 : ticks_of(call->process, CLOCK_PROCESS_CPUTIME_ID)));
-    return ticks_of(call->process, CLOCK_MONOTONIC);
+    enum { TICK = NANOSECONDS / GUEST_TICKS_PER_SECOND };
+    const struct process *process = call->process;
+    const int64_t times[] = {process_time(process), 0, process->time_of_children, 0};
+    unsigned size = process->isa->word_bytes;
+    for (uint64_t i = 0; call->args[0] && i < COUNT_OF(times); i++)
+        TRY(call_put_number(call, call->args[0] + i * size, size, times[i] / TICK));
+    return system_now(process->system) / TICK;
 }
 
 /* whose, usage */
 int64_t sys_getrusage(struct call *call)
 {
-    int64_t who = call->args[0];
-    if (who != RUSAGE_SELF && who != RUSAGE_THREAD && who != RUSAGE_CHILDREN)
+    switch (call->args[0]) {
+    case RUSAGE_SELF:
+        return time_put(call, call->args[1], process_time(call->process));
+    case RUSAGE_THREAD:
+        return time_put(call, call->args[1], task_time(call->task));
+    case RUSAGE_CHILDREN:
+        return time_put(call, call->args[1], call->process->time_of_children);
+    default:
         return -EINVAL;
-    int64_t used = time_read_clock(call->process, CLOCK_PROCESS_CPUTIME_ID);
-    return time_put(call, call->args[1], who == RUSAGE_CHILDREN ? 0 : used);
+    }
 }

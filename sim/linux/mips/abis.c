@@ -296,6 +296,7 @@ const struct abi o32_abi = {
     .fcntl_commands = {CONSTANTS(fcntl_commands)},
     .no_limit = 0x7fffffff,
     .layouts = o32_layouts,
+    .signal_abi = &o32_signal_abi,
     .explain_syscall = o32_explain_syscall,
     .exit_advice = "end it with `li $a0, 0`, `li $v0, 4001` and `syscall`",
 };
@@ -322,6 +323,7 @@ const struct abi n64_abi = {
                        .count = COUNT_OF(fcntl_commands) - O32_ONLY_FCNTL_COMMANDS},
     .no_limit = UINT64_MAX,
     .layouts = n64_layouts,
+    .signal_abi = &n64_signal_abi,
     .explain_syscall = n64_explain_syscall,
     .exit_advice = "end it with `li $a0, 0`, `li $v0, 5058` and `syscall`",
 };

@@ -57,6 +57,9 @@ extern const struct layout o32_layouts[LAYOUT_COUNT], n64_layouts[LAYOUT_COUNT];
         }                           \
     }
 
+/* signals.c */
+extern const struct signal_abi o32_signal_abi, n64_signal_abi;
+
 /* variants.c */
 bool mips_check_file(const struct elf_file *file, struct error *error);
 const struct isa *mips_choose_isa(const struct elf_file *program, const struct elf_file *loader,

@@ -1,0 +1,129 @@
+/* A system's life: it is created with its machine and its first process, and serves the machine. */
+#include "sim/linux/system.h"
+
+#include "sim/linux/backing.h"
+#include "sim/linux/call.h"
+#include "sim/linux/delivery.h"
+#include "sim/linux/loader.h"
+#include "sim/linux/mistakes.h"
+
+/* SplitMix64 (Steele, Lea and Flood, "Fast splittable pseudorandom number generators"). */
+uint64_t system_next_random(uint64_t *state)
+{
+    uint64_t value = *state += 0x9e3779b97f4a7c15;
+    value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
+    value = (value ^ value >> 27) * 0x94d049bb133111eb;
+    return value ^ value >> 31;
+}
+
+/* The shell keeps a finished machine around, and it must hold no lock or pipe meanwhile. */
+void system_end(struct system *system)
+{
+    system->is_over = true;
+    while (system->tasks.count)
+        task_destroy(system->tasks.items[system->tasks.count - 1]);
+    ARRAY_EACH (process, system->processes)
+        process_release(*process);
+}
+
+static struct system *system_of(struct kernel *kernel)
+{
+    return CONTAINER_OF(kernel, struct system, kernel);
+}
+
+static void serve_syscall(struct kernel *kernel, struct machine *machine, struct stop *stop)
+{
+    (void)machine;
+    struct system *system = system_of(kernel);
+    struct task *task = system->running;
+    call_serve(task->process, stop);
+    if (stop->reason != STOP_NONE || !task_is_ending(task))
+        return;
+    process_end_task(task);
+    *stop = system->is_over ? system->outcome : (struct stop){.reason = STOP_DIVERTED};
+}
+
+static void wake(struct kernel *kernel, struct machine *machine, struct stop *stop)
+{
+    (void)machine;
+    scheduler_run(system_of(kernel), stop);
+}
+
+static bool takes_fault(struct kernel *kernel, struct machine *machine, struct stop *fault)
+{
+    (void)machine;
+    return delivery_takes_fault(system_of(kernel)->running, fault);
+}
+
+static void explain_fault(struct kernel *kernel, struct machine *machine, struct stop *stop)
+{
+    (void)machine;
+    struct task *task = system_of(kernel)->running;
+    backings_save(task->process->system);
+    mistakes_explain_fault(task->process, stop);
+}
+
+static void destroy_system(struct kernel *kernel)
+{
+    struct system *system = system_of(kernel);
+    system_end(system);
+    while (system->processes.count)
+        process_destroy(system->processes.items[system->processes.count - 1]);
+    ARRAY_CLEAR(system->processes);
+    ARRAY_CLEAR(system->tasks);
+    ARRAY_CLEAR(system->futex_queue);
+    commons_clear(system);
+    map_clear(&system->images);
+    map_clear(&system->warnings);
+    free(system);
+}
+
+static struct system *create_system(const struct linux_options *options)
+{
+    struct system *system = NEW(struct system);
+    system->kernel = (struct kernel){.syscall = serve_syscall,
+                                     .wake = wake,
+                                     .takes_fault = takes_fault,
+                                     .explain = explain_fault,
+                                     .destroy = destroy_system,
+                                     .alarm = EVENT_NEVER};
+    system->processors = MAX(options->processors, 1);
+    system->next_id = GUEST_PID;
+    system->random_state = options->seed;
+    system->scheduler = (struct scheduler){.random_state = ~options->seed, .turn_end = EVENT_NEVER};
+    return system;
+}
+
+/* Gives the system its machine, which then owns it. */
+static bool start_machine(struct process *process, const struct program *program,
+                          const struct machine_options *options, struct error *error)
+{
+    struct system *system = process->system;
+    process->isa = program->isa;
+    process->machine = system->machine = machine_create(program->isa, options, error);
+    if (!system->machine)
+        return false;
+    process->memory = machine_memory(system->machine);
+    machine_set_kernel(system->machine, &system->kernel);
+    system->running = task_create(process, machine_thread(system->machine), NULL);
+    return true;
+}
+
+struct machine *linux_create_machine(const struct linux_options *options,
+                                     const struct machine_options *machine_options,
+                                     struct error *error)
+{
+    struct system *system = create_system(options);
+    struct process *process = process_create(system, options);
+    struct program program = {0};
+    struct machine *machine = NULL;
+    if (!loader_open(process, options, &program, error) ||
+        !start_machine(process, &program, machine_options, error))
+        destroy_system(&system->kernel);
+    else if (!loader_load(process, options, &program, error))
+        machine_destroy(system->machine);
+    else
+        machine = system->machine;
+    loader_close(&program);
+    return machine;
+}
