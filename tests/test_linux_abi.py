@@ -46,6 +46,7 @@ STRUCTS = {
     "FLOCK": ("flock", "l_", {}),
     "FLOCK64": ("flock64", "l_", {}),
     "SIGACTION": ("sigaction", "sa_", {}),
+    "OSF_SIGACTION": ("sigaction", "sa_", {}),
     "SIGALTSTACK": ("sigaltstack", "ss_", {}),
     "TERMIOS": ("termios", "c_", {}),
     "SYSINFO": ("sysinfo", "", {}),

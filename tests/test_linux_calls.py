@@ -158,10 +158,7 @@ def test_hermetic_hides_the_folder_and_the_kind_of_stdio(guest, tmp_path, hermet
     [
         (["call", "4999"], "4999"),
         (["call", "4284"], "inotify_init"),
-        (["call", "4002"], "fork"),
-        (["call", "4027"], "timers"),
         (["socket", "2"], "sockets"),
-        (["thread", "-"], "threads"),
     ],
 )
 def test_a_missing_call_gives_enosys_and_one_warning(act, words, named):
@@ -198,9 +195,7 @@ def test_the_guest_sees_no_process_of_the_host(act):
 @pytest.mark.parametrize(
     "words, message",
     [
-        (["handle", SIGUSR1, "raise", SIGUSR1], "handler for SIGUSR1"),
-        (["handle", 13, "pipe", "closed"], "handler for SIGPIPE"),
-        (["handle", 11, "store", 8], "has a handler"),
+        (["handle", 11, "stack", 9 << 20], "handler cannot run"),
         (["call", 4029], "pause would wait forever"),
         (["pipe", "empty"], "read would wait forever"),
         (["stack", 9 << 20], "stack overflow"),

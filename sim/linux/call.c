@@ -173,14 +173,6 @@ int call_refuse(struct call *call, const char *format, ...)
     return -ENOSYS;
 }
 
-int call_refuse_to_hang(struct call *call)
-{
-    return call_refuse(call,
-                       "%s would wait forever: there is no other thread, process or timer to end "
-                       "the wait",
-                       call->row->name);
-}
-
 int call_get_bytes(const struct call *call, guest_addr address, void *data, uint64_t size)
 {
     return memory_read(call->process->memory, address, data, size) ? 0 : -EFAULT;

@@ -42,8 +42,6 @@ static inline int64_t host_result(int64_t result)
 
 /* Stops the machine before the call, which must not have had any effect. */
 PRINTF_LIKE(2, 3) int call_refuse(struct call *call, const char *format, ...);
-/* The same, for a wait that only another thread or process, or a signal, could end. */
-int call_refuse_to_hang(struct call *call);
 
 /* The guest's memory. */
 int call_get_bytes(const struct call *call, guest_addr address, void *data, uint64_t size);

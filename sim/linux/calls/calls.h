@@ -61,8 +61,8 @@ syscall_handler sys_clone, sys_fork, sys_exit, sys_exit_group, sys_set_thread_ar
 syscall_handler sys_wait4, sys_waitid, sys_getpid, sys_getppid, sys_getpgid, sys_getsid,
     sys_setpgid, sys_setsid;
 /* stubs.c */
-syscall_handler sys_socket, sys_needs_sockets, sys_needs_timers, sys_succeed, sys_not_permitted,
-    sys_no_attributes, sys_absent;
+syscall_handler sys_socket, sys_needs_sockets, sys_succeed, sys_not_permitted, sys_no_attributes,
+    sys_absent;
 
 /* Time (time.c). It is counted in nanoseconds, and the arguments have the row's layout. */
 
@@ -73,8 +73,6 @@ int time_get_pair(const struct call *call, guest_addr address, int64_t pair[2]);
 /* Returns the duration, or minus an errno. */
 int64_t time_get_duration(const struct call *call, guest_addr address);
 int time_put(const struct call *call, guest_addr address, int64_t time);
-/* Moves the guest's clocks on. */
-void time_sleep(struct process *process, int64_t duration);
 
 /* Signals (signals.c), by the guest's numbers. */
 

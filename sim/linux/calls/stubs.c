@@ -26,11 +26,6 @@ int64_t sys_needs_sockets(struct call *call)
     return lack(call, "sockets");
 }
 
-int64_t sys_needs_timers(struct call *call)
-{
-    return lack(call, "timers");
-}
-
 /* For hints, and for requests that hold already: all memory is resident, and code is coherent. */
 int64_t sys_succeed(struct call *call)
 {

@@ -11,12 +11,6 @@ int64_t time_deadline(const struct process *process, int64_t clock, int64_t time
     return time >= WAIT_HORIZON + ahead ? WAIT_FOREVER : MAX(time - ahead, 0);
 }
 
-void time_sleep(struct process *process, int64_t duration)
-{
-    if (duration > 0)
-        process->system->slept = MIN(process->system->slept + duration, WAIT_HORIZON);
-}
-
 static int64_t fraction_unit(const struct call *call)
 {
     enum layout_id id = call->row->layout;

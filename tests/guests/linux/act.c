@@ -5,7 +5,6 @@
 #include <dirent.h>
 #include <dlfcn.h>
 #include <limits.h>
-#include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -107,12 +106,6 @@ static void use_pipe(const char *how)
     report(write(ends[1], "x", 1));
 }
 
-static void start_thread(const char *unused)
-{
-    pthread_t thread;
-    printf("errno %d\n", pthread_create(&thread, NULL, (void *(*)(void *))strdup, (void *)unused));
-}
-
 static void open_socket(const char *family)
 {
     report(socket(number(family), SOCK_STREAM, 0));
@@ -196,7 +189,6 @@ static const struct {
     {"ignore", ignore},
     {"block", toggle_block},
     {"pipe", use_pipe},
-    {"thread", start_thread},
     {"socket", open_socket},
     {"share", store_shared},
     {"store", store_at},

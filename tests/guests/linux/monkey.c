@@ -18,12 +18,20 @@ enum { FIRST_CALL = __NR_Linux, CALL_NUMBERS = 460 };
 static const int avoided[] = {
     SYS_exit,
     SYS_exit_group,
+    SYS_clone,
+    SYS_fork,
+    SYS_rt_sigreturn,
+    SYS_rt_sigqueueinfo,
+    SYS_rt_tgsigqueueinfo,
     SYS_kill,
     SYS_tkill,
     SYS_tgkill,
     SYS_rt_sigsuspend,
     SYS_rt_sigtimedwait,
     SYS_futex,
+    SYS_nanosleep,
+    SYS_clock_nanosleep,
+    SYS_epoll_pwait2,
     SYS_poll,
     SYS_ppoll,
     SYS_pselect6,
@@ -42,15 +50,21 @@ static const int avoided[] = {
     SYS_prlimit64,
 #ifdef __alpha__
     SYS_select,
+    SYS_vfork,
+    SYS_sigreturn,
+    SYS_sigsuspend,
 #else
     SYS__newselect,
     SYS_pause,
+    SYS_alarm,
     SYS_set_thread_area,
 #endif
 #ifndef __LP64__
     SYS_syscall,
+    SYS_sigreturn,
     SYS_rt_sigtimedwait_time64,
     SYS_futex_time64,
+    SYS_clock_nanosleep_time64,
     SYS_ppoll_time64,
     SYS_pselect6_time64,
 #endif

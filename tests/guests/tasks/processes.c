@@ -54,8 +54,8 @@ static void check_fork(void)
     CHECK(exits(CHILD(changed = 1; _exit(getppid() == parent ? 300 : 1)), 300 & 255) && !changed);
     FAILS(wait(NULL), ECHILD);
 
-    sigaction(SIGCHLD, &(struct sigaction){.sa_sigaction = note, .sa_flags = SA_SIGINFO | SA_RESTART},
-              NULL);
+    sigaction(SIGCHLD,
+              &(struct sigaction){.sa_sigaction = note, .sa_flags = SA_SIGINFO | SA_RESTART}, NULL);
     pid_t child = CHILD(_exit(5));
     siginfo_t info;
     CHECK(waitid(P_PID, child, &info, WEXITED | WNOWAIT) == 0 && info.si_pid == child);
@@ -98,8 +98,8 @@ static void check_groups(void)
 
 static void check_sharing(void)
 {
-    sem_t *turns = mmap(NULL, 2 * sizeof *turns, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
-                        -1, 0);
+    sem_t *turns =
+        mmap(NULL, 2 * sizeof *turns, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     sem_init(&turns[0], 1, 0);
     sem_init(&turns[1], 1, 0);
     int ends[2];
@@ -173,7 +173,8 @@ static void check_exec(void)
     CHECK(posix_spawn(&child, "missing", NULL, NULL, words, environment) == ENOENT);
     FAILS(execve("text", words, environment), ENOEXEC);
     FAILS(execve(".", words, environment), EACCES);
-    CHECK(exits(CHILD(fexecve(open(self, O_RDONLY), (char *[]){"", "report", NULL}, environment)), 9));
+    CHECK(exits(CHILD(fexecve(open(self, O_RDONLY), (char *[]){"", "report", NULL}, environment)),
+                9));
 }
 
 /* With an argument, it leaves out exec, which qemu-user hands to the host. */

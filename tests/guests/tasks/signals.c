@@ -146,12 +146,12 @@ static void check_restarted_access(void)
 {
     page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     handle(SIGSEGV, open_page, 0);
-    ((volatile char *)page)[5] = 9;
-    CHECK(count == 1 && page[5] == 9 && last.si_code == SEGV_ACCERR && last.si_addr == page + 5);
+    ((volatile char *)page)[8] = 9;
+    CHECK(count == 1 && page[8] == 9 && last.si_code == SEGV_ACCERR && last.si_addr == page + 8);
 #ifdef __mips__
     mprotect(page, 1, PROT_NONE);
     unsigned long branch, value;
-    __asm__ volatile(".set push; .set noreorder; bal 1f; nop; 1: move %0, $31; b 2f; lb %1, 5(%2);"
+    __asm__ volatile(".set push; .set noreorder; bal 1f; nop; 1: move %0, $31; b 2f; lb %1, 8(%2);"
                      "li %1, 0; 2: .set pop"
                      : "=&r"(branch), "=&r"(value)
                      : "r"(page)
