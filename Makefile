@@ -8,6 +8,7 @@ CFLAGS ?= -O2 -g
 PYTHON ?= /usr/bin/python3
 DEBIAN ?= build/debian-mipsel
 DEBIAN64 := $(dir $(DEBIAN:/=))debian-mips64el
+MALTA := $(dir $(DEBIAN:/=))debian-malta
 GUEST_CC := mipsel-linux-gnu-gcc
 export BUILD DEBIAN
 
@@ -32,7 +33,7 @@ VERSION = $(shell sed -n 's/.*define QSIM_VERSION //p' shell/help.c)
 UNIT_TESTS := $(call programs,tests/unit/test_*.c)
 TOOLS := $(call programs,tests/tools/*.c)
 PLUGINS := $(addsuffix .so,$(call programs,tests/qemu/*.c))
-EXAMPLES := $(patsubst docs/%,$(BUILD)/%,$(basename $(wildcard docs/examples/*.[cs])))
+EXAMPLES := $(patsubst docs/%,$(BUILD)/%,$(basename $(wildcard docs/examples/*.[csS])))
 
 ALL_C := $(call files,$(LAYERS) tests docs,*.[ch])
 GUEST_C := $(call files,tests/guests tests/bench,*.c) $(wildcard docs/examples/*.c)
@@ -46,7 +47,7 @@ need_library = $(call need,$(1),$(2),pkg-config --exists $(1))
 need_module = $(call need,$(1),$(2),$(PYTHON) -c 'import $(1)')
 
 .DELETE_ON_ERROR:
-.PHONY: all help install examples clean libraries cmocka cross-compiler qemu debian test-programs \
+.PHONY: all boot help install examples clean libraries cmocka cross-compiler qemu debian test-programs \
 	test sanitize coverage bench format lint lint-format lint-scripts lint-layers lint-c typecheck
 
 all: $(BUILD)/qsim ## build build/qsim (the default)
@@ -102,6 +103,11 @@ $(BUILD)/examples/%: docs/examples/%.s | cross-compiler
 	@mkdir -p $(@D)
 	$(GUEST_CC) -g -nostdlib -static -fno-pic -mno-abicalls -o $@ $<
 
+$(BUILD)/examples/%: docs/examples/%.S | cross-compiler
+	@mkdir -p $(@D)
+	$(GUEST_CC) -g -nostdlib -static -fno-pic -mno-abicalls -o $@ $< \
+		-Wl,-Ttext-segment=0x80100000
+
 libraries:
 	$(call need,$(firstword $(CC)),gcc)
 	$(call need,pkg-config,pkg-config)
@@ -137,6 +143,7 @@ cmocka:
 
 qemu:
 	$(call need,qemu-mipsel,qemu-user)
+	$(call need,qemu-system-mipsel,qemu-system-mips)
 
 $(DEBIAN):
 	tests/fetch-debian.sh $@
@@ -144,7 +151,15 @@ $(DEBIAN):
 $(DEBIAN64):
 	tests/fetch-debian.sh $@ mips64el
 
-debian: | $(DEBIAN) $(DEBIAN64) ## download Debian's MIPS sqlite3, lua5.4, xz and bzip2
+debian: | $(DEBIAN) $(DEBIAN64) $(MALTA) ## download Debian's MIPS programs and Malta kernel
+
+$(MALTA):
+	$(call need,cpio,cpio)
+	tests/fetch-malta.sh $@
+
+boot: $(BUILD)/qsim | $(MALTA) ## download Debian's kernel and busybox, and boot them on the board
+	$< run --machine malta --initrd $(MALTA)/initrd.cpio --append console=ttyS0 $(BOOT) \
+		$(MALTA)/vmlinuz
 
 test-programs: $(BUILD)/qsim $(LIBRARY) $(UNIT_TESTS) $(TOOLS) $(PLUGINS) $(EXAMPLES)
 

@@ -7,12 +7,16 @@
 
 #include "isa/alpha/alpha.h"
 #include "isa/mips/mips.h"
+#include "isa/mips/system.h"
 
 const struct isa *isa_find(const char *name)
 {
     for (unsigned i = 0; i < MIPS_VARIANT_COUNT; i++)
         if (strcmp(mips_variants[i].name, name) == 0)
             return &mips_variants[i];
+    for (int big_endian = 0; big_endian <= 1; big_endian++)
+        if (strcmp(mips_system_variants[big_endian].name, name) == 0)
+            return &mips_system_variants[big_endian];
     return strcmp(alpha_isa.name, name) == 0 ? &alpha_isa : NULL;
 }
 

@@ -40,6 +40,16 @@ enum insn_flag {
     INSN_TAIL_CALL = 1 << 4, /* an indirect jump through the register that the ABI calls through */
     INSN_LOADS = 1 << 5,
     INSN_STORES = 1 << 6,
+    INSN_PRIVILEGED = 1 << 7, /* a board runs it; it may change the mode and the address map */
+};
+
+/* What the state of a whole processor must allow, for some instructions to run. */
+enum insn_right {
+    RIGHT_PRIVILEGED = 1 << 0,
+    RIGHT_THREAD_POINTER = 1 << 1,
+    RIGHT_WIDE_FLOATS = 1 << 2,
+    RIGHT_NARROW_FLOATS = 1 << 3, /* serves too, with the meaning that `narrow_floats` gives */
+    RIGHT_FLOATS = RIGHT_WIDE_FLOATS | RIGHT_NARROW_FLOATS,
 };
 
 /* The rows of the instruction mix. */
@@ -104,6 +114,10 @@ struct isa {
     unsigned skippable_bytes;
     bool (*is_skippable)(uint32_t first, uint32_t second);
 
+    /* These two are NULL unless the variant is of a whole processor. */
+    unsigned (*rights_of)(const struct insn *insn); /* enum insn_right */
+    const struct isa *narrow_floats; /* the variant whose floating-point registers are 32 bits */
+
     /* Any word decodes; one that cannot run gets FLOW_FAULT. */
     void (*decode)(const struct isa *isa, uint32_t word, guest_addr pc, struct insn *insn);
     /* Returns the number of micro-ops. None writes the zero register. */
@@ -129,7 +143,8 @@ struct isa {
 };
 
 /* NULL if there is none of that name. MIPS32 is "mips32el" or "mips32eb", with "-fr1" added when
- * it has 32 64-bit floating-point registers. MIPS64 is "mips64el" or "mips64eb". */
+ * it has 32 64-bit floating-point registers. MIPS64 is "mips64el" or "mips64eb". A board has
+ * "mips32el-system" or "mips32eb-system". */
 const struct isa *isa_find(const char *name);
 
 /* A register's number from its name, an alias or "r8"; -1 if there is none. */

@@ -5,6 +5,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "shell/keyboard.h"
 #include "shell/message.h"
 #include "shell/output.h"
 #include "shell/session.h"
@@ -33,6 +34,14 @@ static void restore_terminal(const struct terminal *terminal)
     pid_t foreground = tcgetpgrp(terminal->fd);
     if (foreground < 0 || foreground == getpgrp())
         tcsetattr(terminal->fd, TCSANOW, &terminal->modes);
+}
+
+static void open_console(const struct terminal *terminal)
+{
+    struct termios modes = terminal->modes;
+    keyboard_make_raw(&modes);
+    message_print("the keyboard is the board's console; " KEYBOARD_ESCAPE " ends the run");
+    tcsetattr(terminal->fd, TCSANOW, &modes);
 }
 
 static void print_early_end(struct session *session, const char *cause)
@@ -91,13 +100,15 @@ int batch_main(const struct options *options)
 
     struct terminal terminal = save_terminal();
     signals_defer_termination();
+    if (keyboard_is_console(options))
+        open_console(&terminal);
     struct events never = events_never();
     struct stop stop;
     do
         stop = session_run(session, &never);
     while (stop.reason == STOP_BREAKPOINT);
     /* A guest that exits may have meant to leave the modes changed, as stty does. */
-    if (stop.reason != STOP_EXITED)
+    if (stop.reason != STOP_EXITED || options->machine)
         restore_terminal(&terminal);
 
     int status = explain_end(session, &stop);

@@ -9,6 +9,7 @@
 #include <zlib.h>
 
 #include "profiler/profile.h"
+#include "sim/board/board.h"
 #include "sim/container.h"
 #include "sim/linux/linux.h"
 
@@ -80,17 +81,10 @@ static void explain_own_file(const char *path, struct error *error)
     container_destroy(container);
 }
 
-struct machine *guest_create_machine(const struct options *options, const struct launch *launch,
-                                     const struct machine_options *machine_options,
-                                     struct error *error)
+static struct machine *create_program(const struct options *options, const struct launch *launch,
+                                      int in, const struct machine_options *machine_options,
+                                      struct error *error)
 {
-    int in = launch->stdio[STDIN_FILENO];
-    bool opens = in < 0 && options->stdin_path && strcmp(options->stdin_path, "-") != 0;
-    if (in < 0)
-        in = opens ? open_stdin(options->stdin_path, error) : STDIN_FILENO;
-    if (in < 0)
-        return NULL;
-
     const char **argv = make_argv(options, launch), **envp = make_envp(options);
     struct linux_options linux_options = {
         .path = options->file,
@@ -108,6 +102,40 @@ struct machine *guest_create_machine(const struct options *options, const struct
         explain_own_file(options->file, error);
     free(argv);
     free(envp);
+    return machine;
+}
+
+static struct machine *create_board(const struct options *options, const struct launch *launch,
+                                    int in, const struct machine_options *machine_options,
+                                    struct error *error)
+{
+    struct board_options board_options = {
+        .path = options->file,
+        .initrd = options->initrd,
+        .append = options->append,
+        .memory_bytes = options->memory ? options->memory : BOARD_USUAL_MEMORY,
+        .seed = options->seed,
+        .big_endian = !strcmp(options->machine, MACHINE_BIG_ENDIAN),
+        .input = in,
+        .output = launch->stdio[STDOUT_FILENO],
+        .input_was_read = launch->stdin_was_read,
+    };
+    return board_create_machine(&board_options, machine_options, error);
+}
+
+struct machine *guest_create_machine(const struct options *options, const struct launch *launch,
+                                     const struct machine_options *machine_options,
+                                     struct error *error)
+{
+    int in = launch->stdio[STDIN_FILENO];
+    bool opens = in < 0 && options->stdin_path && strcmp(options->stdin_path, "-") != 0;
+    if (in < 0)
+        in = opens ? open_stdin(options->stdin_path, error) : STDIN_FILENO;
+    if (in < 0)
+        return NULL;
+
+    struct machine *machine = (options->machine ? create_board : create_program)(
+        options, launch, in, machine_options, error);
     if (opens)
         close(in);
     return machine;

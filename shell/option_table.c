@@ -10,7 +10,7 @@
 #include "shell/message.h"
 #include "shell/number.h"
 #include "shell/value_options.h"
-#include "sim/machine.h"
+#include "sim/board/board.h"
 #include "traces/dump.h"
 
 /* The values that options allow. */
@@ -25,6 +25,12 @@ static const char *content_choice(size_t index)
 static const char *counters_choice(size_t index)
 {
     static const char *const names[] = {[COUNTERS_QUICK] = "quick", [COUNTERS_SLOW] = "slow"};
+    return index < COUNT_OF(names) ? names[index] : NULL;
+}
+
+static const char *machine_choice(size_t index)
+{
+    static const char *const names[] = {"malta", MACHINE_BIG_ENDIAN};
     return index < COUNT_OF(names) ? names[index] : NULL;
 }
 
@@ -143,6 +149,18 @@ SETTER(set_trace_from)
     return set_text(options, row, text, error);
 }
 
+SETTER(set_memory)
+{
+    (void)row;
+    if (!number_parse_size(text, &options->memory, error))
+        return false;
+    if (options->memory < BOARD_LEAST_MEMORY || options->memory > BOARD_MOST_MEMORY ||
+        options->memory % BOARD_LEAST_MEMORY)
+        return error_set(error, "the board cannot have '%s'; give whole megabytes from 1M to 1G",
+                         text);
+    return true;
+}
+
 SETTER(set_rows)
 {
     options->rows = REPORT_ALL_ROWS;
@@ -243,6 +261,15 @@ static const struct option_row rows[] = {
      INTO(set_name, stdin_path)},
     {"--hermetic", NULL, NULL, "hide what makes counts differ between machines", SCOPE_PROGRAM,
      INTO(set_flag, hermetic)},
+
+    {"--machine", NULL, "BOARD", "PROG is a kernel or firmware for this board", SCOPE_PROGRAM,
+     INTO(set_choice_name, machine), .choice = machine_choice},
+    {"--initrd", NULL, "FILE", "the kernel's initial RAM disk", SCOPE_PROGRAM,
+     INTO(set_name, initrd), .needs = "--machine"},
+    {"--append", NULL, "TEXT", "the kernel's command line", SCOPE_PROGRAM, INTO(set_text, append),
+     .needs = "--machine"},
+    {"--memory", NULL, "SIZE", "the board's RAM; 256M by default", SCOPE_PROGRAM, .set = set_memory,
+     .needs = "--machine"},
 
     {"-ex", NULL, "COMMAND", "run a shell command; may be repeated", SCOPE_COMMANDS,
      .set = add_command},

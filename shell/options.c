@@ -203,6 +203,11 @@ static bool check_conflicts(const struct options *options, struct error *error)
     if (options->weights && options->counters == COUNTERS_SLOW)
         return error_set(error, "--weights chooses which edges to count, and --counters slow "
                                 "counts them all; leave one out");
+    if (options->machine && options->args && options->args[0])
+        return error_set(error,
+                         "a board takes no arguments after PROG, such as '%s'; options go "
+                         "before PROG, and a kernel's own in --append",
+                         options->args[0]);
     if (options->trace_count == 0)
         return error_set(error, "--trace-count 0 would trace nothing; give 1 or more");
     if (options->trace_from && options->trace_from >= options->max_events)

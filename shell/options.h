@@ -24,6 +24,8 @@ enum scope {
     SCOPE_ALL = 2 * SCOPE_HELP - 1,
 };
 
+#define MACHINE_BIG_ENDIAN "malta-be"
+
 /* One -ex COMMAND or -x FILE. */
 struct script {
     bool is_file;
@@ -61,6 +63,10 @@ struct options {
     const char *sysroot, *argv0, *stdin_path;
     ARRAY(const char *) env; /* each K=V */
     uint64_t seed, cpus;     /* `cpus` is 0 if it was not given */
+
+    /* A whole system. */
+    const char *machine, *initrd, *append;
+    uint64_t memory; /* or 0 */
 
     /* Reading files. */
     ARRAY(const char *) more_files; /* profiles or traces to add to `file` */

@@ -1,15 +1,12 @@
 #include "sim/code.h"
 
 #include "isa/cycles.h"
+#include "sim/code_words.h"
+#include "sim/mmu.h"
 #include "sim/taps.h"
 
 /* A region is planned again whenever it gains an entry, so its size bounds that cost. */
 enum { REGION_MAX_BLOCKS = 128, REGION_MAX_INSNS = 1024 };
-
-struct code_page {
-    size_t insn_count;      /* delay slots too */
-    struct block *owners[]; /* by word; a delay slot has none, unless it is also jumped to */
-};
 
 struct code *code_create(const struct isa *isa, struct memory *memory,
                          const struct placements *placements, struct code_listener *listener)
@@ -45,105 +42,10 @@ void code_destroy(struct code *code)
 {
     ARRAY_EACH (region, code->regions)
         free_region(*region);
-    MAP_EACH (page, code->pages)
-        if (page->key[0] < code->memory->size >> code->memory->page_bits)
-            code->memory->pages[page->key[0]] &= ~MEMORY_CODE;
     ARRAY_CLEAR(code->regions);
-    map_clear_and_free(&code->pages);
+    code_clear_words(code);
     map_clear(&code->entries);
     free(code);
-}
-
-enum fault_kind code_check_fetch(const struct code *code, guest_addr address)
-{
-    unsigned flags = memory_flags_at(code->memory, address);
-    if (address % INSN_BYTES)
-        return FAULT_MISALIGNED;
-    if (flags & MEMORY_EXEC)
-        return FAULT_NONE;
-    return flags & MEMORY_MAPPED ? FAULT_PROTECTED : FAULT_UNMAPPED;
-}
-
-/* Who owns which word. */
-
-static struct code_page *page_of(const struct code *code, guest_addr address)
-{
-    return map_get(&code->pages, address >> code->memory->page_bits, 0);
-}
-
-static struct block **owner_in(const struct code *code, struct code_page *page, guest_addr address)
-{
-    return &page->owners[(address & (memory_page_size(code->memory) - 1)) / INSN_BYTES];
-}
-
-struct block *code_block_holding(const struct code *code, guest_addr address)
-{
-    struct code_page *page = page_of(code, address);
-    return page && address % INSN_BYTES == 0 ? *owner_in(code, page, address) : NULL;
-}
-
-static bool is_slot(const struct block *block, unsigned index)
-{
-    return block->branch && &block->insns[index] > block->branch;
-}
-
-struct block *code_block_with_slot(const struct code *code, guest_addr address)
-{
-    struct block *block = code_block_holding(code, address - INSN_BYTES);
-    return block && block_end(block) == address + INSN_BYTES && is_slot(block, block->length - 1)
-               ? block
-               : NULL;
-}
-
-struct block *code_entry_at(const struct code *code, guest_addr address)
-{
-    struct block *block = code_block_holding(code, address);
-    return block && block->entry && block->start == address ? block : NULL;
-}
-
-static struct code_page *claim_page(struct code *code, guest_addr address)
-{
-    struct code_page *page = page_of(code, address);
-    if (page)
-        return page;
-    struct memory *memory = code->memory;
-    guest_addr number = address >> memory->page_bits;
-    page = alloc_zeroed(1, sizeof *page + memory_page_size(memory) / INSN_BYTES * sizeof(void *));
-    map_put(&code->pages, number, 0, page);
-    if (address < memory->size) {
-        memory->pages[number] |= MEMORY_CODE;
-        code->listener->page_marked(code->listener, number << memory->page_bits);
-    }
-    return page;
-}
-
-static void claim_words(struct code *code, struct block *block)
-{
-    struct code_page *page = NULL;
-    for (unsigned i = 0; i < block->length; i++) {
-        if (!page || block_address(block, i) % memory_page_size(code->memory) == 0)
-            page = claim_page(code, block_address(block, i));
-        page->insn_count++;
-        if (!is_slot(block, i))
-            *owner_in(code, page, block_address(block, i)) = block;
-    }
-}
-
-static void release_words(struct code *code, struct block *block)
-{
-    for (unsigned i = 0; i < block->length; i++) {
-        guest_addr address = block_address(block, i), number = address >> code->memory->page_bits;
-        struct code_page *page = page_of(code, address);
-        if (!is_slot(block, i))
-            *owner_in(code, page, address) = NULL;
-        if (--page->insn_count)
-            continue;
-        free(page);
-        map_put(&code->pages, number, 0, NULL);
-        uint64_t offset; /* another mapping of a shared page may still hold code */
-        if (address < code->memory->size && !memory_segment_at(code->memory, address, &offset))
-            code->memory->pages[number] &= ~MEMORY_CODE;
-    }
 }
 
 /* Blocks. */
@@ -176,6 +78,34 @@ static void shape_block(struct block *block)
                                       .indirect = branch->flags & INSN_INDIRECT});
 }
 
+static bool moves_with(const struct code *code, const struct region *region, guest_addr from,
+                       guest_addr to)
+{
+    return !code->memory->mmu || (mmu_moves_together(code->memory->mmu, from, to) &&
+                                  code_displacement(code, to) == region->displacement);
+}
+
+static void find_rights(const struct code *code, struct block *block)
+{
+    if (!code->isa->rights_of)
+        return;
+    block->rights = 0;
+    for (unsigned i = 0; i < block->length; i++)
+        block->rights |= code->isa->rights_of(&block->insns[i]);
+    if (!moves_with(code, block->region, block->start, block_end(block) - INSN_BYTES))
+        block->rights |= BLOCK_DISTANT_SLOT;
+}
+
+const struct isa *code_meaning(const struct isa *isa, const struct block *block, unsigned index,
+                               struct insn *insn)
+{
+    *insn = block->insns[index];
+    if (!(block->rights & RIGHT_NARROW_FLOATS) || !(isa->rights_of(insn) & RIGHT_FLOATS))
+        return isa;
+    isa->narrow_floats->decode(isa->narrow_floats, insn->word, block_address(block, index), insn);
+    return isa->narrow_floats;
+}
+
 static struct block *add_block(struct code *code, struct region *region, guest_addr start,
                                const struct insn *insns, unsigned length)
 {
@@ -185,9 +115,10 @@ static struct block *add_block(struct code *code, struct region *region, guest_a
     block->index = (unsigned)region->blocks.count;
     block->length = length;
     block->insns = alloc_copy(insns, length * sizeof *insns);
-    block->entry = map_get_number(&code->entries, start, 0);
+    block->entry = map_get_number(&code->entries, start, region->displacement);
     shape_block(block);
-    claim_words(code, block);
+    find_rights(code, block);
+    code_claim_words(code, block);
     ARRAY_PUSH(region->blocks, block);
     return block;
 }
@@ -206,20 +137,20 @@ static struct block *split_block(struct code *code, struct block *block, guest_a
     rest->resume = block->resume;
     for (unsigned i = 0; i < block->edge_count; i++)
         rest->edges[i].to = block->edges[i].to;
-    for (unsigned i = kept; i < block->length; i++)
-        page_of(code, block_address(block, i))->insn_count--;
+    code_release_words(code, block, kept);
 
     block->length = kept;
     block->slot_fault = FAULT_NONE;
     block->resume = NULL;
     shape_block(block);
+    find_rights(code, block);
     block->edges[0].to = rest;
     return rest;
 }
 
 static void require_entry(struct code *code, guest_addr address)
 {
-    map_put_number(&code->entries, address, 0, true);
+    map_put_number(&code->entries, address, code_displacement(code, address), true);
     struct block *block = code_block_holding(code, address);
     if (!block || (block->entry && block->start == address))
         return;
@@ -232,6 +163,7 @@ static void require_entry(struct code *code, guest_addr address)
 
 struct search {
     struct region *region;
+    guest_addr entry;
     guest_addr start, end; /* of the procedure, as far as it is placed */
     size_t insn_count;
     ARRAY(guest_addr) pending;
@@ -241,7 +173,7 @@ static void decode_at(const struct code *code, guest_addr address, struct insn *
 {
     uint64_t word = 0;
     if (!code_check_fetch(code, address))
-        memory_load(code->memory, address, INSN_BYTES, &word);
+        memory_load(code->memory, address + code_displacement(code, address), INSN_BYTES, &word);
     code->isa->decode(code->isa, (uint32_t)word, address, insn);
 }
 
@@ -273,8 +205,9 @@ static void find_stalls(const struct code *code, struct insn *insns, unsigned le
 
 static bool is_unexplored(const struct code *code, const struct search *search, guest_addr address)
 {
-    return address >= search->start && address < search->end && !code_check_fetch(code, address) &&
-           !code_block_holding(code, address);
+    return address >= search->start && address < search->end &&
+           moves_with(code, search->region, search->entry, address) &&
+           !code_check_fetch(code, address) && !code_block_holding(code, address);
 }
 
 static struct block *decode_block(struct code *code, struct search *search, guest_addr start)
@@ -286,7 +219,8 @@ static struct block *decode_block(struct code *code, struct search *search, gues
         decode_at(code, next, &insns[length++]);
         next += INSN_BYTES;
     } while (insns[length - 1].flow == FLOW_NEXT && length < BLOCK_MAX_INSNS - 1 &&
-             is_unexplored(code, search, next) && !map_get_number(&code->entries, next, 0));
+             is_unexplored(code, search, next) &&
+             !map_get_number(&code->entries, next, search->region->displacement));
 
     enum fault_kind slot_fault = FAULT_NONE;
     if (insn_transfers(&insns[length - 1]) && insns[length - 1].flags & INSN_DELAYED)
@@ -348,7 +282,8 @@ static void link_region(struct code *code, struct search *search)
         }
     }
     ARRAY_EACH (target, search->pending)
-        require_entry(code, *target);
+        if (mmu_moves_together(code->memory->mmu, search->entry, *target))
+            require_entry(code, *target);
 }
 
 static void find_region(struct code *code, guest_addr entry)
@@ -358,12 +293,14 @@ static void find_region(struct code *code, guest_addr entry)
     struct region *region = NEW(struct region);
     region->procedure = image_procedure_at(placement.image, own);
     region->bias = placement.bias;
+    region->displacement = code_displacement(code, entry);
     region->space = code->memory->space;
     region->index = code->regions.count;
     ARRAY_PUSH(code->regions, region);
 
     struct search search = {
         .region = region,
+        .entry = entry,
         .start = entry - MIN(entry - placement.start, own - region->procedure->start),
         .end = entry + MAX(1, MIN(placement.end - entry, region->procedure->end - own)),
     };
@@ -383,30 +320,13 @@ struct block *code_reach(struct code *code, guest_addr address)
 
 /* Dropping. */
 
-struct region *code_next_region(const struct code *code, guest_addr *start, guest_addr end)
-{
-    guest_addr page_size = memory_page_size(code->memory);
-    for (*start -= *start % INSN_BYTES; *start < end; *start += INSN_BYTES) {
-        if (!(memory_flags_at(code->memory, *start) & MEMORY_CODE)) {
-            *start |= page_size - INSN_BYTES;
-            continue;
-        }
-        struct block *block = code_block_holding(code, *start);
-        if (!block)
-            block = code_block_with_slot(code, *start);
-        if (block)
-            return block->region;
-    }
-    return NULL;
-}
-
 void code_drop(struct code *code, struct region *region)
 {
     if (region->planned)
         code->listener->changing(code->listener, region);
     ARRAY_EACH (block, region->blocks) {
         code->listener->dropping(code->listener, *block);
-        release_words(code, *block);
+        code_release_words(code, *block, 0);
     }
     struct region *moved = code->regions.items[--code->regions.count];
     code->regions.items[region->index] = moved;

@@ -2,7 +2,10 @@
  * rewritten. graph.h describes what it builds.
  *
  * One invariant lets engines chain blocks without asking: a block that a direct edge of another
- * region leads to is an entry, whichever of the two was found first. */
+ * region leads to is an entry, whichever of the two was found first.
+ *
+ * Behind an MMU, addresses here mean what they lead to at present. A region and that invariant
+ * then reach only as far as mmu_moves_together, and other edges are followed like indirect ones. */
 #pragma once
 
 #include "sim/base/map.h"
@@ -23,7 +26,7 @@ struct code {
     struct code_listener *listener;
 
     ARRAY(struct region *) regions;
-    struct map pages;   /* page number -> struct code_page */
+    struct map pages;   /* number of a page of the memory -> struct code_page */
     struct map entries; /* the addresses whose blocks are, or will be, entries */
 };
 
@@ -45,6 +48,12 @@ struct block *code_entry_at(const struct code *code, guest_addr address);
 /* Makes an entry block at an address that can be fetched. A new region is not `planned`. */
 struct block *code_reach(struct code *code, guest_addr address);
 
+/* The variant that gives a block's instruction its meaning now, and the instruction in it. */
+const struct isa *code_meaning(const struct isa *isa, const struct block *block, unsigned index,
+                               struct insn *insn);
+
+/* These two take places in the memory. At how many addresses its page has been decoded. */
+size_t code_alias_count(const struct code *code, guest_addr place);
 /* The first region with an instruction in [*start, end), or NULL. Moves `start` up to it. */
 struct region *code_next_region(const struct code *code, guest_addr *start, guest_addr end);
 void code_drop(struct code *code, struct region *region);

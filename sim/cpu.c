@@ -1,6 +1,8 @@
 /* The micro-op interpreter, for instructions that follow one another. */
 #include "sim/cpu.h"
 
+#include "sim/mmu.h"
+
 static inline uint64_t operand(const uint64_t *regs, uint8_t number)
 {
     return number < UOP_REGS ? regs[number] : 0;
@@ -18,7 +20,8 @@ static enum fault_kind load(struct cpu *cpu, const struct memory *memory, const 
     if (linked && address % uop->size)
         return FAULT_MISALIGNED;
     uint64_t value;
-    enum fault_kind fault = memory_load(memory, address, uop->size, &value);
+    enum fault_kind fault =
+        (memory->mmu ? mmu_load : memory_load)(memory, address, uop->size, &value);
     if (fault)
         return fault;
     cpu->regs[uop->dst] = uop->code == UOP_LOAD ? value : (uint64_t)uop_signed(value, uop->size);
@@ -31,6 +34,9 @@ static enum fault_kind store(const struct cpu *cpu, struct memory *memory, const
                              guest_addr address)
 {
     uint64_t value = cpu->regs[uop->b];
+    if (memory->mmu)
+        return mmu_store(memory, address, uop->size, value,
+                         uop->code == UOP_STORE_MASKED ? cpu->regs[uop->c] : UINT64_MAX);
     if (uop->code == UOP_STORE_MASKED) {
         /* A page that can be written can be read, so this adds no fault of its own. */
         uint64_t old, mask = cpu->regs[uop->c];

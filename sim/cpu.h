@@ -28,7 +28,8 @@ struct effect {
 };
 
 /* Leaves the pc and the delay slot state to the caller, and UOP_SYSCALL too. Misaligned loads and
- * stores succeed, as they do once Linux has repaired them; linked and conditional ones fault.
+ * stores succeed, as they do once Linux has repaired them; linked and conditional ones fault,
+ * and so do all behind an MMU.
  * A store-conditional succeeds if its address is the link, and always clears the link.
  * Returns how many micro-ops came before the one that faulted, or `count`. */
 unsigned cpu_execute(struct cpu *cpu, const struct isa *isa, struct memory *memory,

@@ -16,6 +16,9 @@
 enum {
     BLOCK_MAX_INSNS = 128,
     BLOCK_MAX_RECORDS = 512, /* those of a block and of any one of its edges, together */
+    /* Among a block's rights, and never granted: its delay slot is on a page that moves separately,
+     * so the machine checks that each time. */
+    BLOCK_DISTANT_SLOT = 1 << 7,
     RECORD_TAG_ONLY = -1,
     RECORD_TARGET = -2, /* on an edge: the address that it leads to */
 };
@@ -74,13 +77,15 @@ struct block {
     int32_t potential[EVENT_KINDS];
     uint64_t signature; /* of all that an engine's translation depends on */
     bool has_breakpoint;
+    uint8_t rights; /* enum insn_right: an engine runs it only while the guest has all of these */
     enum fault_kind slot_fault; /* if the slot cannot be fetched, or may not be a slot */
     struct lifted *lifted;      /* micro-ops, made on first use */
 };
 
 struct region {
     const struct procedure *procedure;
-    guest_addr bias; /* an address in the run, less the image's own */
+    guest_addr bias;         /* an address in the run, less the image's own */
+    guest_addr displacement; /* a place in the memory, less its address; 0 without an MMU */
     unsigned space;
     ARRAY(struct block *) blocks;
     size_t index; /* among the live regions */
@@ -102,6 +107,11 @@ static inline guest_addr block_address(const struct block *block, unsigned index
 static inline guest_addr block_end(const struct block *block)
 {
     return block_address(block, block->length);
+}
+
+static inline bool block_has_distant_slot(const struct block *block)
+{
+    return block->rights & BLOCK_DISTANT_SLOT;
 }
 
 static inline struct place block_place(const struct block *block, unsigned index)

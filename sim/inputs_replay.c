@@ -227,8 +227,8 @@ bool input_log_replay(struct machine *machine, const struct container *container
                               container->path);
 
     struct replay *replay = NEW(struct replay);
-    replay->kernel =
-        (struct kernel){serve_syscall, wake, explain, destroy, EVENT_NEVER, take_fault};
+    replay->kernel = (struct kernel){serve_syscall, wake,        explain,
+                                     destroy,       EVENT_NEVER, .takes_fault = take_fault};
     replay->images = *images;
     replay->journal = (struct journal_reader){container, .type = CHUNK_INPUTS};
     replay->horizon = container->complete ? EVENT_NEVER : MIN(last->key, JOURNAL_EVENT_LIMIT);

@@ -4,8 +4,8 @@
 
 #include "sim/threads.h"
 
-/* What serves system calls: Linux, or a replay of what Linux once answered. It changes the guest
- * only through memory.h, threads.h, machine_set_register and machine_place_image. */
+/* What serves system calls: Linux, a board, or a replay of what Linux once answered. It changes the
+ * guest only through memory.h, threads.h, machine_set_register and machine_place_image. */
 struct kernel {
     /* Leaves `stop` alone if the guest goes on. If stop_ends_flow, the call counts as
      * completed. After any other stop it must have left the machine as it was, and is tried again.
@@ -23,6 +23,10 @@ struct kernel {
     /* May be NULL. Returns whether the kernel deals with this STOP_FAULT, which it does when it is
      * woken next. It must leave the machine as it is until then. */
     bool (*takes_fault)(struct kernel *self, struct machine *machine, struct stop *fault);
+    /* A board's: runs an INSN_PRIVILEGED that the guest has the right to, leaving the pc alone. It
+     * may answer with STOP_DIVERTED. After a fault nothing has changed. */
+    enum fault_kind (*execute)(struct kernel *self, struct cpu *cpu, const struct insn *insn,
+                               struct stop *stop);
 };
 
 struct machine_options {
@@ -40,6 +44,8 @@ struct machine *machine_create(const struct isa *isa, const struct machine_optio
 /* Destroys the kernel and the images too. Detach the observers first. */
 void machine_destroy(struct machine *machine);
 void machine_set_kernel(struct machine *machine, struct kernel *kernel);
+/* Puts an MMU between the guest and its memory, before the first run. The kernel owns it. */
+void machine_set_mmu(struct machine *machine, struct mmu *mmu);
 /* Whether its `wake` is running. */
 bool machine_is_waking(const struct machine *machine);
 

@@ -3,6 +3,11 @@
 
 #include <string.h>
 
+static bool is_for_programs(const struct isa *isa)
+{
+    return !isa->rights_of;
+}
+
 /* In order of preference. The last works everywhere. */
 static const struct {
     const char *name;
@@ -13,7 +18,7 @@ static const struct {
     uint64_t warm_up;
 } engines[] = {
     {"unicorn", unicorn_create, unicorn_runs, 1 << 20},
-    {"jit", jit_create, NULL, 0},
+    {"jit", jit_create, is_for_programs, 0},
     {"interp", interp_create, NULL, 0},
 };
 
@@ -22,15 +27,27 @@ const char *machine_engine_choice(size_t index)
     return index < COUNT_OF(engines) ? engines[index].name : NULL;
 }
 
+static bool can_run(size_t choice, const struct isa *isa)
+{
+    return !engines[choice].runs || engines[choice].runs(isa);
+}
+
+static bool refuse(const struct isa *isa, const char *name, struct error *error)
+{
+    if (is_for_programs(isa))
+        return error_set(error, "the engine %s cannot run %s code; choose jit or interp", name,
+                         isa->name);
+    return error_set(error, "the engine %s runs programs, not a board; choose unicorn or interp",
+                     name);
+}
+
 bool machine_choose_engine(const struct isa *isa, const char *name, size_t *choice,
                            struct error *error)
 {
     for (*choice = 0; *choice < COUNT_OF(engines); ++*choice) {
-        bool runs = !engines[*choice].runs || engines[*choice].runs(isa);
+        bool runs = can_run(*choice, isa);
         if (name ? !strcmp(engines[*choice].name, name) : runs)
-            return runs ||
-                   error_set(error, "the engine %s cannot run %s code; choose jit or interp", name,
-                             isa->name);
+            return runs || refuse(isa, name, error);
     }
     return error_set(error, "there is no engine '%s'; choose unicorn, jit or interp", name);
 }
@@ -45,7 +62,9 @@ static void start_chosen(struct space *space)
     struct machine *machine = space->machine;
     struct error error;
     while (!(space->engine = engines[machine->engine_choice].create(&space->core, &error))) {
-        machine->engine_choice++;
+        do
+            machine->engine_choice++;
+        while (!can_run(machine->engine_choice, machine->isa));
         machine_notice(machine, "%s; using the engine %s", error.message,
                        machine_engine_name(machine));
     }

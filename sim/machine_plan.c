@@ -76,7 +76,7 @@ static uint64_t signature_of(const struct machine *machine, const struct block *
 {
     uint64_t hash =
         mix(mix(mix(1, machine->core->budgeted), block->has_breakpoint), block->counted);
-    hash = mix_records(mix(hash, machine->core->stack_only), &block->records);
+    hash = mix_records(mix(mix(hash, block->rights), machine->core->stack_only), &block->records);
     for (unsigned i = 0; i < block->edge_count; i++) {
         const struct edge *edge = &block->edges[i];
         hash = mix(mix(mix(hash, edge->in_tree), (uint64_t)edge->advance), (uintptr_t)edge->site);
@@ -294,7 +294,7 @@ static void enter_next_region(struct machine *machine)
     core->at = (struct cursor){block, 0};
 }
 
-void machine_find_block(struct machine *machine)
+static void find_block(struct machine *machine)
 {
     struct core *core = machine->core;
     /* A delay slot was fetched with its branch, so it runs as it was. */
@@ -304,4 +304,14 @@ void machine_find_block(struct machine *machine)
         enter(machine);
     else if (!core->at.block)
         enter_next_region(machine);
+}
+
+void machine_find_block(struct machine *machine)
+{
+    bool has_mmu = machine->core->memory->mmu;
+    if (has_mmu)
+        machine_check_mapping(machine);
+    do
+        find_block(machine);
+    while (has_mmu && !machine_check_slot(machine));
 }

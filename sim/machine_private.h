@@ -141,5 +141,13 @@ void space_apply_watches(struct space *space);
 void space_note_access(struct space *space, guest_addr start, uint64_t size, bool stores,
                        bool by_kernel);
 
+/* These three are for a machine with an MMU. Leaves the block if the pc no longer leads to it. */
+void machine_check_mapping(struct machine *machine);
+/* Returns false, with the block marked stale, if its distant slot is not what was decoded. */
+bool machine_check_slot(struct machine *machine);
+/* As interp_execute, with rights, devices and privileged instructions. */
+void machine_execute_on_board(struct machine *machine, const struct insn *insn,
+                              struct effect *effect, struct stop *stop);
+
 void machine_describe_fault(struct machine *machine, const struct effect *effect,
                             struct stop *stop);

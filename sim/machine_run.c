@@ -70,10 +70,14 @@ static void spend_budget(struct core *core, const struct insn *insn, const struc
             core->budget[kind] -= (int32_t)events.of[kind];
 }
 
-static void execute(struct machine *machine, struct effect *effect)
+static void execute(struct machine *machine, const struct insn *insn, struct effect *effect,
+                    struct stop *stop)
 {
     machine->notes_accesses = true;
-    interp_execute(machine->core, effect);
+    if (machine->core->memory->mmu)
+        machine_execute_on_board(machine, insn, effect, stop);
+    else
+        interp_execute(machine->core, effect);
     machine->notes_accesses = false;
 }
 
@@ -84,7 +88,7 @@ static bool step(struct machine *machine, struct completion *completion, struct 
     uint32_t *next_word = core->next_word;
     struct effect effect;
     if (insn)
-        execute(machine, &effect);
+        execute(machine, insn, &effect, stop);
     else
         effect = (struct effect){.fault = code_check_fetch(core->code, core->cpu.pc)};
     if (!insn || effect.fault) {
@@ -244,7 +248,8 @@ static enum stop_reason reason_to_stop(struct machine *machine, const struct eve
 static bool engine_can_run(struct machine *machine, const struct events *limits)
 {
     struct core *core = machine->core;
-    if (!core->at.block || core->at.index || core->at.block->has_breakpoint)
+    if (!core->at.block || core->at.index || core->at.block->has_breakpoint ||
+        core->at.block->insns[0].flags & INSN_PRIVILEGED)
         return false;
     uint64_t alarm = machine->kernel ? machine->kernel->alarm : EVENT_NEVER;
     return clock_refuel(&core->clock, MIN(limits->of[EVENT_INSTRUCTIONS], alarm), MACHINE_SLICE);

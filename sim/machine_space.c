@@ -4,6 +4,10 @@
 #include "sim/memory_contents.h"
 #include "sim/state.h"
 
+/* Under a guest kernel, a library is at a new address in each process. Its page starts afresh when
+ * it has been decoded at so many. */
+enum { MOST_ALIASES = 16 };
+
 static struct space *space_of(struct memory_listener *listener)
 {
     return CONTAINER_OF(listener, struct space, memory_listener);
@@ -11,7 +15,10 @@ static struct space *space_of(struct memory_listener *listener)
 
 static void forget_pages(struct space *space, guest_addr start, uint64_t size)
 {
-    if (space->engine->forget_pages)
+    struct mmu *mmu = space->core.memory->mmu;
+    for (guest_addr page = start; mmu && page < start + size; page += MMU_PAGE_BYTES)
+        mmu->forget_aliases(mmu, page);
+    if (!mmu && space->engine->forget_pages)
         space->engine->forget_pages(space->engine, start, size);
 }
 
@@ -83,6 +90,8 @@ static void watch_shared_code(struct space *space)
 void space_note_code(struct space *space, guest_addr page)
 {
     forget_pages(space, page, memory_page_size(space->core.memory));
+    if (code_alias_count(space->core.code, page) > MOST_ALIASES)
+        space_mark_stale(space, page, memory_page_size(space->core.memory));
     uint64_t offset;
     struct segment *segment = memory_segment_at(space->core.memory, page, &offset);
     if (!segment || segment->has_code)
@@ -254,7 +263,9 @@ void machine_move_to(struct machine *machine, struct space *space)
 void space_place_image(struct space *space, const struct placement *placement)
 {
     guest_addr end = MIN(placement->end, space->core.memory->size);
-    if (placement->start < end)
+    if (space->core.memory->mmu) /* any page may be reached through those addresses */
+        space_mark_stale(space, 0, space->core.memory->size);
+    else if (placement->start < end)
         space_mark_stale(space, placement->start, end - placement->start);
     placements_add(space->placements, placement);
 }

@@ -15,6 +15,11 @@ static void refresh_at(struct machine *machine, guest_addr address)
         for (size_t i = 0; i < COUNT_OF(blocks); i++)
             if (blocks[i])
                 space_refresh_block(*space, blocks[i]);
+        /* Behind an MMU, the address may lead to other blocks later. */
+        for (size_t i = 0; code->memory->mmu && i < code->regions.count; i++)
+            ARRAY_EACH (block, code->regions.items[i]->blocks)
+                if (address >= (*block)->start && address < block_end(*block))
+                    space_refresh_block(*space, *block);
     }
 }
 

@@ -79,6 +79,7 @@ struct memory {
     ARRAY(struct memory_share) shares; /* the parts of that which are not private, in order */
     unsigned space;                    /* its number in the machine */
     struct memory_listener *listener;  /* may be NULL */
+    struct mmu *mmu;                   /* may be NULL; else the guest's addresses are its */
     struct guard *guard;               /* see memory_guard */
     struct tracker *tracker;           /* NULL until the first checkpoint */
     bool has_watches;

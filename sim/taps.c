@@ -2,6 +2,8 @@
  * other engines. */
 #include "sim/taps.h"
 
+#include "sim/mmu.h"
+
 #include <string.h>
 
 #include "sim/base/random.h"
@@ -117,7 +119,9 @@ uint64_t taps_hash(const struct block *block, uint64_t hash)
 uint64_t taps_peek(const struct isa *isa, const struct memory *memory, guest_addr address)
 {
     address &= isa->address_mask;
-    return address & (isa->word_bytes - 1) ? 0 : memory_glance(memory, address, isa->word_bytes);
+    if (address & (isa->word_bytes - 1) || !mmu_translate(memory, address, &address))
+        return 0;
+    return memory_glance(memory, address, isa->word_bytes);
 }
 
 static uint64_t value_of(const struct core *core, const struct tap *tap)

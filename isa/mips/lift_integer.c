@@ -243,8 +243,6 @@ void mips_divide(struct emitter *e, const struct mips_row *row, uint32_t word)
     emit(e, row->op == UOP_DIV ? UOP_REM : UOP_REMU, row->size, MIPS_HI, RS(word), RT(word));
 }
 
-enum { HWR_CPU_NUMBER, HWR_SYNCI_STEP, HWR_CYCLES, HWR_CYCLE_RESOLUTION, HWR_USER_LOCAL = 29 };
-
 bool mips_hwr_exists(uint32_t word)
 {
     return RD(word) <= HWR_CYCLE_RESOLUTION || RD(word) == HWR_USER_LOCAL;

@@ -71,37 +71,46 @@ enum { TLS_BIAS = 0x7000 };
         .name = (name_), .big_endian = (big_endian_), .page_bits = 12,                          \
         .register_count = MIPS_REGISTER_COUNT, .zero = MIPS_ZERO, .sp = MIPS_SP, .ra = MIPS_RA, \
         .gp = MIPS_GP, .result = MIPS_V0, .thread_pointer = MIPS_USER_LOCAL,                    \
-        .float_status = MIPS_FCSR, .first_float = MIPS_F0, .decode = mips_decode,               \
-        .lift = mips_lift, .print = mips_print, .compute_float = mips_compute_float,            \
-        .extension_of_target = mips_extension_of_target, .double_value = double_value,          \
-        .describe_float = mips_describe_float, .float_mode = mips_float_mode,                   \
-        .float_cause = FCSR_CAUSE, .busiest = {MIPS_V0, MIPS_V1, MIPS_A0, MIPS_A1, MIPS_A2,     \
-                                               MIPS_A3, MIPS_SP, MIPS_S0, MIPS_S1, MIPS_T0},    \
+        .float_status = MIPS_FCSR, .first_float = MIPS_F0, .print = mips_print,                 \
+        .compute_float = mips_compute_float, .extension_of_target = mips_extension_of_target,   \
+        .double_value = double_value, .describe_float = mips_describe_float,                    \
+        .float_mode = mips_float_mode, .float_cause = FCSR_CAUSE,                               \
+        .busiest = {MIPS_V0, MIPS_V1, MIPS_A0, MIPS_A1, MIPS_A2,                                \
+                    MIPS_A3, MIPS_SP, MIPS_S0, MIPS_S1, MIPS_T0},                               \
         .fit_register = fit_register, __VA_ARGS__                                               \
     }
-#define MIPS32(name_, big_endian_)                                                    \
+#define FOR_PROGRAMS .decode = mips_decode, .lift = mips_lift
+#define MIPS32(name_, big_endian_, ...)                                               \
     VARIANT(name_, big_endian_, .word_bytes = WORD, .address_mask = UINT32_MAX,       \
             .user_size = (guest_addr)1 << 31, .registers = o32_registers,             \
             .preserved = O32_PRESERVED, .thread_vector_offset = -TLS_BIAS - 2 * WORD, \
-            .extension_of_word = mips32_extension_of_word)
+            .extension_of_word = mips32_extension_of_word, __VA_ARGS__)
 #define MIPS64(name_, big_endian_)                                                          \
     VARIANT(name_, big_endian_, .word_bytes = DOUBLEWORD, .address_mask = UINT64_MAX,       \
             .user_size = (guest_addr)1 << 35, .registers = n64_registers,                   \
             .preserved = N64_PRESERVED, .thread_vector_offset = -TLS_BIAS - 2 * DOUBLEWORD, \
-            .extension_of_word = mips64_extension_of_word)
+            .extension_of_word = mips64_extension_of_word, FOR_PROGRAMS)
+#define SYSTEM(name_, big_endian_)                                                     \
+    MIPS32(name_, big_endian_, .decode = mips_system_decode, .lift = mips_system_lift, \
+           .rights_of = mips_system_rights, .narrow_floats = &mips_variants[big_endian_])
 
 enum { FIRST_FR1_VARIANT = 2 };
 
 const struct isa mips_variants[MIPS_VARIANT_COUNT] = {
-    MIPS32("mips32el", false),
-    MIPS32("mips32eb", true),
-    [FIRST_FR1_VARIANT] = MIPS32("mips32el-fr1", false),
-    MIPS32("mips32eb-fr1", true),
+    MIPS32("mips32el", false, FOR_PROGRAMS),
+    MIPS32("mips32eb", true, FOR_PROGRAMS),
+    [FIRST_FR1_VARIANT] = MIPS32("mips32el-fr1", false, FOR_PROGRAMS),
+    MIPS32("mips32eb-fr1", true, FOR_PROGRAMS),
     MIPS64("mips64el", false),
     MIPS64("mips64eb", true),
 };
 
+const struct isa mips_system_variants[2] = {
+    SYSTEM("mips32el-system", false),
+    SYSTEM("mips32eb-system", true),
+};
+
 bool mips_is_fr1(const struct isa *isa)
 {
-    return isa >= &mips_variants[FIRST_FR1_VARIANT];
+    return isa->narrow_floats || isa >= &mips_variants[FIRST_FR1_VARIANT];
 }

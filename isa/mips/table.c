@@ -30,8 +30,10 @@
                     TRANSFER(FLOW_JUMP, INSN_CONDITIONAL | (flags_), mips_branch_target)
 #define JUMP(flow_) mips_jump, TRANSFER(flow_, 0, mips_jump_target)
 #define JUMP_REGISTER(flow_) mips_jump_register, TRANSFER(flow_, INSN_INDIRECT, mips_register_flow)
-#define TRAP(test) mips_trap, .op = (test), .refine = mips_trap_flow
+#define TRAP(test) mips_trap, .op = (test), .refine = mips_trap_flow, .system = SYSTEM_TRAP
+#define TRAP_IMM(test) mips_trap_imm, .op = (test), .system = SYSTEM_TRAP
 #define FAULT(kind) mips_fault, .op = (kind), .flow = FLOW_FAULT
+#define PRIVILEGED(op_) FAULT(FAULT_ILLEGAL), .system = SYSTEM_##op_
 
 /* A row for format S, and after it the one for format D. */
 #define S_AND_D(place, name, mask, match, operands, s_cycles, d_cycles, s_to, d_to, ...)          \
@@ -223,33 +225,36 @@ const struct mips_row *const mips_table[MIPS_ROWS + 1] = {
     ROW("tltu",    0xfc00003f, 0x00000033, "s,t,q", SYSTEM, 1, TRAP(IF_LTU)),
     ROW("teq",     0xfc00003f, 0x00000034, "s,t,q", SYSTEM, 1, TRAP(IF_EQ)),
     ROW("tne",     0xfc00003f, 0x00000036, "s,t,q", SYSTEM, 1, TRAP(IF_NE)),
-    ROW("tgei",    0xfc1f0000, 0x04080000, "s,j",   SYSTEM, 1, mips_trap_imm, .op = IF_GE),
-    ROW("tgeiu",   0xfc1f0000, 0x04090000, "s,j",   SYSTEM, 1, mips_trap_imm, .op = IF_GEU),
-    ROW("tlti",    0xfc1f0000, 0x040a0000, "s,j",   SYSTEM, 1, mips_trap_imm, .op = IF_LT),
-    ROW("tltiu",   0xfc1f0000, 0x040b0000, "s,j",   SYSTEM, 1, mips_trap_imm, .op = IF_LTU),
-    ROW("teqi",    0xfc1f0000, 0x040c0000, "s,j",   SYSTEM, 1, mips_trap_imm, .op = IF_EQ),
-    ROW("tnei",    0xfc1f0000, 0x040e0000, "s,j",   SYSTEM, 1, mips_trap_imm, .op = IF_NE),
-    ROW("syscall", 0xfc00003f, 0x0000000c, "B",     SYSTEM, 1, mips_syscall, .flow = FLOW_SYSCALL),
-    ROW("break",   0xfc00003f, 0x0000000d, "c,q",   SYSTEM, 1, mips_break, .flow = FLOW_FAULT),
-    ROW("sdbbp",   0xfc00003f, 0x7000003f, "B",     SYSTEM, 1, FAULT(FAULT_BREAK)),
+    ROW("tgei",    0xfc1f0000, 0x04080000, "s,j",   SYSTEM, 1, TRAP_IMM(IF_GE)),
+    ROW("tgeiu",   0xfc1f0000, 0x04090000, "s,j",   SYSTEM, 1, TRAP_IMM(IF_GEU)),
+    ROW("tlti",    0xfc1f0000, 0x040a0000, "s,j",   SYSTEM, 1, TRAP_IMM(IF_LT)),
+    ROW("tltiu",   0xfc1f0000, 0x040b0000, "s,j",   SYSTEM, 1, TRAP_IMM(IF_LTU)),
+    ROW("teqi",    0xfc1f0000, 0x040c0000, "s,j",   SYSTEM, 1, TRAP_IMM(IF_EQ)),
+    ROW("tnei",    0xfc1f0000, 0x040e0000, "s,j",   SYSTEM, 1, TRAP_IMM(IF_NE)),
+    ROW("syscall", 0xfc00003f, 0x0000000c, "B",     SYSTEM, 1, mips_syscall, .flow = FLOW_SYSCALL,
+        .system = SYSTEM_SYSCALL),
+    ROW("break",   0xfc00003f, 0x0000000d, "c,q",   SYSTEM, 1, mips_break, .flow = FLOW_FAULT,
+        .system = SYSTEM_BREAK),
+    ROW("sdbbp",   0xfc00003f, 0x7000003f, "B",     SYSTEM, 1, FAULT(FAULT_BREAK),
+        .system = SYSTEM_SDBBP),
     ROW("rdhwr",   0xffe007ff, 0x7c00003b, "t,K",   SYSTEM, 1, mips_rdhwr,
-        .accepts = mips_hwr_exists),
+        .accepts = mips_hwr_exists, .system = SYSTEM_RDHWR),
 
     /* Privileged. */
-    ROW("cache",  0xfc000000, 0xbc000000, "k,j(s)", SYSTEM, 1, FAULT(FAULT_ILLEGAL)),
-    ROW("mfc0",   0xffe007f8, 0x40000000, "t,G,H",  SYSTEM, 1, FAULT(FAULT_ILLEGAL)),
-    ROW("mtc0",   0xffe007f8, 0x40800000, "t,G,H",  SYSTEM, 1, FAULT(FAULT_ILLEGAL)),
-    ROW("rdpgpr", 0xffe007ff, 0x41400000, "d,t",    SYSTEM, 1, FAULT(FAULT_ILLEGAL)),
-    ROW("wrpgpr", 0xffe007ff, 0x41c00000, "d,t",    SYSTEM, 1, FAULT(FAULT_ILLEGAL)),
-    ROW("di",     0xffe0ffff, 0x41606000, "t",      SYSTEM, 1, FAULT(FAULT_ILLEGAL)),
-    ALT(1, "ei",  0xffe0ffff, 0x41606020, "t",      SYSTEM, 1, FAULT(FAULT_ILLEGAL)),
-    ROW("tlbr",   0xffffffff, 0x42000001, "",       SYSTEM, 1, FAULT(FAULT_ILLEGAL)),
-    ROW("tlbwi",  0xffffffff, 0x42000002, "",       SYSTEM, 1, FAULT(FAULT_ILLEGAL)),
-    ROW("tlbwr",  0xffffffff, 0x42000006, "",       SYSTEM, 1, FAULT(FAULT_ILLEGAL)),
-    ROW("tlbp",   0xffffffff, 0x42000008, "",       SYSTEM, 1, FAULT(FAULT_ILLEGAL)),
-    ROW("eret",   0xffffffff, 0x42000018, "",       SYSTEM, 1, FAULT(FAULT_ILLEGAL)),
+    ROW("cache",  0xfc000000, 0xbc000000, "k,j(s)", SYSTEM, 1, PRIVILEGED(CACHE)),
+    ROW("mfc0",   0xffe007f8, 0x40000000, "t,G,H",  SYSTEM, 1, PRIVILEGED(MFC0)),
+    ROW("mtc0",   0xffe007f8, 0x40800000, "t,G,H",  SYSTEM, 1, PRIVILEGED(MTC0)),
+    ROW("rdpgpr", 0xffe007ff, 0x41400000, "d,t",    SYSTEM, 1, PRIVILEGED(MOVE_SHADOW)),
+    ROW("wrpgpr", 0xffe007ff, 0x41c00000, "d,t",    SYSTEM, 1, PRIVILEGED(MOVE_SHADOW)),
+    ROW("di",     0xffe0ffff, 0x41606000, "t",      SYSTEM, 1, PRIVILEGED(DI)),
+    ALT(1, "ei",  0xffe0ffff, 0x41606020, "t",      SYSTEM, 1, PRIVILEGED(EI)),
+    ROW("tlbr",   0xffffffff, 0x42000001, "",       SYSTEM, 1, PRIVILEGED(TLBR)),
+    ROW("tlbwi",  0xffffffff, 0x42000002, "",       SYSTEM, 1, PRIVILEGED(TLBWI)),
+    ROW("tlbwr",  0xffffffff, 0x42000006, "",       SYSTEM, 1, PRIVILEGED(TLBWR)),
+    ROW("tlbp",   0xffffffff, 0x42000008, "",       SYSTEM, 1, PRIVILEGED(TLBP)),
+    ROW("eret",   0xffffffff, 0x42000018, "",       SYSTEM, 1, PRIVILEGED(ERET)),
     ROW("deret",  0xffffffff, 0x4200001f, "",       SYSTEM, 1, FAULT(FAULT_ILLEGAL)),
-    ROW("wait",   0xfe00003f, 0x42000020, "J",      SYSTEM, 1, FAULT(FAULT_ILLEGAL)),
+    ROW("wait",   0xfe00003f, 0x42000020, "J",      SYSTEM, 1, PRIVILEGED(WAIT)),
 
     /* Floating-point loads and stores. */
     ROW("lwc1",  0xfc000000, 0xc4000000, "T,j(s)", LOAD,  2, mips_load_float, MOVES(W, 4)),

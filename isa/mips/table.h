@@ -4,6 +4,7 @@
 #include "isa/emit.h"
 #include "isa/mips/fpu.h"
 #include "isa/mips/mips.h"
+#include "isa/mips/system.h"
 
 enum { WORD = 4, DOUBLEWORD = 8, WORD_BITS = 32 };
 
@@ -38,6 +39,8 @@ struct mips_row {
     uint8_t op;       /* for `lift`: a micro-op, a test, a side or a floating-point operation */
     uint8_t size;     /* in bytes: of the reference or the operation; 0 is a register's width */
     uint8_t from, to; /* enum mips_format of registers fs, ft and fr, and of fd */
+
+    uint8_t system; /* enum mips_system_op */
 
     uint8_t flow, flags; /* as in `struct insn` */
     /* May be NULL. Corrects `insn` where that depends on the operands. */

@@ -1,4 +1,5 @@
 #include "shell/repl/launch.h"
+#include "shell/keyboard.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -161,6 +162,8 @@ static bool replace_session(struct repl *repl, const struct run_settings *settin
     repl->first = machine_events(session->machine);
     repl->ended = false;
     terminal_forget_guest(&repl->terminal);
+    if (keyboard_is_console(repl->options))
+        keyboard_make_raw(&repl->terminal.guest);
     breakpoints_attach(&repl->breakpoints, session->machine);
     return true;
 }

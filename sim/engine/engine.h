@@ -3,10 +3,11 @@
 #pragma once
 
 #include "sim/clock.h"
+#include "sim/mmu.h"
 #include "sim/taps.h"
 
-/* The part of a machine that engines work on. Each address space has one, with an engine of its own.
- * All but `memory`, `code` and `code_is_stale` move on to the next at a switch. */
+/* The part of a machine that engines work on. Each address space has one, with an engine of its
+ * own. All but `memory`, `code` and `code_is_stale` move on to the next at a switch. */
 struct core {
     const struct isa *isa;
     struct cpu cpu;
@@ -41,7 +42,7 @@ struct engine {
     enum engine_exit (*run)(struct engine *self);
     /* The block is going, or its `signature` has changed. May be NULL. */
     void (*forget_block)(struct engine *self, const struct block *block);
-    /* The flags of these pages have changed. May be NULL. */
+    /* The flags of the pages at these addresses have changed, or their places. May be NULL. */
     void (*forget_pages)(struct engine *self, guest_addr start, uint64_t size);
     void (*destroy)(struct engine *self);
 };
@@ -52,6 +53,11 @@ struct engine *jit_create(struct core *core, struct error *error);
 struct engine *interp_create(struct core *core, struct error *error);
 
 bool unicorn_runs(const struct isa *isa);
+
+static inline bool engine_may_run(const struct core *core, const struct block *block)
+{
+    return !block->rights || !(block->rights & ~core->memory->mmu->rights);
+}
 
 /* The words that are logged before the instruction at `at`. An engine that leaves it to the machine
  * takes them back, since the step logs them again. */

@@ -40,12 +40,13 @@ static struct lifted *lift_block(const struct isa *isa, const struct block *bloc
     lifted->plain = block->length;
     for (unsigned i = 0; i < block->length; i++) {
         lifted->insns[i].first = (uint16_t)count;
+        struct insn insn;
+        const struct isa *variant = code_meaning(isa, block, i, &insn);
         if (block->slot_fault && i == block->length - 1)
             lifted->uops[count++] = (struct uop){UOP_TRAP, 0,        UOP_NONE,         UOP_NONE,
                                                  UOP_NONE, UOP_NONE, block->slot_fault};
         else
-            count +=
-                isa->lift(isa, &block->insns[i], block_address(block, i), &lifted->uops[count]);
+            count += variant->lift(variant, &insn, block_address(block, i), &lifted->uops[count]);
         for (unsigned k = lifted->insns[i].first; k < count; k++)
             if (needs_machine(&lifted->uops[k]))
                 lifted->plain = MIN(lifted->plain, i);
@@ -163,7 +164,7 @@ const struct edge *interp_complete(struct core *core, const struct effect *effec
 size_t interp_step_plain(struct core *core, struct completion *completions, size_t most)
 {
     struct block *block = core->at.block;
-    if (!block || is_probed_inside(block))
+    if (!block || !engine_may_run(core, block) || is_probed_inside(block))
         return 0;
     const struct lifted *lifted = lifted_of(core, block);
     size_t count = 0;
@@ -199,7 +200,8 @@ static enum engine_exit run(struct engine *engine)
     struct core *core = CONTAINER_OF(engine, struct interp, engine)->core;
     while (core->at.block && core->clock.fuel >= 0) {
         struct block *block = core->at.block;
-        if (block->has_breakpoint || (core->budgeted && !take_budget(core, block)))
+        if (block->has_breakpoint || !engine_may_run(core, block) ||
+            (core->budgeted && !take_budget(core, block)))
             return ENGINE_NEEDS_STEP;
         const struct lifted *lifted = lifted_of(core, block);
         for (const struct edge *crossed = NULL; !crossed;) {

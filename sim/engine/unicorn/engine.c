@@ -87,6 +87,10 @@ static void hand_over(struct unicorn *unicorn)
     if ((fcsr ^ *word_of(unicorn, VAR_FCSR)) & FCSR_MODES)
         unicorn->shim->helper_ctc1(unicorn->env, fcsr & FCSR_MODES, FCSR_NUMBER, 0);
     *word_of(unicorn, VAR_FCSR) = fcsr;
+    if (core->memory->mmu) {
+        unicorn->flags ^= unicorn->mode ^ core->memory->mmu->mode;
+        unicorn->mode = core->memory->mmu->mode;
+    }
     *word_of(unicorn, VAR_FLAGS) = (int32_t)unicorn->flags;
     *word_of(unicorn, VAR_LINK) = (int32_t)core->cpu.link;
 
@@ -172,20 +176,6 @@ static void on_exception(uc_engine *uc, uint32_t number, void *data)
     (void)uc, (void)number, (void)data;
 }
 
-static struct target_slot *slot_for(const struct unicorn *unicorn, guest_addr pc)
-{
-    return &unicorn->targets[pc / INSN_BYTES % TARGET_TABLE_SIZE];
-}
-
-static void learn_target(struct unicorn *unicorn, uint32_t target)
-{
-    if (!code_entry_at(unicorn->core->code, target))
-        unicorn_leave_between_regions(unicorn, target);
-    const void *host_code = map_get(&unicorn->host_code, target, 0);
-    if (host_code)
-        *slot_for(unicorn, target) = (struct target_slot){target, host_code};
-}
-
 /* Generated code passes the engine in the place of `uc`. */
 void unicorn_on_call(uc_engine *uc, uint64_t call, uint32_t unused, void *data)
 {
@@ -193,7 +183,7 @@ void unicorn_on_call(uc_engine *uc, uint64_t call, uint32_t unused, void *data)
     struct unicorn *unicorn = (struct unicorn *)uc;
     uint32_t target = (uint32_t)*word_of(unicorn, VAR_TARGET);
     if (call == CALL_UNKNOWN_TARGET) {
-        learn_target(unicorn, target);
+        unicorn_learn_target(unicorn, target);
     } else if (call == CALL_PEEK) {
         unicorn->peeked =
             (uint32_t)taps_peek(unicorn->core->isa, unicorn->core->memory, unicorn->peeked);
@@ -225,45 +215,20 @@ static enum engine_exit run(struct engine *engine)
     return unicorn->exit;
 }
 
-/* An address that belongs in another slot matches no lookup. */
-static void empty_slot(struct unicorn *unicorn, guest_addr pc)
-{
-    slot_for(unicorn, pc)->pc = (uint32_t)~pc;
-}
-
-void unicorn_forget_translations(struct unicorn *unicorn)
-{
-    for (size_t i = 0; i < unicorn->host_code.capacity; i++)
-        if (unicorn->host_code.slots[i].pointer)
-            empty_slot(unicorn, unicorn->host_code.slots[i].key[0]);
-    map_clear(&unicorn->host_code);
-    unicorn->newest_block = 0;
-}
-
-static void forget_block(struct engine *engine, const struct block *block)
-{
-    struct unicorn *unicorn = unicorn_of(engine);
-    if (!map_get(&unicorn->host_code, block->start, 0))
-        return;
-    map_put(&unicorn->host_code, block->start, 0, NULL);
-    empty_slot(unicorn, block->start);
-    unicorn->shim->tb_invalidate_phys_range(unicorn->uc, block->start, block->start + INSN_BYTES);
-}
-
 static void destroy(struct engine *engine)
 {
     struct unicorn *unicorn = unicorn_of(engine);
     if (unicorn->uc)
         uc_close(unicorn->uc);
-    map_clear(&unicorn->host_code);
+    unicorn_forget_translations(unicorn);
     free(unicorn->targets);
     free(unicorn->filled);
     free(unicorn);
 }
 
-/* Unicorn runs in kernel mode, which needs no set-up, and is given no privileged instruction. It
+/* Unicorn's own CP0 stays in kernel mode, and it is given no privileged instruction. It
  * calls the hook only where a probe asks. Guest memory is mapped first, so that an offset in
- * Unicorn's RAM is the guest address. */
+ * Unicorn's RAM is a place in it. */
 static bool start_unicorn(struct unicorn *unicorn, struct error *error)
 {
     const struct isa *isa = unicorn->core->isa;
@@ -301,7 +266,7 @@ static bool start_unicorn(struct unicorn *unicorn, struct error *error)
 
 bool unicorn_runs(const struct isa *isa)
 {
-    return isa->decode == mips_variants[0].decode && isa->word_bytes == sizeof(uint32_t);
+    return isa->print == mips_variants[0].print && isa->word_bytes == sizeof(uint32_t);
 }
 
 struct engine *unicorn_create(struct core *core, struct error *error)
@@ -311,13 +276,12 @@ struct engine *unicorn_create(struct core *core, struct error *error)
         return NULL;
     struct unicorn *unicorn = NEW(struct unicorn);
     *unicorn = (struct unicorn){
-        .engine = {"unicorn", run, forget_block, unicorn_forget_pages, destroy},
+        .engine = {"unicorn", run, unicorn_forget_block, unicorn_forget_pages, destroy},
         .core = core,
         .shim = shim,
-        .targets = alloc_zeroed(TARGET_TABLE_SIZE, sizeof *unicorn->targets),
-        .filled = alloc_zeroed(core->memory->size >> core->memory->page_bits, 1),
+        .filled = alloc_zeroed(MMU_PAGES, 1),
     };
-    empty_slot(unicorn, 0);
+    unicorn_init_targets(unicorn);
 
     shim_set_engine(unicorn);
     bool works = start_unicorn(unicorn, error);

@@ -66,7 +66,8 @@ enum tcg_type { TCG_I32, TCG_I64 };
 
 enum { QEMU_LOAD, QEMU_STORE, QEMU_FETCH };
 enum { QEMU_PAGE_READ = 1, QEMU_PAGE_WRITE = 2, QEMU_PAGE_EXEC = 4 };
-enum { QEMU_FLAGS_BRANCH = 0x87f800 }; /* the bits of hflags that mean a delay slot */
+enum { QEMU_FLAGS_WIDE_FLOATS = 0x40 }; /* of hflags, whose lowest two bits choose a TLB */
+enum { QEMU_FLAGS_BRANCH = 0x87f800 };  /* the bits of hflags that mean a delay slot */
 
 /* The library's own functions, by their names there. */
 #define SHIM_FUNCTIONS(F)                                                                     \
@@ -106,6 +107,7 @@ enum { QEMU_FLAGS_BRANCH = 0x87f800 }; /* the bits of hflags that mean a delay s
     F(void, tcg_gen_addi_i64, (struct tcg *, tcg_var, tcg_var, int64_t))                      \
     F(void, tcg_gen_andi_i32, (struct tcg *, tcg_var, tcg_var, int32_t))                      \
     F(void, tcg_gen_shli_i32, (struct tcg *, tcg_var, tcg_var, int32_t))                      \
+    F(void, tcg_gen_shri_i32, (struct tcg *, tcg_var, tcg_var, int32_t))                      \
     F(void, tcg_gen_extu_i32_i64, (struct tcg *, tcg_var, tcg_var))                           \
     F(void, tcg_gen_brcond_i32, (struct tcg *, int, tcg_var, tcg_var, struct tcg_label *))    \
     F(void, tcg_gen_callN, (struct tcg *, uc_cb_hookcode_t, void *, int, uintptr_t *))        \

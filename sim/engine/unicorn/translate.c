@@ -15,6 +15,7 @@ enum treatment {
     AS_CONDITIONAL_STORE, /* its own `sc` compares values; and one that fails is an event to report
                            */
     AS_THREAD_POINTER,
+    AS_NOTHING,
     NEVER_TAKEN_IF_SAME, /* it makes no branch of one that cannot be taken */
 };
 
@@ -26,6 +27,7 @@ static const struct {
     {0xfc000000, 0xe0000000, AS_CONDITIONAL_STORE}, /* sc */
     {0xffe0ffff, 0x7c00e83b, AS_THREAD_POINTER},    /* rdhwr $29 */
     {0xfc00003f, 0x7c00003b, BY_MACHINE},           /* other rdhwr */
+    {0xfc000000, 0xbc000000, AS_NOTHING},           /* cache */
     {0xffe00000, 0x44c00000, BY_MACHINE},           /* ctc1, which may trap after writing */
     {0xbc000000, 0x14000000, NEVER_TAKEN_IF_SAME},  /* bne, bnel */
     {0xbfff0000, 0x1c000000, BY_MACHINE},           /* bgtz, bgtzl on $zero */
@@ -48,7 +50,7 @@ struct translation {
     uint32_t word;
     unsigned exits; /* that Unicorn has begun */
     struct tcg_label *annulled;
-    struct detour detours[BLOCK_MAX_INSNS + 5];
+    struct detour detours[BLOCK_MAX_INSNS + 8];
     unsigned detour_count;
 };
 
@@ -67,10 +69,13 @@ static bool uses_link(enum treatment treatment)
     return treatment == AS_LINKED_LOAD || treatment == AS_CONDITIONAL_STORE;
 }
 
-static enum treatment treatment_of(const struct block *block, unsigned index)
+static enum treatment treatment_of(const struct isa *isa, const struct block *block, unsigned index)
 {
     const struct insn *insn = &block->insns[index];
-    if (block->has_breakpoint || insn->flow == FLOW_SYSCALL || insn->flow == FLOW_FAULT)
+    struct insn meant;
+    code_meaning(isa, block, index, &meant);
+    if (block->has_breakpoint || insn->flow == FLOW_SYSCALL || insn->flow == FLOW_FAULT ||
+        meant.flow == FLOW_FAULT || insn->flags & INSN_PRIVILEGED)
         return BY_MACHINE;
     size_t row = 0;
     while (row < COUNT_OF(exceptions) &&
@@ -96,6 +101,24 @@ static struct tcg_label *add_detour(struct unicorn *unicorn, unsigned call, cons
 
 /* Edges. */
 
+/* Goes to `unknown` unless the target's page is where it was when the slot was filled. */
+static void check_page(struct unicorn *unicorn, tcg_var slot, struct tcg_label *unknown)
+{
+    const struct shim *shim = unicorn->shim;
+    tcg_var now = tcg_temporary(unicorn, TCG_I32), then = tcg_temporary(unicorn, TCG_I32);
+    tcg_var entry = tcg_temporary(unicorn, TCG_I64);
+    shim->tcg_gen_shri_i32(unicorn->tcg, now, var_of(unicorn, VAR_TARGET), MMU_PAGE_BITS);
+    shim->tcg_gen_shli_i32(unicorn->tcg, now, now, __builtin_ctz(sizeof(mmu_entry)));
+    shim->tcg_gen_extu_i32_i64(unicorn->tcg, entry, now);
+    tcg_add_pointer(unicorn, entry, unicorn->core->memory->mmu->known[unicorn->mode]);
+    tcg_access(unicorn, TCG_LD_I32, now, entry, 0);
+    tcg_access(unicorn, TCG_LD_I32, then, slot, offsetof(struct target_slot, page));
+    shim->tcg_gen_brcond_i32(unicorn->tcg, TCG_NE, now, then, unknown);
+    tcg_release(unicorn, now);
+    tcg_release(unicorn, then);
+    tcg_release(unicorn, entry);
+}
+
 /* Inline, where Unicorn would call a helper for every return. */
 static void jump_through_table(struct unicorn *unicorn)
 {
@@ -106,10 +129,12 @@ static void jump_through_table(struct unicorn *unicorn)
     shim->tcg_gen_shli_i32(unicorn->tcg, word, word,
                            __builtin_ctz(sizeof(struct target_slot) / INSN_BYTES));
     shim->tcg_gen_extu_i32_i64(unicorn->tcg, slot, word);
-    tcg_add_pointer(unicorn, slot, unicorn->targets);
+    tcg_add_pointer(unicorn, slot, unicorn_targets(unicorn));
     tcg_access(unicorn, TCG_LD_I32, word, slot, offsetof(struct target_slot, pc));
-    shim->tcg_gen_brcond_i32(unicorn->tcg, TCG_NE, word, target,
-                             add_detour(unicorn, CALL_UNKNOWN_TARGET, NULL));
+    struct tcg_label *unknown = add_detour(unicorn, CALL_UNKNOWN_TARGET, NULL);
+    shim->tcg_gen_brcond_i32(unicorn->tcg, TCG_NE, word, target, unknown);
+    if (unicorn->core->memory->mmu)
+        check_page(unicorn, slot, unknown);
     tcg_access(unicorn, TCG_LD_I64, slot, slot, offsetof(struct target_slot, host_code));
     tcg_jump_to(unicorn, slot);
     tcg_release(unicorn, word);
@@ -121,14 +146,19 @@ static void translate_edge(struct unicorn *unicorn, unsigned number)
     struct translation *translation = unicorn->translation;
     struct edge *edge = &translation->block->edges[number];
     tcg_discard(unicorn, var_of(unicorn, VAR_PC));
-    if (edge->indirect) /* Unicorn has switched to MIPS16 for an odd target */
+    /* Unicorn has switched to MIPS16 for an odd target, or has stored the flags that it was told.
+     */
+    if (edge->indirect || edge->from->rights & RIGHT_NARROW_FLOATS)
         tcg_set(unicorn, var_of(unicorn, VAR_FLAGS), unicorn->flags);
     unicorn_emit_edge_taps(unicorn, edge);
     probes_emit_edge(unicorn, edge);
     if (edge->advance > 0)
         tcg_branch_on(unicorn, var_of(unicorn, VAR_FUEL), TCG_LT, 0,
                       add_detour(unicorn, CALL_OUT_OF_FUEL, edge));
-    if (edge->indirect) {
+    if (edge->indirect ||
+        !mmu_moves_together(unicorn->core->memory->mmu, edge->from->start, edge->target)) {
+        if (!edge->indirect)
+            tcg_set(unicorn, var_of(unicorn, VAR_TARGET), (uint32_t)edge->target);
         jump_through_table(unicorn);
         return;
     }
@@ -190,7 +220,7 @@ static bool translate_insn(struct unicorn *unicorn, const struct qemu_translator
     struct translation *translation = unicorn->translation;
     const struct block *block = translation->block;
     uint32_t word = block->insns[index].word;
-    enum treatment treatment = treatment_of(block, index);
+    enum treatment treatment = treatment_of(unicorn->core->isa, block, index);
     if (index == block->length - 1 && block->edge_count && block->edges[0].annuls) {
         translation->annulled = tcg_new_label(unicorn);
         tcg_branch_on(unicorn, var_of(unicorn, VAR_TAKEN), TCG_EQ, 0, translation->annulled);
@@ -200,7 +230,7 @@ static bool translate_insn(struct unicorn *unicorn, const struct qemu_translator
         return false;
     }
 
-    translation->word = word;
+    translation->word = treatment == AS_NOTHING ? WORD_NOP : word;
     if (uses_link(treatment)) {
         check_link(unicorn, index, treatment);
         translation->word ^= LINKED_TO_PLAIN;
@@ -229,6 +259,17 @@ static bool translate_insn(struct unicorn *unicorn, const struct qemu_translator
     if (!block->branch || &block->insns[index] <= block->branch)
         unicorn_emit_late_taps(unicorn, block, index);
     return true;
+}
+
+static void check_rights(struct unicorn *unicorn, const struct block *block)
+{
+    tcg_var address = tcg_pointer(unicorn, &unicorn->core->memory->mmu->rights);
+    tcg_var held = tcg_temporary(unicorn, TCG_I32);
+    tcg_access(unicorn, TCG_LD_I32, held, address, 0);
+    unicorn->shim->tcg_gen_andi_i32(unicorn->tcg, held, held, block->rights);
+    tcg_branch_on(unicorn, held, TCG_NE, block->rights, add_detour(unicorn, 0, block));
+    tcg_release(unicorn, held);
+    tcg_release(unicorn, address);
 }
 
 static void translate_rare_paths(struct unicorn *unicorn)
@@ -264,12 +305,17 @@ void unicorn_translate(struct unicorn *unicorn, const struct qemu_translator *tr
                                      .pc_first = qemu_block->pc,
                                      .pc_next = qemu_block->pc,
                                      .max_insns = BLOCK_MAX_INSNS};
+    if (block->rights & RIGHT_NARROW_FLOATS)
+        qemu_block->flags &= ~QEMU_FLAGS_WIDE_FLOATS;
     translator->init(decoder, unicorn->cpu);
+    qemu_block->flags = unicorn->flags;
 
     bool whole = true;
     for (unsigned i = 0; i < block->length && whole; i++) {
         decoder->insn_count++;
         translator->insn_start(decoder, unicorn->cpu);
+        if (i == 0 && block->rights)
+            check_rights(unicorn, block);
         if (i == 0 && unicorn->core->budgeted)
             probes_emit_budgets(unicorn, block, add_detour(unicorn, 0, block));
         if (i == 0 && taps_sampled_log(block))
@@ -285,6 +331,6 @@ void unicorn_translate(struct unicorn *unicorn, const struct qemu_translator *tr
     /* With only its first word to its name, it is invalidated alone and never spans two pages. */
     qemu_block->size = INSN_BYTES;
     qemu_block->insn_count = (uint16_t)decoder->insn_count;
-    map_put(&unicorn->host_code, block->start, 0, qemu_block->host_code);
+    unicorn_note_translation(unicorn, block, qemu_block->host_code);
     unicorn->translation = NULL;
 }

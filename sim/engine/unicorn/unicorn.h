@@ -35,10 +35,20 @@ enum unicorn_call {
 
 enum { UNICORN_NO_LINK = -1, TARGET_TABLE_SIZE = 1 << 16 };
 
-/* Generated code looks indirect targets up here, by their word number. It holds only entries. */
+/* Generated code looks indirect targets up here, by their word number. It holds only entries, and
+ * each of an MMU's modes has a table. */
 struct target_slot {
     uint32_t pc;
+    mmu_entry page; /* the slot holds only while the MMU knows this of it */
     const void *host_code;
+};
+
+/* One translation of the code at a place in the memory. */
+struct host_block {
+    struct host_block *next; /* for another address or mode */
+    uint32_t pc;
+    unsigned mode;
+    const void *code;
 };
 
 struct unicorn {
@@ -56,10 +66,11 @@ struct unicorn {
         tcg_var var;
         intptr_t offset; /* in `env` */
     } vars[VAR_COUNT];
-    uint32_t flags; /* VAR_FLAGS outside a delay slot */
+    unsigned mode;  /* the MMU's, or 0; Unicorn has a TLB and translations for each */
+    uint32_t flags; /* VAR_FLAGS outside a delay slot, with the mode */
 
     struct translation *translation; /* the one under way */
-    struct map host_code;            /* a translated block's address -> its code */
+    struct map host_code;            /* a place in the memory -> struct host_block */
     struct target_slot *targets;
     uintptr_t newest_block; /* where it lies in the code cache; 0 while that is empty */
 
@@ -74,10 +85,18 @@ struct unicorn {
 uintptr_t unicorn_note_global(struct unicorn *unicorn, struct tcg *tcg, intptr_t offset,
                               const char *name, uintptr_t description);
 void unicorn_on_call(uc_engine *uc, uint64_t call, uint32_t unused, void *data);
-void unicorn_forget_translations(struct unicorn *unicorn);
 /* These two unwind Unicorn's stack. */
 _Noreturn void unicorn_leave_at_fault(struct unicorn *unicorn, uintptr_t host_pc);
 _Noreturn void unicorn_leave_between_regions(struct unicorn *unicorn, guest_addr pc);
+
+/* targets.c */
+/* The table for the present mode. */
+struct target_slot *unicorn_targets(const struct unicorn *unicorn);
+void unicorn_note_translation(struct unicorn *unicorn, const struct block *block, const void *code);
+void unicorn_learn_target(struct unicorn *unicorn, uint32_t target);
+void unicorn_forget_block(struct engine *engine, const struct block *block);
+void unicorn_forget_translations(struct unicorn *unicorn);
+void unicorn_init_targets(struct unicorn *unicorn);
 
 /* tlb.c */
 bool unicorn_fill_tlb(struct unicorn *unicorn, struct qemu_cpu *cpu, uint32_t address, int access,

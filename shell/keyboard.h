@@ -1,0 +1,16 @@
+/* The terminal as a board's console: every key goes to the guest at once, and the guest echoes it.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <termios.h>
+
+#include "shell/options.h"
+
+/* It takes the place of Ctrl-C. */
+#define KEYBOARD_ESCAPE "Ctrl-]"
+
+/* Whether the guest is a board that reads the terminal on stdin. */
+bool keyboard_is_console(const struct options *options);
+/* Changes a terminal's usual modes to a console's. A signal that kills qsim then puts them back. */
+void keyboard_make_raw(struct termios *modes);

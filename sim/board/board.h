@@ -1,0 +1,25 @@
+/* A whole system: a MIPS Malta board with a 24Kf processor, for a kernel or for firmware. */
+#pragma once
+
+#include "sim/machine.h"
+
+enum {
+    BOARD_LEAST_MEMORY = 1 << 20,
+    BOARD_USUAL_MEMORY = 256 << 20,
+    BOARD_MOST_MEMORY = 1 << 30,
+};
+
+struct board_options {
+    const char *path;            /* an ELF file, or a raw image for the boot flash */
+    const char *initrd, *append; /* may be NULL */
+    uint64_t memory_bytes;       /* whole megabytes, within the limits above */
+    uint64_t seed;
+    bool big_endian;      /* it must be; otherwise it is if the ELF file is */
+    int input, output;    /* host descriptors for the console; the board keeps copies */
+    bool *input_was_read; /* may be NULL; else it is set when the guest is given input */
+};
+
+/* A machine as the boot loader leaves it, at event 0. */
+struct machine *board_create_machine(const struct board_options *options,
+                                     const struct machine_options *machine_options,
+                                     struct error *error);
