@@ -5,6 +5,8 @@
 /* No ISA's `user_size` is larger. */
 enum { SPACE_BITS = 40 };
 
+enum { GROUP = 64 };
+
 /* What to add to the batch's addresses so that no other address space has them. This is the one
  * place that says which memory an address names. */
 static guest_addr base_of(const struct batch *batch)
@@ -12,7 +14,6 @@ static guest_addr base_of(const struct batch *batch)
     return (guest_addr)batch->thread->space << SPACE_BITS;
 }
 
-/* With room for one more, which `offer` writes even when it drops it. */
 static struct reference *make_room(references *kept, size_t most)
 {
     if (kept->capacity <= most) {
@@ -26,11 +27,11 @@ static inline struct reference *offer(const struct line_filter *filter, struct r
                                       uint64_t line, size_t index)
 {
     uint64_t *latest = &filter->latest[line & filter->mask];
-    next->line = line;
-    next->index = (uint32_t)index;
-    next += *latest != line;
+    if (__builtin_expect(*latest == line, true))
+        return next;
     *latest = line;
-    return next;
+    *next = (struct reference){line, (uint32_t)index};
+    return next + 1;
 }
 
 void references_filter_fetches(const struct batch *batch, struct line_filter filter,
@@ -53,14 +54,38 @@ void references_filter_fetches(const struct batch *batch, struct line_filter fil
     kept->count = (size_t)(next - kept->items);
 }
 
+/* Which data references are kept is too hard for the host to predict. So a group of them is judged
+ * without a branch, into the bits of a word, with the first one highest. */
+static inline uint64_t judge_group(const struct line_filter *filter, const guest_addr *addresses,
+                                   guest_addr base)
+{
+    uint64_t chosen = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < GROUP; i++) {
+        uint64_t line = (base + addresses[i]) >> filter->line_bits;
+        uint64_t *latest = &filter->latest[line & filter->mask];
+        chosen = 2 * chosen + (*latest != line);
+        *latest = line;
+    }
+    return chosen;
+}
+
 void references_filter_data(const struct batch *batch, struct line_filter filter, references *kept)
 {
     struct reference *next = make_room(kept, batch->address_count);
     const guest_addr *addresses = batch->addresses, base = base_of(batch);
-    const bool all_count = !batch->failed_stores;
-    for (size_t i = 0, count = batch->address_count; i < count; i++)
-        if (all_count || addresses[i] != ADDRESS_NONE)
-            next = offer(&filter, next, (base + addresses[i]) >> filter.line_bits, i);
+    size_t done = 0;
+    for (; !batch->failed_stores && done + GROUP <= batch->address_count; done += GROUP) {
+        for (uint64_t chosen = judge_group(&filter, addresses + done, base); chosen;) {
+            unsigned first = (unsigned)__builtin_clzll(chosen);
+            chosen ^= (uint64_t)1 << (GROUP - 1 - first);
+            *next++ = (struct reference){(base + addresses[done + first]) >> filter.line_bits,
+                                         (uint32_t)(done + first)};
+        }
+    }
+    for (; done < batch->address_count; done++)
+        if (addresses[done] != ADDRESS_NONE)
+            next = offer(&filter, next, (base + addresses[done]) >> filter.line_bits, done);
     kept->count = (size_t)(next - kept->items);
 }
 

@@ -1,8 +1,7 @@
 /* A batch's references as line numbers, without those that cannot miss.
  *
  * A line that was the latest one used in its set hits under any policy, and changes nothing (Puzak,
- * "Analysis of Cache Replacement Algorithms", 1985). Nine references in ten are such, and they are
- * dropped here without a branch. */
+ * "Analysis of Cache Replacement Algorithms", 1985). Most references are such. */
 #pragma once
 
 #include "sim/base/alloc.h"

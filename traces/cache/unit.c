@@ -112,10 +112,11 @@ static void keep_misses(struct unit *unit, struct copy *copy)
 {
     struct reference *all = unit->references.items;
     size_t missed = 0;
-    for (size_t i = 0, count = unit->references.count; i < count; i++) {
-        all[missed] = all[i];
-        missed += !touch(unit, copy, all[i].line);
-    }
+    struct copy own = *copy; /* which stores to the sets cannot change, so it stays in registers */
+    for (size_t i = 0, count = unit->references.count; i < count; i++)
+        if (!touch(unit, &own, all[i].line))
+            all[missed++] = all[i];
+    *copy = own;
     unit->references.count = missed;
     unit->counts.misses += missed;
 }
