@@ -8,7 +8,17 @@ import shutil
 import pytest
 from conftest import ROOT
 
-COMMANDS = ["run", "replay", "dump", "verify", "info", "report", "list", "help"]
+COMMANDS = [
+    "run",
+    "replay",
+    "dump",
+    "cache",
+    "verify",
+    "info",
+    "report",
+    "list",
+    "help",
+]
 
 
 @pytest.fixture

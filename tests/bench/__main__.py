@@ -126,7 +126,8 @@ def perform(jobs: list[Job], workload: Workload, arguments: argparse.Namespace) 
     starting = workload.kind is Kind.START
     measurer = measure_start if starting else measure
     tries = workload.scaled(arguments.scale) if starting else 1
-    turns = [tries * (arguments.repeats or RUNS[job.name].repeats) for job in jobs]
+    repeats = arguments.repeats or (1 if workload.kind is Kind.LONG else 0)
+    turns = [tries * (repeats or RUNS[job.name].repeats) for job in jobs]
     expected = None
     for turn in range(max(turns, default=0)):
         for job in (job for job, most in zip(jobs, turns) if turn < most):

@@ -41,6 +41,10 @@ def time_ratio(run: Measure, peer: Measure) -> float:
     return run.seconds / peer.seconds
 
 
+def time_percent(run: Measure, peer: Measure) -> float:
+    return 100 * time_ratio(run, peer)
+
+
 def result_ratio(run: Measure, peer: Measure) -> float:
     return run.result / peer.result
 
@@ -109,6 +113,22 @@ ROWS = [
         time_ratio,
         {"unicorn": 1},
     ),
+    Row(
+        "cache",
+        "`qsim cache` ÷ regenerating",
+        ("cache", "regenerate"),
+        time_ratio,
+        {"unicorn": 2, "mips": 2, "alpha": 2},
+    ),
+    Row(
+        "seek",
+        "`dump --from` near the end ÷ regenerating",
+        ("seek", "regenerate"),
+        time_percent,
+        {"mips": 1, "alpha": 1},
+        "%",
+        Kind.LONG,
+    ),
     Row("memory", "peak memory", WEIGHED, peak, unit="MB"),
     Row(
         "memory",
@@ -126,4 +146,8 @@ GROUPS = list(dict.fromkeys(row.group for row in ROWS))
 
 # The groups that an engine skips unless asked, to save time. Counts and sizes are much the same on
 # every engine.
-SKIPPED = {"unicorn": ("values",), "jit": ("shell", "counters", "size")}
+SKIPPED = {
+    "unicorn": ("values",),
+    "jit": ("shell", "counters", "size"),
+    "unicorn": ("seek",),
+}

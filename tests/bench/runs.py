@@ -93,7 +93,9 @@ RUNS = {
         "-L {root} {guest}",
         repeats=1,
     ),
-    "trace": Run(qsim("--trace all.trc"), result=size_of("all.trc"), repeats=1),
+    "trace": Run(
+        qsim(f"--trace all.trc {STATS}"), result=size_of("all.trc"), repeats=1
+    ),
     "addresses": Run(
         qsim("--trace addresses.trc --trace-content addresses"),
         result=size_of("addresses.trc"),
@@ -101,6 +103,19 @@ RUNS = {
     ),
     "regenerate": Run(
         "{qsim} dump all.trc --format none", needs="trace", runs_guest=False, repeats=1
+    ),
+    "cache": Run(
+        "{qsim} cache all.trc --l1i 32K:8:64 --l1d 32K:8:64",
+        needs="trace",
+        runs_guest=False,
+        repeats=1,
+    ),
+    "seek": Run(
+        "[[ $(<stats.json) =~ instructions.:\\ ([0-9]+) ]] && "
+        "{qsim} dump all.trc --count 20 --from $((BASH_REMATCH[1] * 99 / 100))",
+        needs="trace",
+        runs_guest=False,
+        repeats=1,
     ),
 }
 

@@ -16,6 +16,7 @@ from tests.bench.workloads import Kind
 KINDS = {
     Kind.INTEGER: "integer programs",
     Kind.FLOAT: "floating point",
+    Kind.LONG: "ten billion instructions",
     Kind.START: "dynamic hello world",
 }
 

@@ -21,6 +21,7 @@ Prepare = Callable[[Platform, Path, int], Guest]
 class Kind(enum.Enum):
     INTEGER = enum.auto()
     FLOAT = enum.auto()
+    LONG = enum.auto()  # ten billion instructions, which are run only once
     START = enum.auto()  # does next to nothing, so its time is that of starting
 
 
@@ -105,5 +106,6 @@ WORKLOADS = [
     Workload("xz", Kind.INTEGER, 560_000, compressor("usr/bin/xz", "-6", "-T1")),
     Workload("bzip2", Kind.INTEGER, 2_800_000, compressor("bin/bzip2", "-9")),
     Workload("physics", Kind.FLOAT, 240, physics),
+    Workload("long", Kind.LONG, 69_000, sqlite),
     Workload("hello", Kind.START, 50, hello),  # starts, in each repeat
 ]
