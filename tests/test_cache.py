@@ -165,6 +165,30 @@ def test_the_text_says_what_the_json_does(qsim, guest):
         assert f"curve of {role}" in text
 
 
+@pytest.mark.parametrize("flags", [(), ("--cycles",)])
+def test_a_listing_has_a_column_for_each_unit(qsim, guest, flags):
+    qsim("cache", scatter(guest).trace, *options_of(SMALL), "--profile", "p")
+    saved, text = report(qsim, "p"), qsim("list", "p", "sweep", *flags).stdout
+    assert re.search(r"^ +l1i +l1d +predictor$", text, re.M)
+    cells = r"([\d,]+|\.) +" * len(SMALL)
+    for key, place, pattern in (
+        ("instruction_misses", "address", r"(4\w{5})  "),
+        ("line_misses", "line", r"(\d+):"),
+    ):
+        listed = {
+            (role, "0x" + at if place == "address" else int(at), cell)
+            for *row, at in re.findall(cells + pattern, text)
+            for role, cell in zip(SMALL, row)
+            if cell != "."
+        }
+        assert listed and listed <= {
+            (row["cache"], row[place], f"{row['misses']:,}") for row in saved[key]
+        }
+        for row in saved["procedure_misses"]:
+            own = [int(n.replace(",", "")) for r, _, n in listed if r == row["cache"]]
+            assert row["name"] != "sweep" or sum(own) == row["misses"]
+
+
 def test_the_golden_profile_keeps_its_misses(qsim):
     """Of labels.s with `--l1i 1K:1:4`, where each instruction misses just once."""
     saved = report(qsim, ROOT / "tests/golden/misses-1.qprof")

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "profiler/cycles.h"
+#include "profiler/report/list_misses.h"
 #include "profiler/report/list_values.h"
 #include "profiler/report/table.h"
 #include "profiler/report/totals.h"
@@ -28,6 +29,7 @@ struct listing {
     const struct list_options *options;
     FILE *out;
     bool shows_cycles;
+    struct miss_columns *misses;
     struct value_columns *values;   /* NULL if none are wanted */
     ARRAY(struct source *) sources; /* NULL where a file cannot be read */
     struct map source_numbers;      /* from a profile's file to 1 + an index into `sources` */
@@ -43,6 +45,7 @@ struct listing *listing_create(const struct profile *profile, const struct list_
     struct listing *listing = NEW(struct listing);
     listing->options = options;
     listing->out = out;
+    listing->misses = miss_columns_create(profile, out);
     listing->shows_cycles = options->cycles || options->values.wanted;
     if (options->values.wanted)
         listing->values = value_columns_create(profile, &options->values);
@@ -57,6 +60,7 @@ void listing_destroy(struct listing *listing)
     map_clear(&listing->source_numbers);
     if (listing->values)
         value_columns_destroy(listing->values);
+    miss_columns_destroy(listing->misses);
     free(listing);
 }
 
@@ -77,6 +81,8 @@ static void print_count(const struct listing *listing, const uint64_t *count)
     fprintf(listing->out, "%*s  ", listing->count_width, count ? text_count(*count).text : "");
     if (listing->shows_cycles)
         fprintf(listing->out, "%*s  ", CPI_WIDTH, "");
+    if (!count)
+        miss_columns_blank(listing->misses);
 }
 
 static void print_insn_cost(const struct listing *listing, const struct profile_insn *insn)
@@ -113,6 +119,8 @@ static void print_source_line(struct listing *listing, const char *file, unsigne
         listing->file = file;
     }
     print_count(listing, count);
+    if (count)
+        miss_columns_line(listing->misses, file, line);
     fprintf(listing->out, "%*u:", LINE_NUMBER_WIDTH, line);
     const char *text = source ? source_line(source, line) : NULL;
     if (text && text[0]) {
@@ -224,6 +232,7 @@ static void print_insn(const struct listing *listing, const struct profile_insn 
 
     char *values = listing->values ? value_columns_text(listing->values, insn) : alloc_string("");
     print_insn_cost(listing, insn);
+    miss_columns_insn(listing->misses, insn);
     fprintf(listing->out, "%*s%8" PRIx64 "  ", ASSEMBLY_INDENT, "", insn->address);
     int width = fprintf(
         listing->out, "%-*s%-*s", *operands ? MAX(MNEMONIC_WIDTH, (int)strlen(text)) + 1 : 0, text,
@@ -286,10 +295,13 @@ static void print_cycles_heading(struct listing *listing, const struct profile_p
     uint64_t cycles = profile_procedure_cycles(procedure);
     listing->count_width = (int)MAX(strlen(text_count(cycles).text), strlen("cycles")) + 2;
     fprintf(listing->out, "%s cycles, estimated by an in-order model\n", text_count(cycles).text);
+    miss_columns_begin(listing->misses, procedure, listing->count_width + 2 + CPI_WIDTH);
     fprintf(listing->out, "%*s  %*s", listing->count_width, "cycles", CPI_WIDTH, "cpi");
-    if (listing->options->assembly || !listing->options->source || listing->values)
+    if (listing->options->assembly || !listing->options->source || listing->values) {
+        miss_columns_blank(listing->misses);
         fprintf(listing->out, "  %*s%8s  %-*s", ASSEMBLY_INDENT, "", "address",
                 listing->values ? INSN_WIDTH : 0, "instruction");
+    }
     if (listing->values)
         value_columns_begin(listing->values, procedure, listing->out);
     fputc('\n', listing->out);
@@ -317,6 +329,8 @@ void listing_print(struct listing *listing, const struct profile_procedure *proc
     if (listing->shows_cycles) {
         print_cycles_heading(listing, procedure);
         count_cycles(&lines, procedure);
+    } else {
+        miss_columns_begin(listing->misses, procedure, listing->count_width);
     }
     if (options->source && !lines.count)
         fputs("It has no source lines; build it with -g to get them.\n", listing->out);

@@ -147,7 +147,6 @@ GROUPS = list(dict.fromkeys(row.group for row in ROWS))
 # The groups that an engine skips unless asked, to save time. Counts and sizes are much the same on
 # every engine.
 SKIPPED = {
-    "unicorn": ("values",),
+    "unicorn": ("values", "seek"),
     "jit": ("shell", "counters", "size"),
-    "unicorn": ("seek",),
 }
