@@ -227,7 +227,7 @@ bool options_parse(struct options *options, enum scope scope, const char *const 
     *options = (struct options){.replay = scope == SCOPE_REPLAY,
                                 .trace_count = EVENT_NEVER,
                                 .max_events = EVENT_NEVER,
-                                .window = {0, EVENT_NEVER, WINDOW_ANY, WINDOW_ANY, WINDOW_ANY},
+                                .window = {0, EVENT_NEVER, WINDOW_ANY, WINDOW_ANY, NULL},
                                 .values.most_shown = UINT64_MAX,
                                 .rows = REPORT_DEFAULT_ROWS};
     struct parser parser = {.options = options, .scope = scope, .next = argv, .error = error};

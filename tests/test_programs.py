@@ -140,8 +140,8 @@ def test_the_benchmark_fills_every_row(debian, tmp_path):
     groups = " ".join(group for group in GROUPS if group != "host")
     tables = benchmark(f"--archs mipsel --programs bzip2 --rows {groups}", tmp_path)
     assert all(re.search(r"\d", row[1]) for table in tables.values() for row in table)
-    assert len(verdicts(tables["MIPS32 on `unicorn`"])) == 7
-    assert len(verdicts(tables["MIPS32 on `jit`"])) == 3
+    assert len(verdicts(tables["MIPS32 on `unicorn`"])) == 8
+    assert len(verdicts(tables["MIPS32 on `jit`"])) == 6
 
 
 @pytest.mark.parametrize("platform", PLATFORMS, ids=lambda platform: platform.name)

@@ -7,8 +7,9 @@
 #define WINDOW_ANY UINT64_MAX
 
 struct trace_window {
-    uint64_t from, count;                /* as for regenerator_create: all threads count */
-    uint64_t thread, process, processor; /* ids as the guest knows them, or WINDOW_ANY */
+    uint64_t from, count;       /* as for regenerator_create: all threads count */
+    uint64_t thread, processor; /* as the guest knows them, or WINDOW_ANY */
+    const char *process;        /* its id or its program's name, or NULL */
 };
 
 /* Like regenerator_create, but a `from` beyond the trace's end is an error. */
