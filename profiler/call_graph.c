@@ -133,7 +133,7 @@ static struct destination describe(struct call_graph *graph, struct call_site *s
         .next = site->transfer.next,
         .is_local = site->transfer.flow == FLOW_JUMP && caller == callee,
         .is_start = procedure_is_entered_at(callee->procedure, place.address),
-        .is_at_head = place.address - callee->procedure->start <= INSN_BYTES,
+        .is_odd = target % INSN_BYTES || place.address - callee->procedure->start <= INSN_BYTES,
         .place = place,
     };
     made.arc = made.flow == FLOW_RETURN ? callee->arrival : call_graph_arc(graph, caller, callee);

@@ -31,10 +31,11 @@ struct destination {
     guest_addr target;
     unsigned generation; /* of the places, when `place` was found */
     /* What a crossing needs of the site, so that it touches one line less. */
-    uint8_t flow;    /* enum insn_flow */
-    bool is_local;   /* a jump inside a procedure */
-    bool is_start;   /* of a procedure */
-    bool is_at_head; /* so near that start that a call which returns here may be another's */
+    uint8_t flow;  /* enum insn_flow */
+    bool is_local; /* a jump inside a procedure */
+    bool is_start; /* of a procedure */
+    bool is_odd; /* a return here may be to no instruction, or to another procedure than the call's
+                  */
     guest_addr next;
     uint64_t count;
     struct arc *arc;

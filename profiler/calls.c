@@ -3,11 +3,7 @@
  * returns. */
 #include "profiler/calls_private.h"
 
-enum {
-    MAX_FRAMES = 1 << 21, /* more than fit any stack: calls past it never return */
-    MAX_SEARCH = 64,      /* frames with one stack pointer that a return may skip */
-    BATCH = 128,
-};
+enum { MAX_SEARCH = 64 }; /* frames with one stack pointer that a return may skip */
 
 struct call_site *calls_site(struct calls *calls, const struct transfer *transfer)
 {
@@ -41,19 +37,10 @@ static inline void take_arc(struct calls *calls, struct arc *arc, bool is_call)
     struct call_thread *thread = calls->running;
     if (!calls->graph.options.tally)
         return;
-    struct context *context = contexts_find(&thread->tree, thread->context, arc);
-    if (!context)
-        context = calls_add_context(calls, arc);
-    context->calls += is_call;
-    thread->context = context->becomes;
-}
-
-static inline void push_frame(struct call_thread *thread, struct call_site *site, guest_addr target,
-                              guest_addr return_address, guest_addr sp)
-{
-    if (thread->stack.count < MAX_FRAMES)
-        ARRAY_PUSH(thread->stack,
-                   (struct open_call){site, target, return_address, sp, thread->context});
+    uint32_t number = contexts_find(&thread->tree, thread->context, arc);
+    if (!number)
+        number = calls_add_context(calls, arc);
+    thread->context = contexts_take(&thread->tree, thread->context, arc, number, is_call);
 }
 
 static inline void push_call(struct calls *calls, const struct destination *destination,
@@ -61,12 +48,6 @@ static inline void push_call(struct calls *calls, const struct destination *dest
 {
     push_frame(calls->running, destination->site, destination->target, destination->next, sp);
     take_arc(calls, destination->arc, true);
-}
-
-/* The latest frame is no handler's. */
-static inline void pop_call(struct call_thread *thread)
-{
-    thread->context = thread->stack.items[--thread->stack.count].context;
 }
 
 static void pop_frame(struct call_thread *thread)
@@ -135,11 +116,6 @@ static void return_elsewhere(struct calls *calls, struct callee *callee, guest_a
 
 /* Jumps between procedures. */
 
-static bool is_plain_call(const struct open_call *call)
-{
-    return call->return_address != NO_RETURN_ADDRESS;
-}
-
 /* A lazy-binding stub calls the loader without a frame of its own, and the loader jumps on to the
  * function, which returns to the stub's caller. Neither of the two is waiting for it. */
 static bool is_lazy_binding(struct calls *calls, guest_addr sp)
@@ -191,21 +167,8 @@ static void jump(struct calls *calls, const struct destination *destination, gue
 
 /* Crossings. */
 
-static inline struct destination *find_destination(struct calls *calls, struct call_site *site,
-                                                   guest_addr target)
-{
-    struct destination **recent = call_graph_recent(&calls->graph, site, target);
-    struct destination *destination = *recent;
-    if (!destination || destination->site != site || destination->target != target ||
-        destination->generation != calls->graph.generation)
-        destination = *recent = call_graph_destination(&calls->graph, site, target);
-    return destination;
-}
-
-/* For any crossing that is not local. */
-__attribute__((always_inline)) static inline void
-change_procedure(struct calls *calls, const struct destination *destination, guest_addr sp,
-                 uint64_t now)
+void calls_change_procedure(struct calls *calls, const struct destination *destination,
+                            guest_addr sp, uint64_t now)
 {
     calls_charge(calls, now);
     if (destination->flow == FLOW_CALL) {
@@ -213,7 +176,7 @@ change_procedure(struct calls *calls, const struct destination *destination, gue
     } else if (top_call(calls->running)->return_address == destination->target &&
                is_plain_call(top_call(calls->running))) {
         pop_call(calls->running);
-        if (destination->is_at_head)
+        if (destination->is_odd)
             move_to(calls, destination->arc->callee);
     } else if (destination->flow == FLOW_RETURN) {
         return_elsewhere(calls, destination->arc->callee, destination->target, sp);
@@ -228,58 +191,7 @@ void calls_cross(struct calls *calls, struct call_site *site, guest_addr target,
     struct destination *destination = find_destination(calls, site, target);
     destination->count += calls_are_in_focus(calls);
     if (!destination->is_local)
-        change_procedure(calls, destination, sp, now);
-}
-
-/* In two passes. The lookups do not depend on each other or on any branch that is hard to predict,
- * so the host overlaps their cache misses. */
-static void charge_log(struct calls *calls, const struct logs *logs, guest_addr mask)
-{
-    const struct crossing *crossing = logs->crossings, *end = crossing + logs->crossing_count;
-    while (crossing < end) {
-        struct {
-            const struct destination *destination;
-            const struct crossing *crossing;
-        } batch[BATCH];
-        size_t count = 0;
-        for (; crossing < end && count < BATCH; crossing++) {
-            struct destination *destination =
-                find_destination(calls, crossing->site, crossing->target & mask);
-            destination->count++;
-            batch[count].destination = destination;
-            batch[count].crossing = crossing;
-            count += !destination->is_local;
-        }
-        for (size_t i = 0; i < count; i++)
-            change_procedure(calls, batch[i].destination, batch[i].crossing->sp & mask,
-                             logs->origin - (uint64_t)batch[i].crossing->fuel);
-    }
-}
-
-/* For the stack alone, a plain call or return needs no destination. */
-static void follow_log(struct calls *calls, const struct logs *logs, guest_addr mask)
-{
-    struct call_thread *thread = calls->running;
-    for (size_t i = 0; i < logs->crossing_count; i++) {
-        struct call_site *site = logs->crossings[i].site;
-        guest_addr target = logs->crossings[i].target & mask, sp = logs->crossings[i].sp & mask;
-        const struct open_call *top = top_call(thread);
-        if (site->transfer.flow == FLOW_CALL)
-            push_frame(thread, site, target, site->transfer.next, sp);
-        else if (site->transfer.flow == FLOW_RETURN && top->return_address == target &&
-                 is_plain_call(top))
-            pop_call(thread);
-        else
-            calls_cross(calls, site, target, sp, calls->charged);
-    }
-}
-
-void calls_cross_log(struct calls *calls, const struct logs *logs, guest_addr mask)
-{
-    if (calls->graph.options.tally)
-        charge_log(calls, logs, mask);
-    else
-        follow_log(calls, logs, mask);
+        calls_change_procedure(calls, destination, sp, now);
 }
 
 /* Breaks in flow. */

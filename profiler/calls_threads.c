@@ -89,17 +89,17 @@ void calls_destroy(struct calls *calls)
 static void keep_open_contexts(const struct call_thread *from, struct call_thread *to)
 {
     uint32_t *numbers = alloc_zeroed(from->tree.all.count, sizeof *numbers);
-    numbers[from->context] = true;
+    numbers[from->context.number] = true;
     ARRAY_EACH (call, from->stack)
-        numbers[call->context] = true;
+        numbers[call->context.number] = true;
     struct contexts tree;
     contexts_copy(&from->tree, numbers, &tree);
     contexts_clear(&to->tree);
     to->tree = tree;
     to->live_contexts = tree.all.count;
-    to->context = numbers[from->context];
+    to->context = contexts_position(&tree, numbers[from->context.number]);
     ARRAY_EACH (call, to->stack)
-        call->context = numbers[call->context];
+        call->context.number = numbers[call->context.number];
     free(numbers);
 }
 
@@ -136,7 +136,7 @@ void calls_end_space(struct calls *calls, unsigned space)
 bool calls_are_in_focus(const struct calls *calls)
 {
     const struct call_thread *thread = calls->running;
-    return thread->in_focus && thread->tree.all.items[thread->context].in_focus;
+    return thread->in_focus && thread->tree.all.items[thread->context.number].in_focus;
 }
 
 /* On processor 0 and with no focus, the activity needs to hear only of the timeline's slots. */
@@ -208,18 +208,18 @@ void calls_name_thread(struct calls *calls, unsigned thread, uint32_t id, uint32
 
 /* Costs. */
 
-struct context *calls_add_context(struct calls *calls, struct arc *arc)
+uint32_t calls_add_context(struct calls *calls, struct arc *arc)
 {
     struct call_thread *thread = calls->running;
     size_t room = MAX(SHARED_CONTEXTS / calls->threads.count, FEWEST_CONTEXTS);
     if (thread->tree.all.count > 2 * thread->live_contexts + room) {
         bank_thread(calls, thread);
         keep_open_contexts(thread, thread);
-        struct context *open = contexts_find(&thread->tree, thread->context, arc);
+        uint32_t open = contexts_find(&thread->tree, thread->context, arc);
         if (open)
             return open;
     }
-    return contexts_add(&thread->tree, thread->context, arc);
+    return contexts_add(&thread->tree, thread->context.number, arc);
 }
 
 void calls_bank(struct calls *calls, uint64_t now)

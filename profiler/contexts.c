@@ -4,20 +4,20 @@ enum { FEWEST_BUCKET_BITS = 6, BUCKETS_PER_CONTEXT = 4 };
 
 static size_t bucket_count(const struct contexts *tree)
 {
-    return (size_t)1 << (64 - tree->shift);
+    return (size_t)1 << (32 - tree->shift);
 }
 
 static void link_context(struct contexts *tree, uint32_t number)
 {
     struct context *context = &tree->all.items[number];
-    uint32_t *bucket = contexts_bucket(tree, context->parent, context->arc);
+    uint32_t *bucket = &tree->buckets[context->hash >> tree->shift];
     context->next = *bucket;
     *bucket = number;
 }
 
 static void make_buckets(struct contexts *tree)
 {
-    tree->shift = 64 - FEWEST_BUCKET_BITS;
+    tree->shift = 32 - FEWEST_BUCKET_BITS;
     while (bucket_count(tree) < tree->all.count * BUCKETS_PER_CONTEXT)
         tree->shift--;
     free(tree->buckets);
@@ -47,6 +47,7 @@ static struct context describe(const struct contexts *tree, uint32_t parent, str
 {
     struct context made = {.arc = arc,
                            .parent = parent,
+                           .hash = contexts_hash(tree->all.items[parent].hash, arc),
                            .opens_arc = true,
                            .opens_callee = true,
                            .in_focus = tree->all.items[parent].in_focus || arc->callee->is_focus};
@@ -65,7 +66,7 @@ static struct context describe(const struct contexts *tree, uint32_t parent, str
     return made;
 }
 
-static struct context *append(struct contexts *tree, struct context made)
+static uint32_t append(struct contexts *tree, struct context made)
 {
     uint32_t number = (uint32_t)tree->all.count;
     made.becomes = made.becomes ? made.becomes : number;
@@ -74,16 +75,17 @@ static struct context *append(struct contexts *tree, struct context made)
         make_buckets(tree);
     else
         link_context(tree, number);
-    return &tree->all.items[number];
+    return number;
 }
 
-struct context *contexts_add(struct contexts *tree, uint32_t parent, struct arc *arc)
+uint32_t contexts_add(struct contexts *tree, uint32_t parent, struct arc *arc)
 {
     struct context made = describe(tree, parent, arc);
     if (arc->unless_open) {
         struct arc *meant = made.opens_callee ? arc->unless_open : arc->callee->arrival;
-        const struct context *same = contexts_find(tree, parent, meant);
-        made.becomes = (same ? same : append(tree, describe(tree, parent, meant)))->becomes;
+        uint32_t same = contexts_find(tree, contexts_position(tree, parent), meant);
+        same = same ? same : append(tree, describe(tree, parent, meant));
+        made.becomes = tree->all.items[same].becomes;
     }
     return append(tree, made);
 }
@@ -100,7 +102,7 @@ void contexts_copy(const struct contexts *tree, uint32_t *numbers, struct contex
         struct context made = tree->all.items[i];
         made.parent = numbers[made.parent];
         made.calls = made.self = made.becomes = 0;
-        numbers[i] = append(copy, made)->becomes;
+        numbers[i] = append(copy, made);
     }
 }
 

@@ -14,10 +14,11 @@ enum { CONTEXT_ROOT = 0 }; /* where a thread is before it arrives anywhere */
 struct context {
     struct arc *arc;
     uint32_t parent;
-    uint32_t becomes;             /* the context that it leads to: itself, unless it is folded */
-    uint32_t next;                /* in its bucket, or 0 */
-    bool opens_arc, opens_callee; /* no context above it has that one */
-    bool in_focus;
+    uint32_t next;         /* in its bucket, or 0 */
+    uint32_t hash;         /* of the chain of arcs that ends with this one */
+    uint32_t becomes : 29; /* the context that it leads to: itself, unless it is folded */
+    bool opens_arc : 1, opens_callee : 1; /* no context above it has that one */
+    bool in_focus : 1;
     uint64_t calls, self; /* since the last banking */
 };
 
@@ -30,24 +31,45 @@ struct contexts {
 void contexts_init(struct contexts *tree, bool root_is_in_focus);
 void contexts_clear(struct contexts *tree);
 
-static inline uint32_t *contexts_bucket(const struct contexts *tree, uint32_t parent,
-                                        const struct arc *arc)
+/* A context, with its hash at hand. The hash of a child then needs nothing from memory, so the host
+ * can overlap the cache misses of one call after another. */
+struct position {
+    uint32_t number, hash;
+};
+
+static inline uint32_t contexts_hash(uint32_t parent_hash, const struct arc *arc)
 {
-    return &tree->buckets[((uintptr_t)arc + ((uint64_t)parent << 24)) * MAP_GOLDEN >> tree->shift];
+    return (uint32_t)(((uintptr_t)arc + ((uint64_t)parent_hash << 16)) * MAP_GOLDEN >> 32);
 }
 
-/* NULL if that arc has not been taken from there. */
-static inline struct context *contexts_find(const struct contexts *tree, uint32_t parent,
-                                            const struct arc *arc)
+/* The number of that arc out of that context, or 0 if it has not been taken. */
+static inline uint32_t contexts_find(const struct contexts *tree, struct position from,
+                                     const struct arc *arc)
 {
-    for (uint32_t at = *contexts_bucket(tree, parent, arc); at; at = tree->all.items[at].next)
-        if (tree->all.items[at].arc == arc && tree->all.items[at].parent == parent)
-            return &tree->all.items[at];
-    return NULL;
+    uint32_t at = tree->buckets[contexts_hash(from.hash, arc) >> tree->shift];
+    while (at && (tree->all.items[at].arc != arc || tree->all.items[at].parent != from.number))
+        at = tree->all.items[at].next;
+    return at;
 }
 
-/* Adds what contexts_find did not find. Contexts may move, but keep their numbers. */
-struct context *contexts_add(struct contexts *tree, uint32_t parent, struct arc *arc);
+static inline struct position contexts_position(const struct contexts *tree, uint32_t number)
+{
+    return (struct position){number, tree->all.items[number].hash};
+}
+
+/* Where an arc leads, given the `number` that contexts_find has for it. */
+static inline struct position contexts_take(const struct contexts *tree, struct position from,
+                                            const struct arc *arc, uint32_t number, bool is_call)
+{
+    struct context *context = &tree->all.items[number];
+    context->calls += is_call;
+    if (__builtin_expect(context->becomes != number, false))
+        return contexts_position(tree, context->becomes);
+    return (struct position){number, contexts_hash(from.hash, arc)};
+}
+
+/* Adds what contexts_find did not find. Returns its number. */
+uint32_t contexts_add(struct contexts *tree, uint32_t parent, struct arc *arc);
 
 /* Makes `copy` a tree without counts, of the contexts whose `numbers` are not 0 and of those above
  * them, and changes each of those numbers to the one in the copy. */

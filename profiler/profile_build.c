@@ -18,6 +18,7 @@ struct build {
     const struct tally *tally;
     struct profile *profile;
     ARRAY(struct image *) images; /* in step with the profile's */
+    ARRAY(struct ran) ran;        /* in the order of the profile's instructions */
     struct map file_copies;       /* from an image's string to the profile's */
 };
 
@@ -49,7 +50,7 @@ static void note_needs(uint8_t *needs, const struct map *map, enum need first, e
 static uint8_t *find_needs(const struct tally *tally)
 {
     uint8_t *needs = alloc_zeroed(tally->places.count, 1);
-    note_needs(needs, &tally->insns, NEED_PROCEDURE, NEED_NOTHING);
+    note_needs(needs, &tally->rewritten, NEED_PROCEDURE, NEED_NOTHING);
     note_needs(needs, &tally->edges[false], NEED_IMAGE, NEED_IMAGE);
     note_needs(needs, &tally->edges[true], NEED_IMAGE, NEED_IMAGE);
     for (enum cost cost = 0; cost < COSTS; cost++) {
@@ -72,11 +73,22 @@ static void insert_image(struct build *build, struct image *image)
     *at = image;
 }
 
+static bool has_counts(const struct tally_page *page)
+{
+    uint64_t any = 0;
+    for (unsigned i = 0; i < TALLY_PAGE_INSNS; i++)
+        any |= page->counts[i];
+    return any;
+}
+
 static void copy_images(struct build *build, const uint8_t *needs)
 {
     for (size_t i = 0; i < build->tally->places.count; i++)
         if (needs[i] >= NEED_IMAGE)
             insert_image(build, build->tally->places.items[i].image);
+    ARRAY_EACH (page, build->tally->all_pages)
+        if (has_counts(*page))
+            insert_image(build, (*page)->start.image);
 
     ARRAY_EACH (image, build->images) {
         struct profile_image copy = {.path = alloc_string(image_path(*image)),
@@ -93,24 +105,75 @@ static void copy_images(struct build *build, const uint8_t *needs)
         map_put(&build->profile->origins, (uintptr_t)original_of(build, copy), 0, copy);
 }
 
-static void copy_procedures(struct build *build, const uint8_t *needs)
+static int compare_ran(const void *left, const void *right)
 {
-    struct map copied = {0};
-    for (size_t i = 0; i < build->tally->places.count; i++) {
-        if (needs[i] < NEED_PROCEDURE)
-            continue;
-        struct place place = build->tally->places.items[i];
-        const struct procedure *procedure = image_procedure_at(place.image, place.address);
-        if (map_get_number(&copied, (uintptr_t)procedure, 0))
-            continue;
-        map_put_number(&copied, (uintptr_t)procedure, 0, true);
+    const struct ran *a = left, *b = right;
+    int order = profile_compare_places(a->place, b->place);
+    return order ? order : COMPARE(a->word, b->word);
+}
+
+struct placed_page {
+    struct profile_place start;
+    const struct tally_page *page;
+};
+
+static int compare_pages(const void *left, const void *right)
+{
+    const struct placed_page *a = left, *b = right;
+    return profile_compare_places(a->start, b->start);
+}
+
+static void list_what_ran(struct build *build)
+{
+    ARRAY(struct placed_page) pages = {0};
+    ARRAY_EACH (page, build->tally->all_pages)
+        if (has_counts(*page))
+            ARRAY_PUSH(pages, (struct placed_page){
+                                  profile_place_from_run(build->profile, (*page)->start), *page});
+    ARRAY_SORT(pages, compare_pages);
+    ARRAY_EACH (each, pages) {
+        struct profile_place place = each->start;
+        for (unsigned i = 0; i < TALLY_PAGE_INSNS; i++, place.address += INSN_BYTES)
+            if (each->page->counts[i])
+                ARRAY_PUSH(build->ran,
+                           (struct ran){place, each->page->words[i], each->page->counts[i]});
+    }
+    ARRAY_CLEAR(pages);
+    MAP_EACH (slot, build->tally->rewritten)
+        ARRAY_PUSH(build->ran, (struct ran){place_of(build, slot->key[0]), (uint32_t)slot->key[1],
+                                            slot->number});
+    if (build->tally->rewritten.count)
+        ARRAY_SORT(build->ran, compare_ran);
+}
+
+/* Returns the procedure at the place. */
+static const struct procedure *copy_procedure(struct build *build, struct map *copied,
+                                              struct profile_place place)
+{
+    const struct procedure *procedure =
+        image_procedure_at(original_of(build, place.image), place.address);
+    if (!map_get_number(copied, (uintptr_t)procedure, 0))
         ARRAY_PUSH(build->profile->procedures, (struct profile_procedure){
                                                    .name = alloc_string(procedure->name),
-                                                   .image = place_of(build, i).image,
+                                                   .image = place.image,
                                                    .start = procedure->start,
                                                    .end = procedure->end,
                                                });
-    }
+    map_put_number(copied, (uintptr_t)procedure, 0, true);
+    return procedure;
+}
+
+static void copy_procedures(struct build *build, const uint8_t *needs)
+{
+    struct map copied = {0};
+    for (size_t i = 0; i < build->tally->places.count; i++)
+        if (needs[i] >= NEED_PROCEDURE)
+            copy_procedure(build, &copied, place_of(build, i));
+    struct profile_place end = {0};
+    ARRAY_EACH (ran, build->ran)
+        if (ran->place.image != end.image || ran->place.address >= end.address)
+            end = (struct profile_place){ran->place.image,
+                                         copy_procedure(build, &copied, ran->place)->end};
     map_clear(&copied);
     ARRAY_SORT(build->profile->procedures, profile_compare_procedures);
 }
@@ -198,27 +261,14 @@ static void drop_padding(struct profile *profile)
         profile->insns.count--;
 }
 
-static int compare_ran(const void *left, const void *right)
-{
-    const struct ran *a = left, *b = right;
-    int order = profile_compare_places(a->place, b->place);
-    return order ? order : COMPARE(a->word, b->word);
-}
-
 static void copy_insns(struct build *build)
 {
-    ARRAY(struct ran) all = {0};
-    MAP_EACH (slot, build->tally->insns)
-        ARRAY_PUSH(
-            all, (struct ran){place_of(build, slot->key[0]), (uint32_t)slot->key[1], slot->number});
-    ARRAY_SORT(all, compare_ran);
-
     size_t next = 0;
     ARRAY_EACH (procedure, build->profile->procedures) {
         size_t first = next;
         guest_addr idle = procedure->start;
-        for (; next < all.count; next++) {
-            const struct ran *ran = &all.items[next];
+        for (; next < build->ran.count; next++) {
+            const struct ran *ran = &build->ran.items[next];
             if (ran->place.image != procedure->image || ran->place.address >= procedure->end)
                 break;
             add_idle_insns(build, procedure, idle, ran->place.address);
@@ -233,7 +283,6 @@ static void copy_insns(struct build *build)
             drop_padding(build->profile);
         }
     }
-    ARRAY_CLEAR(all);
 }
 
 static const struct profile_procedure *find_procedure(const struct profile *profile,
@@ -265,6 +314,7 @@ struct profile *profile_create_from_tally(const struct tally *tally, const struc
     struct build build = {.tally = tally, .profile = profile};
     uint8_t *needs = find_needs(tally);
     copy_images(&build, needs);
+    list_what_ran(&build);
     copy_procedures(&build, needs);
     free(needs);
     copy_costs(&build);
@@ -276,6 +326,7 @@ struct profile *profile_create_from_tally(const struct tally *tally, const struc
     profile_set_activity(profile, &tally->activity);
 
     ARRAY_CLEAR(build.images);
+    ARRAY_CLEAR(build.ran);
     map_clear(&build.file_copies);
     return join_twins(profile);
 }

@@ -9,7 +9,10 @@ void tally_reset(struct tally *tally)
 {
     ARRAY_CLEAR(tally->places);
     map_clear(&tally->place_numbers);
-    map_clear(&tally->insns);
+    map_clear_and_free(&tally->pages);
+    ARRAY_CLEAR(tally->all_pages);
+    map_clear(&tally->rewritten);
+    tally->latest = NULL;
     map_clear(&tally->edges[false]);
     map_clear(&tally->edges[true]);
     for (enum cost cost = 0; cost < COSTS; cost++) {
@@ -55,10 +58,34 @@ static uint64_t number_of_start(struct tally *tally, const struct procedure *pro
     return number_of(tally, (struct place){procedure->image, procedure->start});
 }
 
+static struct tally_page *page_at(struct tally *tally, struct place start)
+{
+    struct tally_page *page = tally->latest;
+    if (!page || page->start.address != start.address || page->start.image != start.image)
+        page = map_get(&tally->pages, (uintptr_t)start.image, start.address);
+    if (!page) {
+        page = NEW(struct tally_page);
+        page->start = start;
+        ARRAY_PUSH(tally->all_pages, page);
+        map_put(&tally->pages, (uintptr_t)start.image, start.address, page);
+    }
+    return tally->latest = page;
+}
+
 void tally_add_insn(struct tally *tally, struct place at, uint32_t word, uint64_t count)
 {
-    if (count)
-        map_add_number(&tally->insns, number_of(tally, at), word, count);
+    if (!count)
+        return;
+    unsigned index = at.address % TALLY_PAGE_BYTES / INSN_BYTES;
+    struct tally_page *page =
+        page_at(tally, (struct place){at.image, at.address - (guest_addr)index * INSN_BYTES});
+    if (!page->is_used[index])
+        page->words[index] = word;
+    page->is_used[index] = true;
+    if (page->words[index] == word)
+        page->counts[index] += count;
+    else
+        map_add_number(&tally->rewritten, number_of(tally, at), word, count);
 }
 
 void tally_add_edge(struct tally *tally, struct place from, struct place to, bool taken,

@@ -53,11 +53,16 @@ void *map_get(const struct map *map, uint64_t key0, uint64_t key1)
     return map->count ? find(map, key0, key1)->pointer : NULL;
 }
 
-void map_put_number(struct map *map, uint64_t key0, uint64_t key1, uint64_t number)
+static struct map_slot *find_with_room(struct map *map, uint64_t key0, uint64_t key1)
 {
     if (2 * map->count >= map->capacity)
         grow(map);
-    struct map_slot *slot = find(map, key0, key1);
+    return find(map, key0, key1);
+}
+
+static void fill(struct map *map, struct map_slot *slot, uint64_t key0, uint64_t key1,
+                 uint64_t number)
+{
     if (number) {
         map->count += !slot->number;
         *slot = (struct map_slot){.key = {key0, key1}, .number = number};
@@ -66,9 +71,15 @@ void map_put_number(struct map *map, uint64_t key0, uint64_t key1, uint64_t numb
     }
 }
 
+void map_put_number(struct map *map, uint64_t key0, uint64_t key1, uint64_t number)
+{
+    fill(map, find_with_room(map, key0, key1), key0, key1, number);
+}
+
 void map_add_number(struct map *map, uint64_t key0, uint64_t key1, uint64_t more)
 {
-    map_put_number(map, key0, key1, map_get_number(map, key0, key1) + more);
+    struct map_slot *slot = find_with_room(map, key0, key1);
+    fill(map, slot, key0, key1, slot->number + more);
 }
 
 void map_put(struct map *map, uint64_t key0, uint64_t key1, void *pointer)
