@@ -76,6 +76,13 @@ void calls_switch(struct calls *calls, unsigned thread, unsigned space, unsigned
 void calls_end_thread(struct calls *calls, unsigned thread);
 void calls_end_space(struct calls *calls, unsigned space);
 
+/* Time travel, where only the stacks are wanted. The bytes hold pointers to images. */
+
+void calls_save_stack(const struct calls *calls, unsigned thread, struct buffer *out);
+/* Leaves thread 0 running, with no calls open. */
+void calls_forget_threads(struct calls *calls);
+void calls_restore_stack(struct calls *calls, unsigned thread, unsigned space, struct reader *in);
+
 /* Results. */
 
 /* Whether the running thread's next instruction is in the focus. */

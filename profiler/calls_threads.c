@@ -131,6 +131,51 @@ void calls_end_space(struct calls *calls, unsigned space)
     call_graph_end_space(&calls->graph, space);
 }
 
+/* Time travel. */
+
+struct saved_call {
+    struct transfer transfer;
+    guest_addr target, return_address, sp;
+};
+
+void calls_save_stack(const struct calls *calls, unsigned thread, struct buffer *out)
+{
+    const struct call_thread *saved = map_get(&calls->threads, thread, 0);
+    size_t depth = calls_depth_of(calls, thread);
+    buffer_put_number(out, depth);
+    for (size_t i = 1; i <= depth; i++) {
+        const struct open_call *call = &saved->stack.items[i];
+        buffer_put(out,
+                   &(struct saved_call){call->site->transfer, call->target, call->return_address,
+                                        call->sp},
+                   sizeof(struct saved_call));
+    }
+}
+
+void calls_forget_threads(struct calls *calls)
+{
+    assert(!calls->graph.options.tally);
+    MAP_EACH (slot, calls->threads)
+        destroy_thread(calls, slot->pointer);
+    map_clear(&calls->threads);
+    calls->running = find_thread(calls, 0);
+    calls->charged = calls->noted = calls->due = 0;
+}
+
+void calls_restore_stack(struct calls *calls, unsigned thread, unsigned space, struct reader *in)
+{
+    struct call_thread *restored = find_thread(calls, thread);
+    settle_in(calls, restored, space);
+    for (uint64_t depth = reader_number(in); depth; depth--) {
+        struct saved_call saved;
+        memcpy(&saved, reader_take(in, sizeof saved), sizeof saved);
+        struct open_call call = {call_graph_site(restored->space, &saved.transfer), saved.target,
+                                 saved.return_address, .sp = saved.sp};
+        restored->handlers += is_handler(&call);
+        ARRAY_PUSH(restored->stack, call);
+    }
+}
+
 /* Time. */
 
 bool calls_are_in_focus(const struct calls *calls)

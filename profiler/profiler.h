@@ -21,6 +21,11 @@ void profiler_destroy(struct profiler *profiler);
 struct profile *profiler_take(struct profiler *profiler, const char *command);
 void profiler_reset(struct profiler *profiler);
 
+/* The stacks of all threads, for a profiler that is `stack_only` and whose machine has been put
+ * back to where they were saved. */
+void profiler_save_stacks(const struct profiler *profiler, struct buffer *stacks);
+void profiler_restore_stacks(struct profiler *profiler, const struct buffer *stacks);
+
 /* NULL without a focus. */
 const struct gate *profiler_gate(const struct profiler *profiler);
 /* Exact whenever the machine is stopped. */

@@ -18,7 +18,7 @@ struct copy_table {
 
 static const uint8_t zeros[COPY_PAGE];
 
-static void release_page(const struct copy *copy, struct page *page)
+static void release_page(const struct page_copy *copy, struct page *page)
 {
     if (!page || --page->references)
         return;
@@ -26,7 +26,7 @@ static void release_page(const struct copy *copy, struct page *page)
     free(page);
 }
 
-static void release_table(const struct copy *copy, struct copy_table *table)
+static void release_table(const struct page_copy *copy, struct copy_table *table)
 {
     if (--table->references)
         return;
@@ -36,17 +36,17 @@ static void release_table(const struct copy *copy, struct copy_table *table)
     free(table);
 }
 
-void copy_clear(struct copy *copy)
+void copy_clear(struct page_copy *copy)
 {
     ARRAY_EACH (entry, copy->tables)
         release_table(copy, entry->table);
     ARRAY_CLEAR(copy->tables);
 }
 
-void copy_assign(struct copy *to, const struct copy *from)
+void copy_assign(struct page_copy *to, const struct page_copy *from)
 {
-    struct copy old = *to;
-    *to = (struct copy){.bytes_held = from->bytes_held};
+    struct page_copy old = *to;
+    *to = (struct page_copy){.bytes_held = from->bytes_held};
     ARRAY_EACH (entry, from->tables) {
         entry->table->references++;
         ARRAY_PUSH(to->tables, *entry);
@@ -54,7 +54,7 @@ void copy_assign(struct copy *to, const struct copy *from)
     copy_clear(&old);
 }
 
-static struct copy_entry *entry_for(const struct copy *copy, uint64_t address)
+static struct copy_entry *entry_for(const struct page_copy *copy, uint64_t address)
 {
     size_t earlier = COUNT_UP_TO(copy->tables, start, address);
     struct copy_entry *entry = earlier ? &copy->tables.items[earlier - 1] : NULL;
@@ -66,13 +66,13 @@ static struct page *page_in(const struct copy_entry *entry, uint64_t address)
     return entry ? entry->table->pages[address / COPY_PAGE % TABLE_PAGES] : NULL;
 }
 
-const uint8_t *copy_page(const struct copy *copy, uint64_t address)
+const uint8_t *copy_page(const struct page_copy *copy, uint64_t address)
 {
     const struct page *page = page_in(entry_for(copy, address), address);
     return page ? page->bytes : zeros;
 }
 
-static struct copy_entry *add_entry(struct copy *copy, uint64_t address)
+static struct copy_entry *add_entry(struct page_copy *copy, uint64_t address)
 {
     size_t index = COUNT_UP_TO(copy->tables, start, address);
     ARRAY_PUSH(copy->tables, (struct copy_entry){0});
@@ -85,7 +85,7 @@ static struct copy_entry *add_entry(struct copy *copy, uint64_t address)
 }
 
 /* Gives the copy a table of its own first, and then the page. */
-static void replace_page(struct copy *copy, uint64_t address, struct page *page)
+static void replace_page(struct page_copy *copy, uint64_t address, struct page *page)
 {
     struct copy_entry *entry = entry_for(copy, address);
     if (!entry)
@@ -104,7 +104,7 @@ static void replace_page(struct copy *copy, uint64_t address, struct page *page)
     *place = page;
 }
 
-bool copy_put_page(struct copy *copy, uint64_t address, const uint8_t *bytes)
+bool copy_put_page(struct page_copy *copy, uint64_t address, const uint8_t *bytes)
 {
     if (memcmp(copy_page(copy, address), bytes, COPY_PAGE) == 0)
         return false;
@@ -116,7 +116,7 @@ bool copy_put_page(struct copy *copy, uint64_t address, const uint8_t *bytes)
     return true;
 }
 
-void copy_zero(struct copy *copy, uint64_t start, uint64_t size)
+void copy_zero(struct page_copy *copy, uint64_t start, uint64_t size)
 {
     for (uint64_t at = start; at < start + size; at += COPY_PAGE) {
         const struct copy_entry *entry = entry_for(copy, at);
@@ -127,10 +127,10 @@ void copy_zero(struct copy *copy, uint64_t start, uint64_t size)
     }
 }
 
-void copy_compare(const struct copy *a, const struct copy *b,
+void copy_compare(const struct page_copy *a, const struct page_copy *b,
                   void (*visit)(void *context, uint64_t address), void *context)
 {
-    const struct copy *copies[] = {a, b};
+    const struct page_copy *copies[] = {a, b};
     for (size_t i = 0; i < COUNT_OF(copies); i++) {
         ARRAY_EACH (entry, copies[i]->tables) {
             const struct copy_entry *other = entry_for(copies[!i], entry->start);

@@ -51,7 +51,7 @@ static struct entry entry_for_now(const struct input_log *log, enum entry_kind k
                           .fingerprint = input_log_fingerprint(log->machine)};
 }
 
-static void flush(struct input_log *log)
+void input_log_flush(struct input_log *log)
 {
     log->flushed_at = log->journal.key = machine_now(log->machine);
     journal_flush(&log->journal);
@@ -71,7 +71,7 @@ static void put_change(struct observer *observer, struct entry change)
     struct input_log *log = log_of(observer);
     uint64_t now = machine_now(log->machine);
     if (log->cause.kind != ENTRY_SYSCALL) {
-        if (!machine_is_waking(log->machine))
+        if (!machine_is_in_kernel(log->machine))
             log->user_edited_at = now;
         if (log->cause.kind != ENTRY_EDIT || log->cause.event != now)
             put(log, log->cause = entry_for_now(log, ENTRY_EDIT));
@@ -175,10 +175,10 @@ static void drain(struct observer *observer, const struct logs *logs, struct cur
     (void)at;
     struct input_log *log = log_of(observer);
     if (machine_now(log->machine) - log->flushed_at >= FLUSH_PERIOD)
-        flush(log);
+        input_log_flush(log);
 }
 
-struct input_log *input_log_create(struct machine *machine, struct container_writer *writer)
+static struct input_log *create(struct machine *machine, struct journal_writer journal)
 {
     struct input_log *log = NEW(struct input_log);
     log->observer = (struct observer){.drain = drain,
@@ -197,11 +197,27 @@ struct input_log *input_log_create(struct machine *machine, struct container_wri
                                       .segment_ended = segment_ended};
     log->user_edited_at = EVENT_NEVER;
     log->machine = machine;
-    log->journal = (struct journal_writer){writer, .type = CHUNK_INPUTS};
-    snapshot_write(machine, writer);
-    flush(log);
+    log->journal = journal;
+    input_log_flush(log);
     machine_attach(machine, &log->observer);
     return log;
+}
+
+struct input_log *input_log_create(struct machine *machine, struct container_writer *writer)
+{
+    snapshot_write(machine, writer);
+    return create(machine, (struct journal_writer){writer, .type = CHUNK_INPUTS});
+}
+
+struct input_log *input_log_create_on_tape(struct machine *machine, struct tape *tape)
+{
+    return create(machine, (struct journal_writer){.tape = tape});
+}
+
+struct journal_position input_log_mark(struct input_log *log)
+{
+    log->cause.kind = ENTRY_NONE; /* an edit after this starts afresh */
+    return journal_writer_position(&log->journal);
 }
 
 void input_log_finish(struct input_log *log, const struct stop *last)
@@ -214,7 +230,7 @@ void input_log_finish(struct input_log *log, const struct stop *last)
                      : input_log_holds_end(last) && log->user_edited_at != end.event;
     end.stop = holds ? last : &plain;
     put(log, end);
-    flush(log);
+    input_log_flush(log);
 }
 
 void input_log_destroy(struct input_log *log)

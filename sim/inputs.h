@@ -23,6 +23,19 @@ void input_log_destroy(struct input_log *log);
 bool input_log_replay(struct machine *machine, const struct container *container,
                       const struct image_source *images, struct error *error);
 
+/* The same for going back in a run: a log without a snapshot, and a kernel that follows it from any
+ * position that was marked. The tape must outlive both. */
+struct input_log *input_log_create_on_tape(struct machine *machine, struct tape *tape);
+struct journal_position input_log_mark(struct input_log *log);
+/* Puts all that has been logged on the tape. */
+void input_log_flush(struct input_log *log);
+struct kernel *input_replay_create(const struct tape *tape);
+/* The machine is as it was at that position. It will stop at `horizon`, as at the end of a trace.
+ */
+bool input_replay_seek(struct kernel *kernel, const struct machine *machine,
+                       struct journal_position position, uint64_t horizon, struct error *error);
+struct journal_position input_replay_mark(struct kernel *kernel);
+
 /* A checksum of the pc and the integer registers. The log has one for each system call and for its
  * end, so that a replay notices when it has gone another way. */
 uint32_t input_log_fingerprint(const struct machine *machine);

@@ -215,6 +215,19 @@ static void destroy(struct kernel *self)
     free(replay);
 }
 
+static struct replay *create(struct journal_reader journal)
+{
+    struct replay *replay = NEW(struct replay);
+    replay->kernel = (struct kernel){.syscall = serve_syscall,
+                                     .wake = wake,
+                                     .explain = explain,
+                                     .destroy = destroy,
+                                     .alarm = EVENT_NEVER,
+                                     .takes_fault = take_fault};
+    replay->journal = journal;
+    return replay;
+}
+
 bool input_log_replay(struct machine *machine, const struct container *container,
                       const struct image_source *images, struct error *error)
 {
@@ -239,4 +252,26 @@ bool input_log_replay(struct machine *machine, const struct container *container
     }
     machine_set_kernel(machine, &replay->kernel);
     return true;
+}
+
+struct kernel *input_replay_create(const struct tape *tape)
+{
+    return &create((struct journal_reader){.tape = tape})->kernel;
+}
+
+bool input_replay_seek(struct kernel *kernel, const struct machine *machine,
+                       struct journal_position position, uint64_t horizon, struct error *error)
+{
+    struct replay *replay = replay_of(kernel);
+    machine_images(machine, &replay->images.count); /* it has them all */
+    replay->horizon = horizon;
+    replay->damaged = !journal_seek(&replay->journal, position, &replay->error) ||
+                      !read_next(replay, machine_now(machine));
+    *error = replay->error;
+    return !replay->damaged;
+}
+
+struct journal_position input_replay_mark(struct kernel *kernel)
+{
+    return replay_of(kernel)->journal.latest;
 }

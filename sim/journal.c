@@ -103,9 +103,18 @@ void journal_put(struct journal_writer *writer, const struct entry *entry)
 
 void journal_flush(struct journal_writer *writer)
 {
-    container_write(writer->container, writer->type, writer->key, &writer->pending,
-                    COMPRESSION_LEVEL);
+    if (!writer->tape)
+        container_write(writer->container, writer->type, writer->key, &writer->pending,
+                        COMPRESSION_LEVEL);
+    else if (writer->pending.size)
+        tape_append(writer->tape, &writer->pending);
     writer->pending.size = 0;
+}
+
+struct journal_position journal_writer_position(const struct journal_writer *writer)
+{
+    return (struct journal_position){tape_count(writer->tape), writer->pending.size, writer->event,
+                                     writer->space};
 }
 
 void journal_writer_clear(struct journal_writer *writer)
@@ -162,21 +171,59 @@ static const struct chunk *next_chunk(const struct journal_reader *reader)
     return i < container->chunk_count ? &container->chunks[i] : NULL;
 }
 
+static bool has_more_chunks(const struct journal_reader *reader)
+{
+    return reader->tape ? reader->chunks_read < tape_count(reader->tape)
+                        : next_chunk(reader) != NULL;
+}
+
+static bool read_chunk(struct journal_reader *reader, struct error *error)
+{
+    if (reader->tape) {
+        if (!tape_read(reader->tape, reader->chunks_read, &reader->payload, error))
+            return false;
+    } else {
+        reader->chunk = next_chunk(reader);
+        if (reader->chunk->size > CHUNK_LIMIT)
+            return journal_malformed(reader, error);
+        if (!container_read(reader->container, reader->chunk, &reader->payload, error))
+            return false;
+    }
+    reader->chunks_read++;
+    reader->bytes = reader_of(&reader->payload);
+    return true;
+}
+
 static bool read_entry(struct journal_reader *reader, struct entry *entry, struct error *error)
 {
     *entry = (struct entry){.kind = ENTRY_NONE};
+    reader->latest =
+        (struct journal_position){reader->chunks_read, 0, reader->event, reader->space};
     while (reader->bytes.next == reader->bytes.end) {
-        const struct chunk *chunk = next_chunk(reader);
-        if (!chunk)
+        if (!has_more_chunks(reader))
             return true;
-        reader->chunk = chunk;
-        if (chunk->size > CHUNK_LIMIT)
-            return journal_malformed(reader, error);
-        if (!container_read(reader->container, chunk, &reader->payload, error))
+        if (!read_chunk(reader, error))
             return false;
-        reader->bytes = reader_of(&reader->payload);
     }
+    reader->latest.chunk = reader->chunks_read - 1;
+    reader->latest.offset = (size_t)(reader->bytes.next - reader->payload.data);
     return take_entry(reader, entry) || journal_malformed(reader, error);
+}
+
+bool journal_seek(struct journal_reader *reader, struct journal_position position,
+                  struct error *error)
+{
+    reader->event = position.event;
+    reader->space = position.space;
+    reader->work = 0;
+    reader->chunks_read = position.chunk;
+    reader->bytes = (struct reader){0};
+    if (!position.offset)
+        return true;
+    if (!read_chunk(reader, error))
+        return false;
+    reader_take(&reader->bytes, position.offset);
+    return true;
 }
 
 bool journal_next(struct journal_reader *reader, struct entry *entry, struct error *error)
@@ -191,6 +238,8 @@ bool journal_next(struct journal_reader *reader, struct entry *entry, struct err
 
 bool journal_malformed(const struct journal_reader *reader, struct error *error)
 {
+    if (reader->tape)
+        return error_set(error, "the run's inputs do not fit the machine as it is now");
     return container_malformed(reader->container, reader->chunk, error);
 }
 

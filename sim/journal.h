@@ -4,6 +4,7 @@
 
 #include "sim/container.h"
 #include "sim/state.h"
+#include "sim/tape.h"
 
 /* No count in a file reaches this, so adding to one cannot overflow. */
 #define JOURNAL_EVENT_LIMIT ((uint64_t)1 << 62)
@@ -76,11 +77,18 @@ struct entry entry_of_placement(const struct machine *machine, unsigned space,
 void journal_put_stop(struct buffer *buffer, const struct stop *stop);
 void journal_take_stop(struct reader *bytes, struct stop *stop);
 
-/* Set the first three, and zero the rest. */
+/* Where an entry starts. */
+struct journal_position {
+    size_t chunk, offset;
+    uint64_t event, space;
+};
+
+/* Set the first three, or else the tape, and zero the rest. */
 struct journal_writer {
     struct container_writer *container;
     uint32_t type;
     uint64_t key; /* of the chunks to come; it may be changed */
+    struct tape *tape;
 
     struct buffer pending;
     uint64_t event, space;
@@ -91,6 +99,8 @@ struct journal_writer {
 void journal_put(struct journal_writer *writer, const struct entry *entry);
 /* Writes a chunk now, even an empty one. */
 void journal_flush(struct journal_writer *writer);
+/* Of the next entry, on a tape. */
+struct journal_position journal_writer_position(const struct journal_writer *writer);
 void journal_writer_clear(struct journal_writer *writer);
 
 /* The images that entries name by number. Number 0 is the machine's own, and never asked for. */
@@ -100,12 +110,15 @@ struct image_source {
     size_t count;
 };
 
-/* Set the first two, and zero the rest. It holds one chunk at a time. */
+/* Set the first two, or else the tape, and zero the rest. It holds one chunk at a time. */
 struct journal_reader {
     const struct container *container;
     uint32_t type;
+    const struct tape *tape;
 
     const struct chunk *chunk; /* the one being read */
+    size_t chunks_read;
+    struct journal_position latest; /* of the entry that was read last */
     struct buffer payload;
     struct reader bytes;
     struct stop stop;
@@ -115,6 +128,9 @@ struct journal_reader {
 
 /* What the entry points at lasts until the next call. It is never an ENTRY_SPACE. */
 bool journal_next(struct journal_reader *reader, struct entry *entry, struct error *error);
+/* On a tape. */
+bool journal_seek(struct journal_reader *reader, struct journal_position position,
+                  struct error *error);
 /* Makes a change that was just read, or fails if it is none that this machine could undergo. */
 bool journal_apply(struct journal_reader *reader, const struct entry *entry,
                    struct machine *machine, const struct image_source *images, struct error *error);

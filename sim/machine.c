@@ -48,6 +48,11 @@ void machine_set_kernel(struct machine *machine, struct kernel *kernel)
     machine->kernel = kernel;
 }
 
+struct kernel *machine_kernel(const struct machine *machine)
+{
+    return machine->kernel;
+}
+
 const struct isa *machine_isa(const struct machine *machine)
 {
     return machine->isa;
@@ -107,9 +112,9 @@ void machine_divert(struct machine *machine, guest_addr pc, enum diversion why)
     NOTIFY(machine, pc_set, from, core->cpu.pc, why);
 }
 
-bool machine_is_waking(const struct machine *machine)
+bool machine_is_in_kernel(const struct machine *machine)
 {
-    return machine->waking;
+    return machine->waking || machine->in_syscall;
 }
 
 bool machine_pc_was_set(const struct machine *machine)

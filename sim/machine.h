@@ -27,6 +27,8 @@ struct kernel {
      * may answer with STOP_DIVERTED. After a fault nothing has changed. */
     enum fault_kind (*execute)(struct kernel *self, struct cpu *cpu, const struct insn *insn,
                                struct stop *stop);
+    /* May be NULL. For a kernel that can itself be run again; see sim/past.h. */
+    struct past *(*create_past)(struct kernel *self, struct machine *machine);
 };
 
 struct machine_options {
@@ -46,8 +48,9 @@ void machine_destroy(struct machine *machine);
 void machine_set_kernel(struct machine *machine, struct kernel *kernel);
 /* Puts an MMU between the guest and its memory, before the first run. The kernel owns it. */
 void machine_set_mmu(struct machine *machine, struct mmu *mmu);
-/* Whether its `wake` is running. */
-bool machine_is_waking(const struct machine *machine);
+struct kernel *machine_kernel(const struct machine *machine);
+/* Whether its `wake` or `syscall` is running. */
+bool machine_is_in_kernel(const struct machine *machine);
 
 const struct isa *machine_isa(const struct machine *machine);
 const char *machine_engine_name(const struct machine *machine);

@@ -111,6 +111,10 @@ void machine_move_to(struct machine *machine, struct space *space);
 /* A page of the space has just been found to hold code. */
 void space_note_code(struct space *space, guest_addr page);
 void space_place_image(struct space *space, const struct placement *placement);
+/* Destroys those that have ended and are not mapped. */
+void machine_sweep_segments(struct machine *machine);
+void machine_mark_segment_stale(struct machine *machine, const struct segment *segment,
+                                uint64_t offset, uint64_t size);
 void machine_destroy_threads(struct machine *machine);
 /* Takes a number of its own. */
 struct whole_thread *machine_append_thread(struct machine *machine, struct thread like,

@@ -55,7 +55,7 @@ struct segment *machine_add_segment(struct machine *machine, uint64_t size)
     return machine_add_numbered_segment(machine, machine->segments_made, size);
 }
 
-static void sweep_segments(struct machine *machine)
+void machine_sweep_segments(struct machine *machine)
 {
     size_t kept = 0;
     ARRAY_EACH (segment, machine->segments)
@@ -70,7 +70,7 @@ void machine_end_segment(struct machine *machine, struct segment *segment)
 {
     segment->ended = true;
     NOTIFY(machine, segment_ended, segment);
-    sweep_segments(machine);
+    machine_sweep_segments(machine);
 }
 
 /* Code in a segment may be rewritten through any mapping of it, so all count as holding code. */
@@ -101,8 +101,8 @@ void space_note_code(struct space *space, guest_addr page)
         watch_shared_code(*other);
 }
 
-static void mark_segment_stale(struct machine *machine, const struct segment *segment,
-                               uint64_t offset, uint64_t size)
+void machine_mark_segment_stale(struct machine *machine, const struct segment *segment,
+                                uint64_t offset, uint64_t size)
 {
     ARRAY_EACH (space, machine->spaces) {
         ARRAY_EACH (share, (*space)->core.memory->shares) {
@@ -123,8 +123,8 @@ static void on_stored(struct memory_listener *listener, guest_addr start, uint64
     ARRAY_EACH (share, space->core.memory->shares) {
         guest_addr from = MAX(start, share->start), to = MIN(start + size, share->end);
         if (share->segment->has_code && from < to)
-            mark_segment_stale(space->machine, share->segment,
-                               share->offset + (from - share->start), to - from);
+            machine_mark_segment_stale(space->machine, share->segment,
+                                       share->offset + (from - share->start), to - from);
     }
 }
 
@@ -159,7 +159,7 @@ static void on_memory_changed(struct memory_listener *listener, const struct mem
         placements_remove(space->placements, change->start, change->start + change->size);
     NOTIFY(machine, memory_changed, change);
     if (replaces && machine->segments.count) {
-        sweep_segments(machine);
+        machine_sweep_segments(machine);
         ARRAY_EACH (other, machine->spaces)
             space_apply_watches(*other);
     }
@@ -225,7 +225,7 @@ void space_destroy(struct space *space)
     ARRAY_CLEAR(space->stale);
     ARRAY_CLEAR(space->watched);
     free(space);
-    sweep_segments(machine);
+    machine_sweep_segments(machine);
 }
 
 void space_end(struct space *space)

@@ -15,7 +15,7 @@ enum {
 };
 
 struct tracker {
-    struct copy copy;
+    struct page_copy copy;
     struct map dirty; /* the granules, by their start */
 };
 
@@ -75,7 +75,7 @@ static void take_first_copy(void *context, const struct memory_change *change)
         copy_put_page(&memory->tracker->copy, change->start + at, change->data + at);
 }
 
-static void start_tracking(struct memory *memory, const struct copy *like)
+static void start_tracking(struct memory *memory, const struct page_copy *like)
 {
     memory->tracker = NEW(struct tracker);
     memory->tracker->copy.bytes_held = like->bytes_held;
@@ -83,7 +83,7 @@ static void start_tracking(struct memory *memory, const struct copy *like)
 }
 
 /* A granule that has changed is likely to change again, so it stays dirty and costs no fault. */
-size_t memory_save(struct memory *memory, struct copy *copy)
+size_t memory_save(struct memory *memory, struct page_copy *copy)
 {
     if (!memory->tracker)
         start_tracking(memory, copy);
@@ -110,7 +110,7 @@ size_t memory_save(struct memory *memory, struct copy *copy)
 
 struct loading {
     struct memory *memory;
-    const struct copy *copy;
+    const struct page_copy *copy;
 };
 
 static void load_page(void *context, uint64_t address)
@@ -122,7 +122,7 @@ static void load_page(void *context, uint64_t address)
         memory_poke(loading->memory, address, wanted, COPY_PAGE);
 }
 
-void memory_load_copy(struct memory *memory, const struct copy *copy)
+void memory_load_copy(struct memory *memory, const struct page_copy *copy)
 {
     if (!memory->tracker)
         start_tracking(memory, copy);

@@ -8,9 +8,9 @@
 
 /* Makes `copy`, whose `bytes_held` is set, one of the private pages. Returns how many pages it had
  * to look at. */
-size_t memory_save(struct memory *memory, struct copy *copy);
+size_t memory_save(struct memory *memory, struct page_copy *copy);
 /* Puts them back, once the mappings are those that the memory had. */
-void memory_load_copy(struct memory *memory, const struct copy *copy);
+void memory_load_copy(struct memory *memory, const struct page_copy *copy);
 
 /* For memory.c: before bytes change, and after pages have been mapped or unmapped. */
 void tracker_note_write(struct memory *memory, guest_addr start, uint64_t size);

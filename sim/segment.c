@@ -23,6 +23,7 @@ struct segment *segment_create(unsigned number, uint64_t size)
 
 void segment_destroy(struct segment *segment)
 {
+    copy_clear(&segment->saved);
     munmap(segment->bytes, segment->size);
     free(segment);
 }
