@@ -9,6 +9,7 @@ from collections import namedtuple
 
 import pytest
 from conftest import BUILD
+from exact import report
 from naive_cache import Event, options_of, random_shapes, simulate
 from test_cache import assert_counts, cache
 from test_exports import champsim, chrome, innermost
@@ -107,4 +108,20 @@ def test_chrome_has_a_track_for_each_thread_and_processor(qsim, crowd):
     thread = max(crowd.workers)[1]
     alone = chrome(qsim, crowd.trace, "--thread", thread)
     assert innermost(alone, thread) == names[thread]
-    assert {e["tid"] for e in alone if e["pid"]} == {thread}
+    assert {e["tid"] for e in alone} & {tid for _, tid in crowd.workers} == {thread}
+
+
+def test_a_window_may_open_in_any_thread(qsim, crowd):
+    turns = [r.event for r in crowd.records if r.procedure == "take_turn"]
+    for start in [*random.Random(3).sample(turns, 4), len(crowd.records)]:
+        window = "--from", start, "--count", 3000
+        chosen = crowd.records[start : start + 3000]
+        events = chrome(qsim, crowd.trace, *window)
+        names = {tid: innermost(events, tid) for _, tid in crowd.workers}
+        assert all(names[r.thread][r.event] == r.procedure for r in chosen)
+
+        qsim("cache", crowd.trace, *window, "--l1i=1M:1:4", "--profile=p")
+        saved = report(qsim, "p")
+        assert saved["events"]["instructions"] == len(chosen)
+        missed = sum(row["misses"] for row in saved["instruction_misses"])
+        assert missed == len({(r.processor, r.space, r.pc) for r in chosen})

@@ -9,8 +9,9 @@
 #include "traces/counts.h"
 #include "traces/dump/formats.h"
 
-/* No guest has this id. Its "threads" are the processors, and its slices the threads' turns. */
-enum { PROCESSORS_PID = 0 };
+/* A process whose "threads" are the processors, and whose slices are the threads' turns. No guest
+ * has an id from here on. */
+enum { PROCESSORS_PID = INT32_MAX - MACHINE_MAX_PROCESSORS };
 
 struct slice {
     const struct procedure *procedure;
@@ -26,6 +27,7 @@ struct track {
 
 struct chrome {
     struct counter *counter;
+    uint64_t events;       /* written so far */
     struct map names;      /* as JSON members, by procedure */
     struct map tracks;     /* by the thread's number */
     struct track *running; /* NULL during a batch that is not selected */
@@ -48,13 +50,20 @@ static char *quote(const char *text)
     return alloc_string(quoted);
 }
 
+static char *begin_event(struct dump *dump)
+{
+    struct chrome *chrome = dump->state;
+    char *out = dump_begin_line(dump);
+    return chrome->events++ ? PUT_LITERAL(out, ",\n") : out;
+}
+
 static void put_name(struct dump *dump, const char *kind, uint32_t pid, uint32_t tid,
                      const char *name)
 {
-    char *quoted = quote(name), *out = dump_begin_line(dump);
+    char *quoted = quote(name), *out = begin_event(dump);
     out += snprintf(out, LINE_MAX_BYTES,
                     "{\"ph\":\"M\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32
-                    ",\"name\":\"%s_name\",\"args\":{\"name\":%s}},\n",
+                    ",\"name\":\"%s_name\",\"args\":{\"name\":%s}}",
                     pid, tid, kind, quoted);
     dump_end_line(dump, out);
     free(quoted);
@@ -63,12 +72,12 @@ static void put_name(struct dump *dump, const char *kind, uint32_t pid, uint32_t
 static void put_slice(struct dump *dump, uint32_t pid, uint32_t tid, uint64_t start, uint64_t end,
                       const char *members)
 {
-    char *out = put_decimal(PUT_LITERAL(dump_begin_line(dump), "{\"ph\":\"X\",\"pid\":"), pid, 0);
+    char *out = put_decimal(PUT_LITERAL(begin_event(dump), "{\"ph\":\"X\",\"pid\":"), pid, 0);
     out = put_decimal(PUT_LITERAL(out, ",\"tid\":"), tid, 0);
     out = put_decimal(PUT_LITERAL(out, ",\"ts\":"), start, 0);
     out = put_decimal(PUT_LITERAL(out, ",\"dur\":"), end - start, 0);
     out = put_bytes(out, members, strlen(members));
-    dump_end_line(dump, PUT_LITERAL(out, "},\n"));
+    dump_end_line(dump, PUT_LITERAL(out, "}"));
 }
 
 /* The caller frees it. */
@@ -119,9 +128,8 @@ static void end_turn(struct dump *dump)
     struct chrome *chrome = dump->state;
     const struct thread *thread = &chrome->turn->thread;
     if (!chrome->processors)
-        put_name(dump, "process", PROCESSORS_PID, 0, "processors");
-    /* Readers take an id to name one thread in all processes, so these are ids that none has. */
-    uint32_t tid = INT32_MAX - MACHINE_MAX_PROCESSORS + thread->processor;
+        put_name(dump, "process", PROCESSORS_PID, PROCESSORS_PID, "processors");
+    uint32_t tid = PROCESSORS_PID + thread->processor;
     if (!(chrome->processors >> thread->processor & 1)) {
         char *name = alloc_printf("processor %u", thread->processor);
         put_name(dump, "thread", PROCESSORS_PID, tid, name);
@@ -197,12 +205,8 @@ static void finish(struct dump *dump)
     }
     if (chrome->processors)
         end_turn(dump);
-    /* Every event so far has a comma after it, so this one is always there. */
-    dump_end_line(dump,
-                  PUT_LITERAL(dump_begin_line(dump),
-                              "{\"ph\":\"M\",\"pid\":0,\"tid\":0,\"name\":\"process_sort_index\","
-                              "\"args\":{\"sort_index\":-1}}\n"
-                              "],\"otherData\":{\"microsecond\":\"one instruction\"}}\n"));
+    dump_end_line(dump, PUT_LITERAL(dump_begin_line(dump),
+                                    "\n],\"otherData\":{\"microsecond\":\"one instruction\"}}\n"));
 }
 
 static void clear(void *state)
