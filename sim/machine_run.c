@@ -248,8 +248,7 @@ static enum stop_reason reason_to_stop(struct machine *machine, const struct eve
 static bool engine_can_run(struct machine *machine, const struct events *limits)
 {
     struct core *core = machine->core;
-    if (!core->at.block || core->at.index || core->at.block->has_breakpoint ||
-        core->at.block->insns[0].flags & INSN_PRIVILEGED)
+    if (!core->at.block || core->at.index || core->at.block->has_breakpoint)
         return false;
     uint64_t alarm = machine->kernel ? machine->kernel->alarm : EVENT_NEVER;
     return clock_refuel(&core->clock, MIN(limits->of[EVENT_INSTRUCTIONS], alarm), MACHINE_SLICE);

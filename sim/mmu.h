@@ -2,7 +2,7 @@
  * A board says where each page is; this remembers the answers until the board takes them back. */
 #pragma once
 
-#include "sim/memory.h"
+#include "sim/cpu.h"
 
 enum {
     MMU_PAGE_BITS = 12,
@@ -29,6 +29,11 @@ struct mmu {
     bool (*access_device)(struct mmu *self, struct mmu_access *access); /* false if it faults */
     /* Calls mmu_forget for every page that may lead to this page of the memory. */
     void (*forget_aliases)(struct mmu *self, guest_addr frame);
+    /* Runs the INSN_PRIVILEGED at `pc` within an engine, if it needs no exact time and leaves the
+     * mode, the rights, the alarm and the place of the running code as they are. Such a one uses
+     * only the general register of its `rt` field. Returns false to have it stepped. */
+    bool (*execute_quietly)(struct mmu *self, struct cpu *cpu, const struct insn *insn,
+                            guest_addr pc);
     /* These addresses never change their places, and the modes that may use one may use all. */
     guest_addr fixed_start, fixed_end;
     unsigned mode;

@@ -19,11 +19,6 @@ struct cycle {
     uint32_t value, mask;
 };
 
-static struct board *board_with(struct mmu *mmu)
-{
-    return CONTAINER_OF(mmu, struct board, mmu);
-}
-
 /* Memory. */
 
 bool bus_find_memory(const struct board *board, uint32_t physical, uint32_t *place)
@@ -237,6 +232,7 @@ void bus_connect(struct board *board)
     mmu->look_up = look_up;
     mmu->access_device = access_device;
     mmu->forget_aliases = forget_aliases;
+    mmu->execute_quietly = processor_execute_quietly;
     mmu->fixed_start = KSEG0;
     mmu->fixed_end = KSEG2;
 }

@@ -91,10 +91,15 @@ void cp0_write(struct cp0 *cp0, unsigned number, uint32_t value, uint64_t now);
 void cp0_run_timer(struct cp0 *cp0, uint64_t now);
 void cp0_set_line(struct cp0 *cp0, enum cp0_line line, bool raised);
 
+static inline enum cp0_mode cp0_mode_of(uint32_t status)
+{
+    uint32_t mode = status >> STATUS_MODE_SHIFT & 3;
+    return status & (STATUS_EXL | STATUS_ERL) ? MODE_KERNEL : mode > MODE_USER ? MODE_USER : mode;
+}
+
 static inline enum cp0_mode cp0_mode(const struct cp0 *cp0)
 {
-    uint32_t status = cp0->regs[CP0_STATUS], mode = status >> STATUS_MODE_SHIFT & 3;
-    return status & (STATUS_EXL | STATUS_ERL) ? MODE_KERNEL : mode > MODE_USER ? MODE_USER : mode;
+    return cp0_mode_of(cp0->regs[CP0_STATUS]);
 }
 
 static inline bool cp0_can_use(const struct cp0 *cp0, int coprocessor)
@@ -114,8 +119,14 @@ static inline unsigned cp0_pending_lines(const struct cp0 *cp0)
     return cp0->regs[CP0_CAUSE] >> CAUSE_LINE_SHIFT & cp0_unmasked_lines(cp0);
 }
 
+/* Whether it would with this Status. */
+static inline bool cp0_takes_interrupt_with(const struct cp0 *cp0, uint32_t status)
+{
+    return (status & (STATUS_IE | STATUS_EXL | STATUS_ERL)) == STATUS_IE &&
+           (uint8_t)((status & cp0->regs[CP0_CAUSE]) >> CAUSE_LINE_SHIFT);
+}
+
 static inline bool cp0_takes_interrupt(const struct cp0 *cp0)
 {
-    return (cp0->regs[CP0_STATUS] & (STATUS_IE | STATUS_EXL | STATUS_ERL)) == STATUS_IE &&
-           cp0_pending_lines(cp0);
+    return cp0_takes_interrupt_with(cp0, cp0->regs[CP0_STATUS]);
 }

@@ -110,6 +110,11 @@ static inline struct board *board_of(struct kernel *kernel)
     return CONTAINER_OF(kernel, struct board, kernel);
 }
 
+static inline struct board *board_with(struct mmu *mmu)
+{
+    return CONTAINER_OF(mmu, struct board, mmu);
+}
+
 static inline uint64_t board_now(const struct board *board)
 {
     return machine_now(board->machine) + board->state.skipped;
@@ -126,6 +131,8 @@ void board_exit(struct board *board, int status);
 /* processor.c */
 enum fault_kind processor_execute(struct kernel *kernel, struct cpu *cpu, const struct insn *insn,
                                   struct stop *stop);
+bool processor_execute_quietly(struct mmu *mmu, struct cpu *cpu, const struct insn *insn,
+                               guest_addr pc);
 /* Tells the MMU the mode and the rights that CP0 now gives. */
 void processor_update_mode(struct board *board);
 

@@ -142,3 +142,51 @@ enum fault_kind processor_execute(struct kernel *kernel, struct cpu *cpu, const 
     board_review(board, false);
     return fault;
 }
+
+/* Within an engine. A kernel masks and unmasks interrupts every few hundred instructions. */
+
+static bool is_quiet_status(const struct cp0 *cp0, uint32_t status)
+{
+    uint32_t changed = status ^ cp0->regs[CP0_STATUS];
+    return !(changed & (STATUS_ERL | STATUS_FR | STATUS_CU0 | STATUS_CU1)) &&
+           cp0_mode_of(status) == cp0_mode(cp0) && !cp0_takes_interrupt_with(cp0, status);
+}
+
+static bool is_quiet_write(const struct cp0 *cp0, unsigned number, uint32_t value, bool may_remap)
+{
+    return number == CP0_STATUS     ? is_quiet_status(cp0, value)
+           : number == CP0_ENTRY_HI ? may_remap
+                                    : number < CP0_HWR_ENA || number == CP0_EPC;
+}
+
+static bool is_quiet(const struct cp0 *cp0, const struct mips_system_insn *insn, uint32_t value,
+                     bool may_remap)
+{
+    unsigned number = CP0_NUMBER(insn->rd, insn->select);
+    switch (insn->op) {
+    case SYSTEM_MFC0:
+        return number != CP0_COUNT;
+    case SYSTEM_MTC0:
+        return is_quiet_write(cp0, number, value, may_remap);
+    case SYSTEM_EI:
+        return is_quiet_status(cp0, cp0->regs[CP0_STATUS] | STATUS_IE);
+    case SYSTEM_TLBR:
+    case SYSTEM_TLBWI:
+    case SYSTEM_TLBWR:
+        return may_remap;
+    default:
+        return insn->op == SYSTEM_DI || insn->op == SYSTEM_TLBP;
+    }
+}
+
+bool processor_execute_quietly(struct mmu *mmu, struct cpu *cpu, const struct insn *insn,
+                               guest_addr pc)
+{
+    struct board *board = board_with(mmu);
+    struct mips_system_insn described = mips_system_describe(insn);
+    if (!is_quiet(&board->state.cp0, &described, (uint32_t)cpu->regs[described.rt],
+                  mmu_is_fixed(mmu, pc)))
+        return false;
+    execute(board, cpu, &described);
+    return true;
+}

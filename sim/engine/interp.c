@@ -4,10 +4,10 @@
 #include "sim/machine.h"
 
 struct lifted {
-    unsigned plain; /* how many instructions at the start need nothing from the machine */
     struct {
         uint16_t first; /* micro-op */
         uint16_t last;  /* of a plain one: the last instruction that can run in one go with it */
+        bool is_plain;  /* it needs nothing from the machine */
     } insns[BLOCK_MAX_INSNS + 1];
     struct uop uops[];
 };
@@ -25,9 +25,10 @@ static bool needs_machine(const struct uop *uop)
 /* The branch has an outcome to keep, and a store may have changed the code after it. */
 static void group_insns(struct lifted *lifted, const struct block *block)
 {
-    for (unsigned i = lifted->plain; i-- > 0;) {
+    for (unsigned i = block->length; i-- > 0;) {
         const struct insn *insn = &block->insns[i];
-        bool ends = i + 1 == lifted->plain || insn == block->branch || insn->flags & INSN_STORES;
+        bool ends =
+            !lifted->insns[i + 1].is_plain || insn == block->branch || insn->flags & INSN_STORES;
         lifted->insns[i].last = ends ? (uint16_t)i : lifted->insns[i + 1].last;
     }
 }
@@ -37,7 +38,6 @@ static struct lifted *lift_block(const struct isa *isa, const struct block *bloc
     struct lifted *lifted =
         alloc_resize(NULL, 1, sizeof *lifted + sizeof(struct uop) * UOP_MAX * block->length);
     unsigned count = 0;
-    lifted->plain = block->length;
     for (unsigned i = 0; i < block->length; i++) {
         lifted->insns[i].first = (uint16_t)count;
         struct insn insn;
@@ -47,11 +47,12 @@ static struct lifted *lift_block(const struct isa *isa, const struct block *bloc
                                                  UOP_NONE, UOP_NONE, block->slot_fault};
         else
             count += variant->lift(variant, &insn, block_address(block, i), &lifted->uops[count]);
+        lifted->insns[i].is_plain = true;
         for (unsigned k = lifted->insns[i].first; k < count; k++)
-            if (needs_machine(&lifted->uops[k]))
-                lifted->plain = MIN(lifted->plain, i);
+            lifted->insns[i].is_plain &= !needs_machine(&lifted->uops[k]);
     }
     lifted->insns[block->length].first = (uint16_t)count;
+    lifted->insns[block->length].is_plain = false;
     group_insns(lifted, block);
     return alloc_resize(lifted, 1, sizeof *lifted + count * sizeof(struct uop));
 }
@@ -168,7 +169,7 @@ size_t interp_step_plain(struct core *core, struct completion *completions, size
         return 0;
     const struct lifted *lifted = lifted_of(core, block);
     size_t count = 0;
-    for (unsigned i = core->at.index; i < lifted->plain && count < most; i++) {
+    for (unsigned i = core->at.index; lifted->insns[i].is_plain && count < most; i++) {
         struct effect effect;
         unsigned first = lifted->insns[i].first;
         cpu_execute(&core->cpu, core->isa, core->memory, &lifted->uops[first],
@@ -195,6 +196,14 @@ static bool take_budget(struct core *core, const struct block *block)
     return true;
 }
 
+static bool execute_quietly(struct core *core, const struct block *block)
+{
+    const struct insn *insn = &block->insns[core->at.index];
+    struct mmu *mmu = core->memory->mmu;
+    return insn->flags & INSN_PRIVILEGED && !is_probed_inside(block) &&
+           mmu->execute_quietly(mmu, &core->cpu, insn, core->cpu.pc);
+}
+
 static enum engine_exit run(struct engine *engine)
 {
     struct core *core = CONTAINER_OF(engine, struct interp, engine)->core;
@@ -205,10 +214,11 @@ static enum engine_exit run(struct engine *engine)
             return ENGINE_NEEDS_STEP;
         const struct lifted *lifted = lifted_of(core, block);
         for (const struct edge *crossed = NULL; !crossed;) {
-            if (core->at.index == lifted->plain)
-                return ENGINE_NEEDS_STEP;
-            struct effect effect;
-            if (is_probed_inside(block))
+            struct effect effect = {0};
+            if (!lifted->insns[core->at.index].is_plain) {
+                if (!execute_quietly(core, block))
+                    return ENGINE_NEEDS_STEP;
+            } else if (is_probed_inside(block))
                 interp_execute(core, &effect);
             else
                 execute_group(core, lifted, &effect);

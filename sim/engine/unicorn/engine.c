@@ -154,6 +154,14 @@ _Noreturn static void leave_for_step(struct unicorn *unicorn, struct block *bloc
     leave(unicorn, (struct cursor){block, index}, block_address(block, index), ENGINE_NEEDS_STEP);
 }
 
+/* The same, when its records have been logged. */
+_Noreturn static void give_up_insn(struct unicorn *unicorn, struct block *block, unsigned index)
+{
+    *(uint32_t **)place_of(unicorn, VAR_NEXT_WORD) -=
+        engine_words_before(unicorn->core->isa, (struct cursor){block, index});
+    leave_for_step(unicorn, block, index);
+}
+
 void unicorn_leave_at_fault(struct unicorn *unicorn, uintptr_t host_pc)
 {
     /* Without a host pc, the generated code has stored the guest's itself. */
@@ -164,16 +172,26 @@ void unicorn_leave_at_fault(struct unicorn *unicorn, uintptr_t host_pc)
                               ? code_block_with_slot(unicorn->core->code, pc)
                               : code_block_holding(unicorn->core->code, pc);
     assert(block);
-    unsigned index = (unsigned)((pc - block->start) / INSN_BYTES);
-    *(uint32_t **)place_of(unicorn, VAR_NEXT_WORD) -=
-        engine_words_before(unicorn->core->isa, (struct cursor){block, index});
-    leave_for_step(unicorn, block, index);
+    give_up_insn(unicorn, block, (unsigned)((pc - block->start) / INSN_BYTES));
 }
 
 /* unicorn_leave_at_fault has done the work, but an exception that no hook hears is an error. */
 static void on_exception(uc_engine *uc, uint32_t number, void *data)
 {
     (void)uc, (void)number, (void)data;
+}
+
+static void run_privileged(struct unicorn *unicorn, struct block *block, unsigned index)
+{
+    struct cpu *cpu = &unicorn->core->cpu;
+    struct mmu *mmu = unicorn->core->memory->mmu;
+    int rt = field_rt(block->insns[index].word);
+    if (rt != MIPS_ZERO)
+        cpu->regs[rt] = (uint64_t)*word_of(unicorn, VAR_GPR + rt);
+    if (!mmu->execute_quietly(mmu, cpu, &block->insns[index], block_address(block, index)))
+        give_up_insn(unicorn, block, index);
+    if (rt != MIPS_ZERO)
+        *word_of(unicorn, VAR_GPR + rt) = (int32_t)cpu->regs[rt];
 }
 
 /* Generated code passes the engine in the place of `uc`. */
@@ -187,6 +205,8 @@ void unicorn_on_call(uc_engine *uc, uint64_t call, uint32_t unused, void *data)
     } else if (call == CALL_PEEK) {
         unicorn->peeked =
             (uint32_t)taps_peek(unicorn->core->isa, unicorn->core->memory, unicorn->peeked);
+    } else if (call >= CALL_PRIVILEGED) {
+        run_privileged(unicorn, data, (unsigned)call - CALL_PRIVILEGED);
     } else if (call == CALL_OUT_OF_FUEL) {
         const struct edge *edge = data;
         leave(unicorn, (struct cursor){edge->to, 0}, edge->indirect ? target : edge->target,

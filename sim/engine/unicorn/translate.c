@@ -16,6 +16,7 @@ enum treatment {
                            */
     AS_THREAD_POINTER,
     AS_NOTHING,
+    BY_BOARD,
     NEVER_TAKEN_IF_SAME, /* it makes no branch of one that cannot be taken */
 };
 
@@ -59,11 +60,6 @@ static int field_rs(uint32_t word)
     return (int)(word >> 21 & 31);
 }
 
-static int field_rt(uint32_t word)
-{
-    return (int)(word >> 16 & 31);
-}
-
 static bool uses_link(enum treatment treatment)
 {
     return treatment == AS_LINKED_LOAD || treatment == AS_CONDITIONAL_STORE;
@@ -75,8 +71,10 @@ static enum treatment treatment_of(const struct isa *isa, const struct block *bl
     struct insn meant;
     code_meaning(isa, block, index, &meant);
     if (block->has_breakpoint || insn->flow == FLOW_SYSCALL || insn->flow == FLOW_FAULT ||
-        meant.flow == FLOW_FAULT || insn->flags & INSN_PRIVILEGED)
+        meant.flow == FLOW_FAULT)
         return BY_MACHINE;
+    if (insn->flags & INSN_PRIVILEGED)
+        return BY_BOARD;
     size_t row = 0;
     while (row < COUNT_OF(exceptions) &&
            (insn->word & exceptions[row].mask) != exceptions[row].match)
@@ -230,7 +228,7 @@ static bool translate_insn(struct unicorn *unicorn, const struct qemu_translator
         return false;
     }
 
-    translation->word = treatment == AS_NOTHING ? WORD_NOP : word;
+    translation->word = treatment == AS_NOTHING || treatment == BY_BOARD ? WORD_NOP : word;
     if (uses_link(treatment)) {
         check_link(unicorn, index, treatment);
         translation->word ^= LINKED_TO_PLAIN;
@@ -239,6 +237,8 @@ static bool translate_insn(struct unicorn *unicorn, const struct qemu_translator
     unicorn_emit_early_taps(unicorn, block, index);
     if (treatment == AS_LINKED_LOAD) /* the target is free outside a slot */
         compute_address(unicorn, var_of(unicorn, VAR_TARGET), word);
+    if (treatment == BY_BOARD)
+        tcg_call(unicorn, CALL_PRIVILEGED + index, block);
     if (treatment == AS_THREAD_POINTER) {
         if (field_rt(word) != MIPS_ZERO)
             read_thread_pointer(unicorn, field_rt(word));
@@ -283,7 +283,7 @@ static void translate_rare_paths(struct unicorn *unicorn)
         const struct detour *detour = &translation->detours[i];
         tcg_label(unicorn, detour->label);
         tcg_call(unicorn, detour->call, detour->data);
-        if (detour->call == CALL_UNKNOWN_TARGET) { /* the only call that returns */
+        if (detour->call == CALL_UNKNOWN_TARGET) { /* the only one of these that returns */
             tcg_move(unicorn, var_of(unicorn, VAR_PC), var_of(unicorn, VAR_TARGET));
             unicorn->shim->tcg_gen_lookup_and_goto_ptr(unicorn->tcg);
         }

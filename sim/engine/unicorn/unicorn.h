@@ -30,7 +30,8 @@ enum unicorn_var {
 enum unicorn_call {
     CALL_OUT_OF_FUEL = BLOCK_MAX_INSNS, /* the data is the edge just crossed */
     CALL_UNKNOWN_TARGET,
-    CALL_PEEK, /* for a TAP_MEMORY */
+    CALL_PEEK,       /* for a TAP_MEMORY */
+    CALL_PRIVILEGED, /* plus the instruction's index; the data is the block */
 };
 
 enum { UNICORN_NO_LINK = -1, TARGET_TABLE_SIZE = 1 << 16 };
@@ -80,6 +81,11 @@ struct unicorn {
     bool has_left;
     enum engine_exit exit;
 };
+
+static inline int field_rt(uint32_t word)
+{
+    return (int)(word >> 16 & 31);
+}
 
 /* engine.c */
 uintptr_t unicorn_note_global(struct unicorn *unicorn, struct tcg *tcg, intptr_t offset,
