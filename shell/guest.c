@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -69,6 +70,11 @@ static int open_stdin(const char *path, struct error *error)
     return fd;
 }
 
+static void print_call(const char *line)
+{
+    fprintf(stderr, "%s\n", line);
+}
+
 /* Replaces the loader's error if the supposed program is a file of qsim's own. */
 static void explain_own_file(const char *path, struct error *error)
 {
@@ -94,6 +100,7 @@ static struct machine *create_program(const struct options *options, const struc
         .seed = options->seed,
         .processors = (unsigned)options->cpus,
         .hermetic = options->hermetic,
+        .strace = options->strace ? print_call : NULL,
         .stdio = {in, launch->stdio[STDOUT_FILENO], launch->stdio[STDERR_FILENO]},
         .stdin_was_read = launch->stdin_was_read,
     };

@@ -261,6 +261,8 @@ static const struct option_row rows[] = {
      INTO(set_name, stdin_path)},
     {"--hermetic", NULL, NULL, "hide what makes counts differ between machines", SCOPE_PROGRAM,
      INTO(set_flag, hermetic)},
+    {"--strace", NULL, NULL, "print each system call and signal on stderr", SCOPE_PROGRAM,
+     INTO(set_flag, strace)},
 
     {"--machine", NULL, "BOARD", "PROG is a kernel or firmware for this board", SCOPE_PROGRAM,
      INTO(set_choice_name, machine), .choice = machine_choice},

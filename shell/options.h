@@ -59,7 +59,7 @@ struct options {
     bool print_count;
 
     /* The guest's world. */
-    bool inherit_env, hermetic;
+    bool inherit_env, hermetic, strace;
     const char *sysroot, *argv0, *stdin_path;
     ARRAY(const char *) env; /* each K=V */
     uint64_t seed, cpus;     /* `cpus` is 0 if it was not given */

@@ -90,6 +90,12 @@ int64_t abi_to_guest(const struct constants *set, uint64_t host, int64_t missing
     return missing;
 }
 
+/* The values up to ERANGE are the same on nearly every ABI, and need no row. */
+int64_t abi_errno(const struct abi *abi, int64_t host)
+{
+    return abi_to_guest(&abi->errnos, host, host <= ERANGE ? host : EINVAL);
+}
+
 static uint64_t if_all_set(uint64_t flags, uint64_t bits, uint64_t result)
 {
     return (flags & bits) == bits ? result : 0;

@@ -2,8 +2,11 @@
  * everywhere, such as file modes and the AT_ flags, is spelled with the host's names. */
 #pragma once
 
+#include <stdio.h>
+
 #include "sim/machine.h"
 
+struct abi;
 struct call;
 struct elf_file;
 
@@ -11,6 +14,7 @@ struct elf_file;
 
 struct constant {
     uint64_t guest, host;
+    const char *name;
 };
 
 struct constants {
@@ -20,15 +24,17 @@ struct constants {
 };
 
 /* A guest's value for the host's constant of that name. */
-#define CONSTANT(name, guest_value) \
-    {                               \
-        (guest_value), (name)       \
+#define CONSTANT(name, guest_value)  \
+    {                                \
+        (guest_value), (name), #name \
     }
 #define CONSTANTS(array) .items = (array), .count = COUNT_OF(array)
 
 /* These give `missing` for a value that has no row. */
 int64_t abi_to_host(const struct constants *set, uint64_t guest, int64_t missing);
 int64_t abi_to_guest(const struct constants *set, uint64_t host, int64_t missing);
+/* The guest's number for the host's errno. */
+int64_t abi_errno(const struct abi *abi, int64_t host);
 /* These drop the flags that have no row. */
 uint64_t abi_flags_to_host(const struct constants *set, uint64_t guest);
 uint64_t abi_flags_to_guest(const struct constants *set, uint64_t host);
@@ -44,6 +50,28 @@ enum { LIMIT_CUR, LIMIT_MAX };
 enum { LOCK_TYPE, LOCK_WHENCE, LOCK_START, LOCK_LEN, LOCK_PID };
 enum { ACTION_HANDLER, ACTION_FLAGS, ACTION_MASK };
 enum { STACK_SP, STACK_SIZE, STACK_FLAGS };
+enum {
+    MESSAGE_NAME,
+    MESSAGE_NAMELEN,
+    MESSAGE_IOV,
+    MESSAGE_IOVLEN,
+    MESSAGE_CONTROL,
+    MESSAGE_CONTROLLEN,
+    MESSAGE_FLAGS
+};
+enum { CONTROL_LEN, CONTROL_LEVEL, CONTROL_TYPE };
+enum {
+    SHMID_KEY,
+    SHMID_UID,
+    SHMID_GID,
+    SHMID_CUID,
+    SHMID_CGID,
+    SHMID_MODE,
+    SHMID_SEGSZ,
+    SHMID_CPID,
+    SHMID_LPID,
+    SHMID_NATTCH
+};
 enum { TERM_IFLAG, TERM_OFLAG, TERM_CFLAG, TERM_LFLAG, TERM_LINE, TERM_CC };
 enum { INFO_UPTIME, INFO_TOTALRAM, INFO_FREERAM, INFO_PROCS, INFO_MEM_UNIT };
 enum {
@@ -100,29 +128,51 @@ void layout_encode(const struct layout *layout, const struct isa *isa, const int
                    uint8_t *bytes);
 
 /* The structs that are made of longs and pointers alike on every 64-bit ABI. */
-#define LAYOUTS_OF_64_BITS                                                                    \
-    [LAYOUT_TIMESPEC] = {.size = 16,                                                          \
-                         .is_signed = true,                                                   \
-                         .fields = {[TIME_SEC] = {0, 8}, [TIME_FRACTION] = {8, 8}}},          \
-    [LAYOUT_TIMEVAL] = {.size = 16,                                                           \
-                        .is_signed = true,                                                    \
-                        .fields = {[TIME_SEC] = {0, 8}, [TIME_FRACTION] = {8, 8}}},           \
-    [LAYOUT_IOVEC] = {.size = 16, .fields = {[IOV_BASE] = {0, 8}, [IOV_LEN] = {8, 8}}},       \
-    [LAYOUT_RLIMIT] = {.size = 16, .fields = {[LIMIT_CUR] = {0, 8}, [LIMIT_MAX] = {8, 8}}},   \
-    [LAYOUT_RLIMIT64] = {.size = 16, .fields = {[LIMIT_CUR] = {0, 8}, [LIMIT_MAX] = {8, 8}}}, \
-    [LAYOUT_FLOCK] = {.size = 32,                                                             \
-                      .is_signed = true,                                                      \
-                      .fields = {[LOCK_TYPE] = {0, 2},                                        \
-                                 [LOCK_WHENCE] = {2, 2},                                      \
-                                 [LOCK_START] = {8, 8},                                       \
-                                 [LOCK_LEN] = {16, 8},                                        \
-                                 [LOCK_PID] = {24, 4}}},                                      \
-    [LAYOUT_SYSINFO] = {.size = 112,                                                          \
-                        .fields = {[INFO_UPTIME] = {0, 8},                                    \
-                                   [INFO_TOTALRAM] = {32, 8},                                 \
-                                   [INFO_FREERAM] = {40, 8},                                  \
-                                   [INFO_PROCS] = {80, 2},                                    \
-                                   [INFO_MEM_UNIT] = {104, 4}}},                              \
+#define LAYOUTS_OF_64_BITS                                                                        \
+    [LAYOUT_TIMESPEC] = {.size = 16,                                                              \
+                         .is_signed = true,                                                       \
+                         .fields = {[TIME_SEC] = {0, 8}, [TIME_FRACTION] = {8, 8}}},              \
+    [LAYOUT_TIMEVAL] = {.size = 16,                                                               \
+                        .is_signed = true,                                                        \
+                        .fields = {[TIME_SEC] = {0, 8}, [TIME_FRACTION] = {8, 8}}},               \
+    [LAYOUT_IOVEC] = {.size = 16, .fields = {[IOV_BASE] = {0, 8}, [IOV_LEN] = {8, 8}}},           \
+    [LAYOUT_RLIMIT] = {.size = 16, .fields = {[LIMIT_CUR] = {0, 8}, [LIMIT_MAX] = {8, 8}}},       \
+    [LAYOUT_RLIMIT64] = {.size = 16, .fields = {[LIMIT_CUR] = {0, 8}, [LIMIT_MAX] = {8, 8}}},     \
+    [LAYOUT_FLOCK] = {.size = 32,                                                                 \
+                      .is_signed = true,                                                          \
+                      .fields = {[LOCK_TYPE] = {0, 2},                                            \
+                                 [LOCK_WHENCE] = {2, 2},                                          \
+                                 [LOCK_START] = {8, 8},                                           \
+                                 [LOCK_LEN] = {16, 8},                                            \
+                                 [LOCK_PID] = {24, 4}}},                                          \
+    [LAYOUT_MSGHDR] = {.size = 56,                                                                \
+                       .fields = {[MESSAGE_NAME] = {0, 8},                                        \
+                                  [MESSAGE_NAMELEN] = {8, 4},                                     \
+                                  [MESSAGE_IOV] = {16, 8},                                        \
+                                  [MESSAGE_IOVLEN] = {24, 8},                                     \
+                                  [MESSAGE_CONTROL] = {32, 8},                                    \
+                                  [MESSAGE_CONTROLLEN] = {40, 8},                                 \
+                                  [MESSAGE_FLAGS] = {48, 4}}},                                    \
+    [LAYOUT_CMSGHDR] =                                                                            \
+        {.size = 16,                                                                              \
+         .fields = {[CONTROL_LEN] = {0, 8}, [CONTROL_LEVEL] = {8, 4}, [CONTROL_TYPE] = {12, 4}}}, \
+    [LAYOUT_SHMID] = {.size = 112,                                                                \
+                      .fields = {[SHMID_KEY] = {0, 4},                                            \
+                                 [SHMID_UID] = {4, 4},                                            \
+                                 [SHMID_GID] = {8, 4},                                            \
+                                 [SHMID_CUID] = {12, 4},                                          \
+                                 [SHMID_CGID] = {16, 4},                                          \
+                                 [SHMID_MODE] = {20, 4},                                          \
+                                 [SHMID_SEGSZ] = {48, 8},                                         \
+                                 [SHMID_CPID] = {80, 4},                                          \
+                                 [SHMID_LPID] = {84, 4},                                          \
+                                 [SHMID_NATTCH] = {88, 8}}},                                      \
+    [LAYOUT_SYSINFO] = {.size = 112,                                                              \
+                        .fields = {[INFO_UPTIME] = {0, 8},                                        \
+                                   [INFO_TOTALRAM] = {32, 8},                                     \
+                                   [INFO_FREERAM] = {40, 8},                                      \
+                                   [INFO_PROCS] = {80, 2},                                        \
+                                   [INFO_MEM_UNIT] = {104, 4}}},                                  \
     [LAYOUT_RUSAGE] = {.size = 144, .fields = {[TIME_SEC] = {0, 8}, [TIME_FRACTION] = {8, 8}}}
 
 enum layout_id {
@@ -144,6 +194,9 @@ enum layout_id {
     LAYOUT_SIGALTSTACK,
     LAYOUT_TERMIOS,
     LAYOUT_SYSINFO,
+    LAYOUT_MSGHDR,
+    LAYOUT_CMSGHDR,
+    LAYOUT_SHMID,
     LAYOUT_RUSAGE, /* with the user time as TIME_SEC and TIME_FRACTION */
     LAYOUT_COUNT
 };
@@ -159,7 +212,20 @@ typedef int64_t syscall_handler(struct call *call);
  *   h  64 bits as two words, the low one first
  * and these are constants, by which one handler serves a call and its older forms:
  *   0  zero    C  AT_FDCWD    E  AT_EMPTY_PATH    N  AT_SYMLINK_NOFOLLOW    R  AT_REMOVEDIR
- * Arguments beyond the last letter are zero. */
+ * Arguments beyond the last letter are zero. More letters tell --strace how to show a `u`:
+ *   z  a size      s  a string      v  an array of strings      t  a time in the row's layout
+ *   b, V, a  bytes, iovecs or a socket's address, with their number as the next argument
+ *   B, T, S, P  what the call gives back: bytes, a time, a status, a pair of descriptors
+ * or an `i`:
+ *   D  a folder's descriptor    o  open's flags    O  other O_ flags    m  a mode    A  AT_ flags
+ *   p  PROT_    M  MAP_    w  SEEK_    F  fcntl's command    I  ioctl's    e  epoll_ctl's
+ *   k  AF_    K  SOCK_    g  a signal    G  SIG_BLOCK and so on    c  a clock    r  RLIMIT_
+ *   L  CLONE_    U  FUTEX_
+ * and X, after them all, says that the result is an address. */
+#define INT_LETTERS "ifDoOmApMwFIekKgGcrLU"
+#define CONSTANT_LETTERS "0CENRX"
+#define RETURNED_LETTERS "BTSP"
+
 struct syscall {
     const char *name;
     syscall_handler *handler; /* NULL if qsim does not support it */
@@ -193,9 +259,11 @@ struct abi {
     uint64_t first_float_status; /* what a program starts with */
 
     struct constants errnos, signals, mask_commands, open_flags, fcntl_commands, lock_types,
-        map_flags, poll_events, resources, ioctls, socket_types,
+        map_flags, poll_events, resources, ioctls, socket_types, socket_options,
         terminal_flags[TERMINAL_FLAG_WORDS], terminal_characters;
     struct constants terminal_speeds; /* those that the flags cannot give bit by bit */
+    int socket_level;                 /* SOL_SOCKET */
+    unsigned shared_alignment;        /* SHMLBA */
     unsigned signal_count;
     const struct signal_abi *signal_abi;
     uint64_t no_limit;            /* RLIM_INFINITY in a LAYOUT_RLIMIT */
@@ -206,6 +274,7 @@ struct abi {
     /* The ISA variant for a program and its loader, which may be NULL. */
     const struct isa *(*choose_isa)(const struct elf_file *program, const struct elf_file *loader,
                                     struct error *error);
+    void (*write_cpuinfo)(FILE *out, const struct isa *isa, unsigned processors);
     /* These four may be NULL. */
     /* If a call that Linux does not have is a known mistake, explains it and returns true. */
     bool (*explain_syscall)(uint64_t number, struct stop *stop);

@@ -7,7 +7,12 @@
 
 #include "sim/linux/call.h"
 
-enum { PIECE_BYTES = 4096, PIECES_AT_ONCE = 16, SWEEP_BYTES = 1 << 20 };
+enum {
+    PIECE_BYTES = 4096,
+    PIECES_AT_ONCE = 16,
+    SWEEP_BYTES = 1 << 20,
+    SWEEP_NANOSECONDS = 4000000
+};
 
 struct backing *backing_create(struct system *system, uint64_t size)
 {
@@ -60,6 +65,7 @@ struct backing *backing_of_file(struct system *system, struct file *file)
         munmap(agreed, SEGMENT_MAX_BYTES);
         return NULL;
     }
+    scheduler_poke(system); /* to start sweeping */
     backing->agreed = agreed;
     backing->file = reopen(file);
     return backing;
@@ -208,12 +214,20 @@ static bool is_exposed(const struct backing *backing)
     return backing->file && backing->file->opened.st_nlink;
 }
 
-bool backings_need_sweeps(const struct system *system)
+int64_t backings_time_left(const struct system *system)
 {
     ARRAY_EACH (backing, system->commons.backings)
         if (is_exposed(*backing))
-            return true;
-    return false;
+            return MAX(system->commons.next_sweep - system_now(system), 0);
+    return WAIT_FOREVER;
+}
+
+void backings_sweep_if_due(struct system *system)
+{
+    if (backings_time_left(system))
+        return;
+    system->commons.next_sweep = system_now(system) + SWEEP_NANOSECONDS;
+    backings_sweep(system);
 }
 
 void backings_sweep(struct system *system)

@@ -41,7 +41,9 @@ bool backings_sync_file(struct system *system, const struct file *file, int64_t 
 /* Writes every change to its file, and leaves the guests alone. */
 void backings_save(struct system *system);
 
-/* Whether any is of a file that a process outside could change. */
-bool backings_need_sweeps(const struct system *system);
-/* Merges the next megabyte of those, in turn. */
+/* Merges the next megabyte, in turn, of those whose files a process outside could change. */
 void backings_sweep(struct system *system);
+/* Does that if it is due, which it is every few milliseconds of the guest's time. */
+void backings_sweep_if_due(struct system *system);
+/* The time until then, or WAIT_FOREVER if there is nothing to sweep. */
+int64_t backings_time_left(const struct system *system);

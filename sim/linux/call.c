@@ -11,6 +11,7 @@
 
 #include "sim/linux/idle.h"
 #include "sim/linux/mistakes.h"
+#include "sim/linux/strace.h"
 
 static int64_t sign_extend(uint64_t value, unsigned size)
 {
@@ -53,7 +54,10 @@ static int64_t take_argument(struct words *words, char letter)
 {
     const struct isa *isa = words->call->process->isa;
     bool is_narrow = isa->word_bytes < sizeof(uint64_t);
+    if (strchr(INT_LETTERS, letter))
+        return (int32_t)take_word(words);
     switch (letter) {
+    case 'X':
     case '0':
         return 0;
     case 'C':
@@ -64,9 +68,6 @@ static int64_t take_argument(struct words *words, char letter)
         return AT_SYMLINK_NOFOLLOW;
     case 'R':
         return AT_REMOVEDIR;
-    case 'f':
-    case 'i':
-        return (int32_t)take_word(words);
     case 'l':
         return sign_extend(take_word(words), isa->word_bytes);
     case 'h':
@@ -75,7 +76,6 @@ static int64_t take_argument(struct words *words, char letter)
         words->next += is_narrow && words->next % 2;
         return (int64_t)(is_narrow ? take_pair(words, isa->big_endian) : take_word(words));
     default:
-        assert(letter == 'u');
         return (int64_t)take_word(words);
     }
 }
@@ -86,15 +86,15 @@ static int take_arguments(struct call *call)
     uint64_t number = machine_cpu(process->machine)->regs[call->abi->number_register];
     struct words words = {.call = call, .skipped = number == call->abi->indirect_syscall};
     const char *letters = call->row->arguments;
+    int result = 0;
     for (size_t i = 0; letters[i]; i++) {
         call->args[i] = take_argument(&words, letters[i]);
         if (letters[i] != 'f')
             continue;
         call->files[i] = files_get(&process->files, call->args[i]);
-        if (!call->files[i])
-            return -EBADF;
+        result = call->files[i] ? result : -EBADF;
     }
-    return words.failed ? -EFAULT : 0;
+    return words.failed && !result ? -EFAULT : result;
 }
 
 static int64_t run_handler(struct call *call)
@@ -128,9 +128,8 @@ static void give_result(const struct call *call, int64_t result)
     task_set_register(call->task, abi->failure_register, failed);
     if (failed && result == -ESIGNALLED)
         result = -EINTR;
-    /* The errno values up to ERANGE are the same on nearly every ABI, and need no row. */
     if (failed)
-        result = abi_to_guest(&abi->errnos, -result, -result <= ERANGE ? -result : EINVAL);
+        result = abi_errno(abi, -result);
     else if (call->has_second_result)
         task_set_register(call->task, abi->second_result_register, call->second_result);
     task_set_register(call->task, abi->result_register, result);
@@ -156,6 +155,7 @@ void call_serve(struct process *process, struct stop *stop)
         stop->reason = STOP_REFUSED;
     else
         process_warn(process, "system call %" PRIu64 " is unknown; it returns ENOSYS", number);
+    strace_call(&call, number, result);
     if (stop->reason == STOP_WAITING || stop->reason == STOP_INTERRUPTED)
         return;
     wait_end(call.task, result);

@@ -21,6 +21,7 @@ struct commons {
 
     ARRAY(struct backing *) backings; /* see backing.h */
     int last_shared_id;               /* of System V's shared memory */
+    int64_t next_sweep;               /* by system_now */
     size_t sweep_backing;             /* how far backings_sweep has come */
     uint64_t sweep_offset;
 };

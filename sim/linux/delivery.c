@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "sim/image.h"
+#include "sim/linux/strace.h"
 
 /* What most ABIs give as si_code. */
 static const int fault_codes[] = {
@@ -134,6 +135,7 @@ static void start_handler(struct task *task, const struct cpu *cpu, const struct
     struct process *process = task->process;
     int number = info->number;
     struct frame frame;
+    strace_signal(task, info);
     if (!place_frame(task, number, &frame)) {
         force_segmentation_fault(task, signals_to_host(process->abi, number) != SIGSEGV);
         return;

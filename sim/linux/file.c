@@ -102,7 +102,8 @@ unsigned file_poll(struct call *call, struct file *file, unsigned events)
 
 void file_watch(struct call *call, struct file *file, unsigned events)
 {
-    wait_on(call, file->activity);
+    if (file->kind != &host_kind || file->activity != &file->own_activity)
+        wait_on(call, file->activity);
     if (file->kind->watch)
         file->kind->watch(call, file, events);
 }
@@ -119,11 +120,22 @@ int file_wait(struct call *call, struct file *file, unsigned events)
                       timeout || call->task->wait.progress ? WAIT_INTERRUPTED : WAIT_RESTARTS);
 }
 
-void activity_note(struct system *system, struct activity *activity, unsigned events)
+static void count_events(struct activity *activity, unsigned events)
 {
     activity->inputs += (events & POLLIN) != 0;
     activity->outputs += (events & POLLOUT) != 0;
+}
+
+void activity_note(struct system *system, struct activity *activity, unsigned events)
+{
+    count_events(activity, events);
     wait_wake(system, activity);
+}
+
+void file_note_exhausted(struct file *file, unsigned events)
+{
+    count_events(file->activity, events);
+    wait_wake(file->system, &file->activity->outputs);
 }
 
 static int check_transfer(const struct file *file, const struct transfer *transfer, int access)

@@ -104,6 +104,9 @@ void file_watch(struct call *call, struct file *file, unsigned events);
 int file_wait(struct call *call, struct file *file, unsigned events);
 /* Says that something has come to be read (POLLIN), or room to write (POLLOUT). */
 void activity_note(struct system *system, struct activity *activity, unsigned events);
+/* For a file whose changes cannot be seen as they happen: says that the guest has used up an event,
+ * so that it is news to epoll when it next holds. That wakes only those who wait on `outputs`. */
+void file_note_exhausted(struct file *file, unsigned events);
 
 /* One try of a kind's `read` or `write`, with the checks that all kinds need. */
 int64_t file_read(struct call *call, struct file *file, const struct transfer *transfer);

@@ -6,6 +6,7 @@
 #include "sim/linux/backing.h"
 #include "sim/linux/call.h"
 #include "sim/linux/kinds/kinds.h"
+#include "sim/linux/net/socket.h"
 
 /* The guests' descriptors all count against qsim's one limit. */
 static void raise_host_limit(void)
@@ -49,6 +50,7 @@ void files_clear(struct process *process)
 void commons_clear(struct system *system)
 {
     struct commons *commons = &system->commons;
+    sockets_clear(system);
     backings_clear(system);
     ARRAY_CLEAR(commons->lockers);
     buffer_clear(&commons->scratch);

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "sim/linux/backing.h"
+
 enum {
     MILLISECOND = NANOSECONDS / 1000,
     /* How long a pipe or terminal of the host may hold up every task. A reader or writer that keeps
@@ -73,6 +75,7 @@ static int64_t real_time(void)
 
 static void wait_for_host(struct system *system, int64_t left, bool is_real)
 {
+    backings_sweep(system); /* the host may be waiting for a guest's store */
     int64_t start = real_time();
     if (poll_host(system, is_real ? left : MIN(left / SLEEP_SPEEDUP, SLEEP_REAL_MAX)))
         system->slept += left;

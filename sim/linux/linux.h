@@ -10,7 +10,8 @@ struct linux_options {
     uint64_t seed;
     unsigned processors; /* 0 is taken as 1 */
     bool hermetic;
-    int stdio[3];         /* host descriptors; the kernel keeps copies of its own */
+    void (*strace)(const char *line); /* may be NULL; else it is told of every call and signal */
+    int stdio[3];                     /* host descriptors; the kernel keeps copies of its own */
     bool *stdin_was_read; /* may be NULL; else it is set when the guest reads stdio[0] */
 };
 

@@ -172,6 +172,9 @@ static bool map_segment(struct process *process, const struct loaded_file *loade
     }
     if (start < end)
         memory_map(memory, start, end - start, permissions_of(segment));
+    mappings_add(process,
+                 (struct mapping){start, process_page_up(process, address + segment->p_filesz),
+                                  loaded->file, .offset = segment->p_offset + start - address});
     return mappings_copy_in(process, loaded->elf.fd, segment->p_offset, address, segment->p_filesz);
 }
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "sim/base/text.h"
-#include "sim/linux/call.h"
+#include "sim/linux/proc/proc.h"
 
 enum { HERMETIC_UMASK = 022 };
 
@@ -48,13 +48,21 @@ static int host_path_of(const struct file *file, char path[PATH_MAX])
 int paths_name_of(const struct process *process, const struct file *file, char path[PATH_MAX])
 {
     const struct paths *paths = &process->paths;
+    if (file->kind == &proc_kind)
+        return snprintf(path, PATH_MAX, "%s", file->path);
+    if (file->kind->name && !(file->opened.st_mode & S_IFMT))
+        return snprintf(path, PATH_MAX, "%s", file->kind->name);
+    if (file->kind->name)
+        return snprintf(path, PATH_MAX, "%s:[%ju]", file->kind->name,
+                        (uintmax_t)file->opened.st_ino);
     if (process->hermetic && S_ISFIFO(file->opened.st_mode))
         return snprintf(path, PATH_MAX, "pipe:[0]");
     char host[PATH_MAX];
     TRY(host_path_of(file, host));
 
     const char *prefix = "", *rest = host;
-    if (process->hermetic && file == paths->program) {
+    if (process->hermetic && file_is_same(file, paths->program) &&
+        path_after(host, paths->aliases.items[paths->aliases.count - 1].host)) {
         prefix = program_alias;
         rest = text_base_name(host) - 1;
     } else if (process->hermetic && path_after(host, paths->aliases.items[0].host)) {
@@ -76,7 +84,7 @@ static bool add_aliases(struct paths *paths)
     char folder[PATH_MAX];
     if (host_path_of(paths->program, folder) < 0)
         return false;
-    folder[text_base_name(folder) - folder] = '\0';
+    folder[text_base_name(folder) - folder - 1] = '\0';
     ARRAY_PUSH(paths->aliases, (struct alias){program_alias, alloc_string(folder)});
     return true;
 }

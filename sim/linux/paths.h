@@ -24,11 +24,15 @@ struct paths {
     aliases;
 };
 
+enum { PROC_PATH_BYTES = 64 };
+
 /* Where a path leads, in the form that the host's *at calls take. Nothing need be there yet. */
 struct location {
     int folder;
     char name[NAME_MAX + 2];
     bool in_sysroot;
+    char proc[PROC_PATH_BYTES]; /* if it is in the guest's /proc or /sys: where; the rest is unused
+                                 */
     /* If the path names something that the guest has open: that, and `name` is the host's link. */
     struct file *file;
     int nofollow; /* AT_SYMLINK_NOFOLLOW, or 0 if the host is to follow that link */

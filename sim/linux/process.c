@@ -9,6 +9,7 @@
 
 #include "sim/base/text.h"
 #include "sim/linux/inherit.h"
+#include "sim/linux/strace.h"
 #include "sim/linux/task.h"
 
 /* A guest that earns more different warnings than this is only making noise. */
@@ -275,6 +276,7 @@ void process_end_other_tasks(struct task *task)
 static void end_process(struct task *task)
 {
     struct process *process = task->process;
+    strace_end(process);
     if (process->id == GUEST_PID)
         note_outcome(process);
     if (is_last(process)) {

@@ -26,12 +26,16 @@ enum {
 };
 
 #define GUEST_HOST_NAME "qsim"
+#define GUEST_RELEASE "6.1.0"
+#define GUEST_MEMORY_BYTES ((int64_t)2047 << 20)
 
 /* An address space. A child of vfork borrows its parent's. */
 struct space {
     unsigned references;
     struct mappings mappings;
     guest_addr heap_start, heap_end;
+    /* Where the first stack's parts are, for /proc. */
+    guest_addr first_sp, auxiliary, auxiliary_end, arguments, environment, environment_end;
 
     /* For explaining mistakes. */
     struct image *loader;          /* NULL for a static program */

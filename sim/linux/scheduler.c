@@ -6,6 +6,7 @@
  * little on switches. */
 #include "sim/linux/scheduler.h"
 
+#include "sim/linux/backing.h"
 #include "sim/linux/delivery.h"
 #include "sim/linux/idle.h"
 #include "sim/linux/spinning.h"
@@ -194,6 +195,7 @@ static void set_alarm(struct system *system)
         if (wait->hosts.count)
             alarm = MIN(alarm, system->scheduler.next_poll);
     }
+    left = MIN(left, backings_time_left(system));
     if (delivery_is_due(system->running))
         left = 0;
     if (left != WAIT_FOREVER)
@@ -230,6 +232,7 @@ void scheduler_run(struct system *system, struct stop *stop)
             break;
         }
         poll_now_and_then(system);
+        backings_sweep_if_due(system);
         task = choose_task(system);
         if (task) {
             switch_to(system, task);

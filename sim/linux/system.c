@@ -88,6 +88,7 @@ static struct system *create_system(const struct linux_options *options)
                                      .destroy = destroy_system,
                                      .alarm = EVENT_NEVER};
     system->processors = MAX(options->processors, 1);
+    system->strace = options->strace;
     system->next_id = GUEST_PID;
     system->random_state = options->seed;
     system->scheduler = (struct scheduler){.random_state = ~options->seed, .turn_end = EVENT_NEVER};

@@ -22,6 +22,7 @@ struct system {
     bool is_over;
 
     struct commons commons;
+    void (*strace)(const char *line); /* may be NULL */
     uint64_t random_state;
     int64_t slept;             /* nanoseconds for which no task ran */
     struct map images;         /* by file */

@@ -26,6 +26,7 @@ struct task {
     uint64_t last_turn; /* the number of its latest turn, among those of all tasks */
     int64_t time_before_exec;
 
+    bool is_shown_waiting; /* --strace has shown the first half of its call */
     struct wait wait;
     struct futex_state futex;
     struct task_signals signals;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "sim/linux/kinds/kinds.h"
+#include "sim/linux/proc/proc.h"
 
 enum { LINKS_MAX = 40 };
 
@@ -20,8 +21,10 @@ enum { WALK_ON, WALK_ARRIVED, WALK_FROM_ROOT };
 /* A sysroot has these only as empty places to mount or write in. */
 static const char *const host_trees[] = {"/dev", "/proc", "/sys"};
 static const char *const host_folders[] = {"", "/tmp", "/var/tmp"};
-/* These would tell the guest's loader about the host's libraries. */
-static const char *const hidden_on_host[] = {"/etc/ld.so.cache", "/etc/ld.so.preload"};
+/* These would tell the guest's loader about the host's libraries, and lead its C library to a
+ * cache daemon that speaks in the host's layouts. */
+static const char *const hidden_on_host[] = {"/etc/ld.so.cache", "/etc/ld.so.preload",
+                                             "/var/run/nscd"};
 
 struct walk {
     struct process *process;
@@ -40,14 +43,12 @@ void location_close(struct location *location)
     location->folder = AT_FDCWD;
 }
 
-/* /proc and /sys describe the host and qsim, and neither is the guest's business. */
-static bool describes_host(int host, bool *is_proc)
+/* The host's /proc and /sys describe it and qsim, and neither is the guest's business. */
+static bool describes_host(int host)
 {
     struct statfs system;
-    if (fstatfs(host, &system) != 0)
-        system.f_type = 0;
-    *is_proc = system.f_type == PROC_SUPER_MAGIC;
-    return *is_proc || system.f_type == SYSFS_MAGIC;
+    return fstatfs(host, &system) == 0 &&
+           (system.f_type == PROC_SUPER_MAGIC || system.f_type == SYSFS_MAGIC);
 }
 
 static int enter(struct walk *walk, int folder, const char *name)
@@ -56,7 +57,24 @@ static int enter(struct walk *walk, int folder, const char *name)
     TRY(host_result(next));
     location_close(walk->at);
     walk->at->folder = next;
+    walk->at->proc[0] = '\0';
     return WALK_ON;
+}
+
+/* No host call can succeed on such a location. */
+static int enter_proc(struct walk *walk, const char *path)
+{
+    location_close(walk->at);
+    walk->at->folder = -1;
+    int length = snprintf(walk->at->proc, sizeof walk->at->proc, "%s", path);
+    return length < PROC_PATH_BYTES ? WALK_ON : -ENOENT;
+}
+
+static int enter_file(struct walk *walk, const struct file *file)
+{
+    if (!S_ISDIR(file->opened.st_mode))
+        return -ENOTDIR;
+    return file->kind == &proc_kind ? enter_proc(walk, file->path) : enter(walk, file->host, ".");
 }
 
 static int enter_root(struct walk *walk)
@@ -94,49 +112,18 @@ static int arrive_at_folder(struct walk *walk)
     return WALK_ARRIVED;
 }
 
-static int arrive_at_file(struct walk *walk, struct file *file, bool follow)
+static int arrive_at_file(struct walk *walk, struct file *file)
 {
+    if (file->kind == &proc_kind) {
+        TRY(enter_proc(walk, file->path));
+        return WALK_ARRIVED;
+    }
     location_close(walk->at);
     path_of_descriptor(file->host, walk->at->name);
+    walk->at->proc[0] = '\0';
     walk->at->file = file;
-    walk->at->nofollow = follow ? 0 : AT_SYMLINK_NOFOLLOW;
+    walk->at->nofollow = 0;
     return WALK_ARRIVED;
-}
-
-/* The number that the name spells, or -1. */
-static int64_t name_as_number(const struct walk *walk)
-{
-    const char *name = walk->at->name;
-    return name[strspn(name, "0123456789")] ? -1 : strtoll(name, NULL, 10);
-}
-
-/* The guest's /proc has only self/exe, self/cwd and self/fd/N. */
-static int step_in_proc(struct walk *walk)
-{
-    struct process *process = walk->process;
-    if (!is_named(walk, "self") && !is_named(walk, "thread-self") &&
-        name_as_number(walk) != GUEST_PID)
-        return -ENOENT;
-    if (is_at_last_part(walk))
-        return arrive_at_folder(walk);
-    TRY(take_part(walk));
-
-    struct file *file = NULL;
-    if (is_named(walk, "exe")) {
-        file = process->paths.program;
-    } else if (is_named(walk, "cwd")) {
-        file = process->paths.cwd;
-    } else if (is_named(walk, "fd")) {
-        if (is_at_last_part(walk))
-            return arrive_at_folder(walk);
-        TRY(take_part(walk));
-        file = files_get(&process->files, name_as_number(walk));
-    }
-    if (!file)
-        return -ENOENT;
-    if (*walk->rest)
-        return enter(walk, file->host, ".");
-    return arrive_at_file(walk, file, !(walk->flags & (AT_SYMLINK_NOFOLLOW | PATH_ENTRY)));
 }
 
 /* Makes `start`, and then what was left of the path, the path to walk. */
@@ -159,6 +146,43 @@ static int follow_link(struct walk *walk, const char *target)
     return walk->at->in_sysroot ? enter_root(walk) : WALK_FROM_ROOT;
 }
 
+static bool keeps_link(const struct walk *walk)
+{
+    return is_at_last_part(walk) &&
+           (walk->flags & PATH_ENTRY || (walk->flags & AT_SYMLINK_NOFOLLOW && !*walk->rest));
+}
+
+static bool leads_into_proc(const struct walk *walk)
+{
+    struct stat here, root;
+    return !walk->at->in_sysroot && (is_named(walk, "proc") || is_named(walk, "sys")) &&
+           fstat(walk->at->folder, &here) == 0 && stat("/", &root) == 0 &&
+           here.st_dev == root.st_dev && here.st_ino == root.st_ino;
+}
+
+static int step_in_proc(struct walk *walk)
+{
+    struct location *at = walk->at;
+    if (is_named(walk, "..")) {
+        *strrchr(at->proc, '/') = '\0';
+        return at->proc[0] ? WALK_ON : enter(walk, AT_FDCWD, "/");
+    }
+    char path[sizeof at->proc + sizeof at->name], target[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", at->proc, at->name);
+    struct proc_node node;
+    TRY(proc_find(walk->process, path, &node));
+    const struct proc_entry *entry = node.entry;
+    if (S_ISREG(entry->type) && *walk->rest)
+        return -ENOTDIR;
+    if (!S_ISLNK(entry->type) || keeps_link(walk))
+        return enter_proc(walk, path);
+    if (entry->target)
+        return (*walk->rest ? enter_file(walk, entry->target(&node))
+                            : arrive_at_file(walk, entry->target(&node)));
+    TRY(proc_read_link(walk->process, path, target));
+    return follow_link(walk, target);
+}
+
 static int step(struct walk *walk)
 {
     struct location *at = walk->at;
@@ -168,17 +192,17 @@ static int step(struct walk *walk)
         return arrive_at_folder(walk);
     if (is_named(walk, ".") || (is_named(walk, "..") && at->in_sysroot && !walk->depth))
         return WALK_ON;
+    if (at->proc[0] || leads_into_proc(walk))
+        return step_in_proc(walk);
     if (is_named(walk, "..")) {
         walk->depth--;
         return enter(walk, at->folder, "..");
     }
-    bool is_proc = false;
-    if (describes_host(at->folder, &is_proc))
-        return is_proc ? step_in_proc(walk) : -ENOENT;
+    if (describes_host(at->folder))
+        return -ENOENT;
 
     bool is_last = is_at_last_part(walk), has_slash = *walk->rest;
-    bool keeps_link = walk->flags & PATH_ENTRY || (walk->flags & AT_SYMLINK_NOFOLLOW && !has_slash);
-    if (!is_last || !keeps_link) {
+    if (!keeps_link(walk)) {
         char target[PATH_MAX];
         ssize_t size = readlinkat(at->folder, at->name, target, sizeof target - 1);
         if (size > 0) {
@@ -259,8 +283,8 @@ static int walk_from_folder(struct walk *walk, int64_t folder)
     if (!file)
         return -EBADF;
     if (!*walk->rest)
-        return arrive_at_file(walk, file, true);
-    TRY(enter(walk, file->host, "."));
+        return arrive_at_file(walk, file);
+    TRY(enter_file(walk, file));
     return take_steps(walk);
 }
 
@@ -272,6 +296,8 @@ int paths_find(struct process *process, int64_t folder, const char *path, int64_
     int result = path[0] == '/' ? WALK_FROM_ROOT : walk_from_folder(&walk, folder);
     while (result == WALK_FROM_ROOT)
         result = walk_from_root(&walk);
+    if (result >= 0 && location->proc[0] && flags & PATH_ENTRY)
+        result = -EPERM;
     if (result < 0)
         location_close(location);
     return MIN(result, 0);
@@ -279,9 +305,8 @@ int paths_find(struct process *process, int64_t folder, const char *path, int64_
 
 static bool exposes_qsim(int host)
 {
-    bool is_proc = false;
     struct stat status;
-    if (describes_host(host, &is_proc) || fstat(host, &status) != 0)
+    if (describes_host(host) || fstat(host, &status) != 0)
         return true;
     return S_ISCHR(status.st_mode) && (status.st_rdev == makedev(MEMORY_MAJOR, PHYSICAL_MINOR) ||
                                        status.st_rdev == makedev(MEMORY_MAJOR, KERNEL_MINOR));
@@ -290,6 +315,8 @@ static bool exposes_qsim(int host)
 int location_open(const struct process *process, const struct location *location, int flags,
                   unsigned mode)
 {
+    if (location->proc[0] || (location->file && location->file->host < 0))
+        return -EACCES;
     flags |= O_CLOEXEC | O_NOCTTY | (location->nofollow ? O_NOFOLLOW : 0);
     mode_t host_umask = umask(process->paths.umask);
     int host = (int)host_result(openat(location->folder, location->name, flags, mode));
@@ -304,8 +331,9 @@ int location_open(const struct process *process, const struct location *location
 
 int location_status(struct process *process, const struct location *location, struct stat *status)
 {
-    (void)process;
-    if (!location->file || location->nofollow)
+    if (location->proc[0])
+        return proc_status(process, location->proc, status);
+    if (!location->file)
         return (int)host_result(
             fstatat(location->folder, location->name, status, location->nofollow));
     *status = location->file->opened;

@@ -122,10 +122,24 @@ static const struct constant ioctls[] = {
     CONSTANT(TIOCNOTTY, 0x5422),      CONSTANT(TIOCGPTPEER, 0x20005441),
 };
 
+static const struct constant socket_options[] = {
+    CONSTANT(SO_DEBUG, 0x1),           CONSTANT(SO_REUSEADDR, 0x4),
+    CONSTANT(SO_KEEPALIVE, 0x8),       CONSTANT(SO_PRIORITY, 0xc),
+    CONSTANT(SO_DONTROUTE, 0x10),      CONSTANT(SO_PEERCRED, 0x12),
+    CONSTANT(SO_BROADCAST, 0x20),      CONSTANT(SO_RCVTIMEO_NEW, 0x42),
+    CONSTANT(SO_SNDTIMEO_NEW, 0x43),   CONSTANT(SO_LINGER, 0x80),
+    CONSTANT(SO_OOBINLINE, 0x100),     CONSTANT(SO_REUSEPORT, 0x200),
+    CONSTANT(SO_SNDBUF, 0x1001),       CONSTANT(SO_RCVBUF, 0x1002),
+    CONSTANT(SO_ERROR, 0x1007),        CONSTANT(SO_TYPE, 0x1008),
+    CONSTANT(SO_RCVLOWAT, 0x1010),     CONSTANT(SO_SNDLOWAT, 0x1011),
+    CONSTANT(SO_RCVTIMEO_OLD, 0x1012), CONSTANT(SO_SNDTIMEO_OLD, 0x1013),
+    CONSTANT(SO_ACCEPTCONN, 0x1014),   CONSTANT(SO_PROTOCOL, 0x1028),
+    CONSTANT(SO_DOMAIN, 0x1029),
+};
+
 static const struct constant socket_types[] = {
-    CONSTANT(SOCK_STREAM, 0x1),
-    CONSTANT(SOCK_DGRAM, 0x2),
-    CONSTANT(SOCK_CLOEXEC, 0x200000),
+    CONSTANT(SOCK_STREAM, 0x1),          CONSTANT(SOCK_DGRAM, 0x2),
+    CONSTANT(SOCK_SEQPACKET, 0x5),       CONSTANT(SOCK_CLOEXEC, 0x200000),
     CONSTANT(SOCK_NONBLOCK, 0x40000000),
 };
 
@@ -274,6 +288,15 @@ static const char *explain_float(uint32_t word)
            "result out of range; build with -mieee";
 }
 
+static void write_cpuinfo(FILE *out, const struct isa *isa, unsigned processors)
+{
+    fprintf(out,
+            "cpu\t\t\t: Alpha\ncpu model\t\t: EV67\nsystem type\t\t: qsim\n"
+            "cycle frequency [Hz]\t: 1000000000\npage size [bytes]\t: %u\n"
+            "BogoMIPS\t\t: 1000.00\ncpus detected\t\t: %u\ncpus active\t\t: %u\n",
+            1U << isa->page_bits, processors, processors);
+}
+
 const struct abi alpha_abi = {
     .isa_family = "alpha",
     .uname_machine = "alpha",
@@ -307,6 +330,10 @@ const struct abi alpha_abi = {
     .map_flags = {CONSTANTS(map_flags)},
     .resources = {CONSTANTS(resources)},
     .ioctls = {CONSTANTS(ioctls)},
+    .socket_options = {CONSTANTS(socket_options)},
+    .socket_level = 0xffff,
+    .shared_alignment = 0x2000,
+    .write_cpuinfo = write_cpuinfo,
     .socket_types = {CONSTANTS(socket_types)},
     .terminal_speeds = {CONSTANTS(terminal_speeds)},
     .terminal_characters = {CONSTANTS(terminal_characters)},

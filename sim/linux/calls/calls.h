@@ -30,6 +30,12 @@ syscall_handler sys_fstatat, sys_statx, sys_statfs, sys_statfs64, sys_faccessat,
 syscall_handler sys_poll, sys_select;
 /* Takes milliseconds, or a pointer if the row has a layout. It may give WAIT_FOREVER. */
 int64_t poll_get_timeout(const struct call *call, int64_t argument);
+/* sockets.c, socket_options.c and messages.c */
+syscall_handler sys_socket, sys_socketpair, sys_bind, sys_listen, sys_accept, sys_connect,
+    sys_shutdown, sys_getsockname, sys_getpeername, sys_setsockopt, sys_getsockopt, sys_sendto,
+    sys_recvfrom, sys_sendmsg, sys_recvmsg, sys_sendmmsg, sys_recvmmsg;
+/* shared_memory.c */
+syscall_handler sys_shmget, sys_shmat, sys_shmdt, sys_shmctl, sys_ipc;
 /* terminal.c */
 syscall_handler sys_ioctl;
 /* memory.c */
@@ -61,8 +67,7 @@ syscall_handler sys_clone, sys_fork, sys_exit, sys_exit_group, sys_set_thread_ar
 syscall_handler sys_wait4, sys_waitid, sys_getpid, sys_getppid, sys_getpgid, sys_getsid,
     sys_setpgid, sys_setsid;
 /* stubs.c */
-syscall_handler sys_socket, sys_needs_sockets, sys_succeed, sys_not_permitted, sys_no_attributes,
-    sys_absent;
+syscall_handler sys_succeed, sys_not_permitted, sys_no_attributes, sys_absent;
 
 /* Time (time.c). It is counted in nanoseconds, and the arguments have the row's layout. */
 

@@ -7,6 +7,7 @@
 #include "sim/linux/calls/calls.h"
 #include "sim/linux/kinds/kinds.h"
 #include "sim/linux/mistakes.h"
+#include "sim/linux/proc/proc.h"
 
 static int host_flags(const struct call *call, int64_t guest_flags)
 {
@@ -19,13 +20,17 @@ static int open_path(struct call *call, const char *path, int flags, unsigned mo
     bool keeps_link = flags & O_NOFOLLOW || (flags & O_CREAT && flags & O_EXCL);
     struct location *location = NULL;
     TRY(call_locate(call, 0, keeps_link ? AT_SYMLINK_NOFOLLOW : 0, &location));
-    struct file *same = location->nofollow ? NULL : location->file;
+    struct file *same = location->file;
     if (same && same->kind->reopen)
         return files_add(process, same->kind->reopen(same, flags), 0, flags & O_CLOEXEC);
     if (same && same->host < 0)
         return -ENXIO;
 
     struct file *file = NULL;
+    if (location->proc[0]) {
+        TRY(proc_open(call, location->proc, flags, &file));
+        return files_add(process, file, 0, flags & O_CLOEXEC);
+    }
     TRY(host_open(call, location, flags, mode & ALLPERMS, &file));
     bool is_under_sysroot = location->in_sysroot && path[0] == '/';
     file->path = alloc_printf("%s%s", is_under_sysroot ? process->paths.sysroot : "", path);

@@ -7,7 +7,7 @@
 
 #include "sim/linux/calls/calls.h"
 
-enum { RAM_MEGABYTES = 2047, MEGABYTE = 1 << 20, NORMAL_PRIORITY = 20 };
+enum { NORMAL_PRIORITY = 20 };
 
 int64_t sys_getuid(struct call *call)
 {
@@ -89,7 +89,7 @@ int64_t sys_uname(struct call *call)
 {
     struct utsname names = {.sysname = "Linux",
                             .nodename = GUEST_HOST_NAME,
-                            .release = "6.1.0",
+                            .release = GUEST_RELEASE,
                             .version = "#1",
                             .domainname = "(none)"};
     snprintf(names.machine, sizeof names.machine, "%s", call->abi->uname_machine);
@@ -101,8 +101,8 @@ int64_t sys_sysinfo(struct call *call)
 {
     const int64_t fields[FIELDS_MAX] = {
         [INFO_UPTIME] = time_read_clock(call->process, CLOCK_BOOTTIME) / NANOSECONDS,
-        [INFO_TOTALRAM] = (int64_t)RAM_MEGABYTES * MEGABYTE,
-        [INFO_FREERAM] = (int64_t)RAM_MEGABYTES * MEGABYTE,
+        [INFO_TOTALRAM] = GUEST_MEMORY_BYTES,
+        [INFO_FREERAM] = GUEST_MEMORY_BYTES,
         [INFO_PROCS] = (int64_t)call->process->system->tasks.count,
         [INFO_MEM_UNIT] = 1,
     };

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "sim/linux/calls/calls.h"
+#include "sim/linux/proc/proc.h"
 
 /* struct linux_dirent64, which is the same on every ABI. */
 enum { ENTRY_INODE, ENTRY_NEXT, ENTRY_SIZE, ENTRY_TYPE, ENTRY_ALIGNMENT = 8 };
@@ -87,25 +88,36 @@ int64_t sys_readlinkat(struct call *call)
     struct location *at = NULL;
     TRY(call_locate(call, 0, AT_SYMLINK_NOFOLLOW, &at));
     char target[PATH_MAX];
-    int64_t length = at->file ? paths_name_of(call->process, at->file, target)
-                              : host_result(readlinkat(at->folder, at->name, target, PATH_MAX));
+    int64_t length = at->proc[0] ? proc_read_link(call->process, at->proc, target)
+                                 : host_result(readlinkat(at->folder, at->name, target, PATH_MAX));
     TRY(length);
     length = MIN(length, call->args[3]);
     TRY(call_put_bytes(call, call->args[2], target, length));
     return length;
 }
 
+static int open_folder(struct call *call, const struct location *at, struct file **folder)
+{
+    if (at->proc[0])
+        return proc_open(call, at->proc, O_PATH | O_DIRECTORY, folder);
+    if (at->file && !S_ISDIR(at->file->opened.st_mode))
+        return -ENOTDIR;
+    int host = location_open(call->process, at, O_PATH | O_DIRECTORY, 0);
+    TRY(host);
+    if (faccessat(host, ".", X_OK, AT_EACCESS) != 0) {
+        close(host);
+        return -EACCES;
+    }
+    *folder = file_create(host);
+    return 0;
+}
+
 static int change_folder(struct call *call, int64_t flags)
 {
     struct location *at = NULL;
+    struct file *folder = NULL;
     TRY(call_locate(call, 0, flags, &at));
-    int host = location_open(call->process, at, O_PATH | O_DIRECTORY, 0);
-    TRY(host);
-    struct file *folder = file_create(host);
-    if (faccessat(host, ".", X_OK, AT_EACCESS) != 0) {
-        file_release(folder);
-        return -EACCES;
-    }
+    TRY(open_folder(call, at, &folder));
     file_release(call->process->paths.cwd);
     call->process->paths.cwd = folder;
     return 0;
@@ -123,7 +135,7 @@ int64_t sys_getcwd(struct call *call)
 {
     const struct file *cwd = call->process->paths.cwd;
     struct stat status;
-    if (fstat(cwd->host, &status) != 0 || status.st_nlink == 0)
+    if (cwd->host >= 0 && (fstat(cwd->host, &status) != 0 || status.st_nlink == 0))
         return -ENOENT;
     char path[PATH_MAX];
     int length = paths_name_of(call->process, cwd, path);
@@ -177,7 +189,7 @@ int64_t sys_getdents64(struct call *call)
     if (!S_ISDIR(file->opened.st_mode))
         return -ENOTDIR;
     if (!file->entries.count)
-        TRY(list_folder(call->process, file));
+        TRY((file->kind == &proc_kind ? proc_list : list_folder)(call->process, file));
 
     int64_t used = 0;
     for (; file->next_entry < file->entries.count; file->next_entry++) {

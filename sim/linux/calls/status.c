@@ -1,5 +1,6 @@
 /* A file's status: reading it, and changing its mode, owner, times and size. */
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -87,16 +88,32 @@ int64_t sys_statx(struct call *call)
     return put_status(call, call->args[2], call->args[4], &statx_layout);
 }
 
-static int put_file_system(struct call *call, guest_addr address)
+static bool is_simulated(const struct location *at)
+{
+    return at->proc[0] || (at->file && at->file->kind != &host_kind);
+}
+
+static int get_file_system(struct call *call, struct statfs *system)
 {
     struct location *at = NULL;
     TRY(call_locate(call, 0, call->args[2], &at));
+    *system = (struct statfs){.f_type = at->proc[0] ? PROC_SUPER_MAGIC : PIPEFS_MAGIC,
+                              .f_bsize = HERMETIC_BLOCK_BYTES,
+                              .f_frsize = HERMETIC_BLOCK_BYTES,
+                              .f_namelen = NAME_MAX};
+    if (is_simulated(at))
+        return 0;
     int host = location_open(call->process, at, O_PATH, 0);
     TRY(host);
-    struct statfs system;
-    int64_t result = host_result(fstatfs(host, &system));
+    int result = (int)host_result(fstatfs(host, system));
     close(host);
-    TRY(result);
+    return result;
+}
+
+static int put_file_system(struct call *call, guest_addr address)
+{
+    struct statfs system;
+    TRY(get_file_system(call, &system));
     const struct layout *layout = call_layout(call);
     if (layout->fields[FS_BLOCKS].size < sizeof(int64_t) && system.f_blocks > UINT32_MAX)
         return -EOVERFLOW;
@@ -133,6 +150,11 @@ int64_t sys_faccessat(struct call *call)
 {
     struct location *at = NULL;
     TRY(call_locate(call, 0, call->args[3] & LOCATE_FLAGS, &at));
+    struct stat status;
+    if (is_simulated(at)) {
+        TRY(location_status(call->process, at, &status));
+        return call->args[2] * S_IXUSR & S_IRWXU & ~status.st_mode ? -EACCES : 0;
+    }
     int flags = at->nofollow | (int)(call->args[3] & AT_EACCESS);
     return host_result(faccessat(at->folder, at->name, (int)call->args[2], flags));
 }
@@ -142,6 +164,8 @@ int64_t sys_fchmodat(struct call *call)
 {
     struct location *at = NULL;
     TRY(call_locate(call, 0, call->args[3], &at));
+    if (is_simulated(at))
+        return -EPERM;
     return host_result(fchmodat(at->folder, at->name, call->args[2] & ALLPERMS, 0));
 }
 
@@ -156,6 +180,8 @@ int64_t sys_fchownat(struct call *call)
 {
     struct location *at = NULL;
     TRY(call_locate(call, 0, call->args[4] & LOCATE_FLAGS, &at));
+    if (is_simulated(at))
+        return -EPERM;
     return host_result(fchownat(at->folder, at->name, host_id(call->process, call->args[2]),
                                 host_id(call->process, call->args[3]), at->nofollow));
 }
@@ -166,6 +192,8 @@ static int set_times(struct call *call, const struct timespec times[2], int64_t 
     bool is_descriptor = !call->args[1] && call->args[0] != AT_FDCWD;
     struct location *at = NULL;
     TRY(call_locate(call, 0, is_descriptor ? AT_EMPTY_PATH : flags & LOCATE_FLAGS, &at));
+    if (is_simulated(at))
+        return -EPERM;
     return (int)host_result(
         utimensat(at->folder, at->name, call->args[2] ? times : NULL, at->nofollow));
 }

@@ -82,6 +82,8 @@ static void watch_epoll(struct call *call, struct file *file, unsigned events)
     ARRAY_EACH (interest, epoll->interests) {
         if (interest->is_spent || !(events & FILE_READABLE))
             continue;
+        if (interest->reported)
+            wait_on(call, &interest->file->activity->outputs);
         /* The host's poll cannot be told to overlook these two. */
         if (interest->reported & (POLLHUP | POLLERR))
             wait_on(call, interest->file->activity);

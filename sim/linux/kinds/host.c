@@ -14,15 +14,12 @@ enum { RANDOM_MAJOR = 1, RANDOM_MINOR = 8, URANDOM_MINOR = 9 };
 enum {
     MOMENT_NANOSECONDS = 10000000,
     VTIME_NANOSECONDS = 100000000,
-    /* Other tasks run while a write waits, so how fast stdout is read would show in the counts.
-     * Only a reader that pauses for longer than this makes it wait. */
-    PATIENCE_MILLISECONDS = 50,
 };
 
-unsigned host_poll(int host, unsigned events, int milliseconds)
+unsigned host_poll(int host, unsigned events)
 {
     struct pollfd request = {.fd = host, .events = (short)events};
-    return poll(&request, 1, milliseconds) > 0 ? (unsigned short)request.revents : 0;
+    return poll(&request, 1, 0) > 0 ? (unsigned short)request.revents : 0;
 }
 
 void host_watch_for_a_moment(struct call *call)
@@ -68,10 +65,10 @@ static int64_t read_host(struct call *call, struct file *file, const struct tran
         backings_sync_file(system, file, transfer->offset, transfer->size);
         return move_bytes(file, transfer, transfer->size, false);
     }
-    bool would_block = file->is_borrowed && transfer->size && !host_poll(file->host, POLLIN, 0);
+    bool would_block = file->is_borrowed && transfer->size && !host_poll(file->host, POLLIN);
     int64_t count = would_block ? -EAGAIN : move_bytes(file, transfer, transfer->size, false);
-    /* Having drained it, the guest may count on epoll to tell of the next byte. */
-    file->activity->inputs += count < (int64_t)transfer->size;
+    if (count < (int64_t)transfer->size)
+        file_note_exhausted(file, POLLIN);
     if (count == -EAGAIN)
         return read_nothing(call, file);
     if (file->activity != &file->own_activity)
@@ -105,9 +102,10 @@ static int64_t write_host(struct call *call, struct file *file, const struct tra
     int64_t count = -EAGAIN;
     if (!file->is_borrowed)
         count = move_bytes(file, transfer, transfer->size, true);
-    else if (host_poll(file->host, POLLOUT, file->flags & O_NONBLOCK ? 0 : PATIENCE_MILLISECONDS))
+    else if (host_poll(file->host, POLLOUT))
         count = move_bytes(file, transfer, MIN(transfer->size, PIPE_BUF), true);
-    file->activity->outputs += count == -EAGAIN;
+    if (count == -EAGAIN)
+        file_note_exhausted(file, POLLOUT);
     if (count > 0 && file->activity != &file->own_activity)
         activity_note(system, file->activity, POLLIN);
     return count;
@@ -121,7 +119,7 @@ static int64_t seek_host(struct file *file, int64_t offset, int whence)
 static unsigned poll_host(struct call *call, struct file *file, unsigned events)
 {
     (void)call;
-    return host_poll(file->host, events, 0);
+    return host_poll(file->host, events);
 }
 
 static void watch_host(struct call *call, struct file *file, unsigned events)
@@ -181,7 +179,7 @@ static int wait_for_other_end(struct call *call)
 static bool has_writer(const struct file *file)
 {
     int spare[2];
-    if (host_poll(file->host, POLLIN, 0) || pipe2(spare, O_CLOEXEC) != 0)
+    if (host_poll(file->host, POLLIN) || pipe2(spare, O_CLOEXEC) != 0)
         return true;
     bool is_ended = tee(file->host, spare[1], 1, SPLICE_F_NONBLOCK) == 0;
     close(spare[0]);

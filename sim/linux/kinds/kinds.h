@@ -9,8 +9,8 @@ extern const struct file_kind host_kind;
 /* Opens what a path has led to on the host. It may wait, for the other end of a named pipe. */
 int host_open(struct call *call, const struct location *location, int flags, unsigned mode,
               struct file **file);
-/* The events that hold for a host's descriptor, within that many milliseconds of real time. */
-unsigned host_poll(int host, unsigned events, int milliseconds);
+/* The events that hold for a host's descriptor. */
+unsigned host_poll(int host, unsigned events);
 /* Has the call try again soon, for a change outside that no descriptor would tell of. */
 void host_watch_for_a_moment(struct call *call);
 

@@ -43,7 +43,7 @@ static int64_t read_signals(struct call *call, struct file *file, const struct t
             [SSI_PTR] = (int64_t)info.value};
         call_encode_struct(call, transfer->data + done, layout, fields);
     }
-    file->activity->inputs++; /* so that epoll takes the next signal for a new one */
+    file_note_exhausted(file, POLLIN);
     return done ? (int64_t)done : -EAGAIN;
 }
 

@@ -213,11 +213,24 @@ static const struct constant ioctls[] = {
     CONSTANT(TIOCNOTTY, 0x5471),      CONSTANT(TIOCGPTPEER, 0x20005441),
 };
 
+static const struct constant socket_options[] = {
+    CONSTANT(SO_DEBUG, 0x1),           CONSTANT(SO_REUSEADDR, 0x4),
+    CONSTANT(SO_KEEPALIVE, 0x8),       CONSTANT(SO_PRIORITY, 0xc),
+    CONSTANT(SO_DONTROUTE, 0x10),      CONSTANT(SO_PEERCRED, 0x12),
+    CONSTANT(SO_BROADCAST, 0x20),      CONSTANT(SO_RCVTIMEO_NEW, 0x42),
+    CONSTANT(SO_SNDTIMEO_NEW, 0x43),   CONSTANT(SO_LINGER, 0x80),
+    CONSTANT(SO_OOBINLINE, 0x100),     CONSTANT(SO_REUSEPORT, 0x200),
+    CONSTANT(SO_SNDBUF, 0x1001),       CONSTANT(SO_RCVBUF, 0x1002),
+    CONSTANT(SO_ERROR, 0x1007),        CONSTANT(SO_TYPE, 0x1008),
+    CONSTANT(SO_SNDLOWAT, 0x1003),     CONSTANT(SO_RCVLOWAT, 0x1004),
+    CONSTANT(SO_SNDTIMEO_OLD, 0x1005), CONSTANT(SO_RCVTIMEO_OLD, 0x1006),
+    CONSTANT(SO_ACCEPTCONN, 0x1009),   CONSTANT(SO_PROTOCOL, 0x1028),
+    CONSTANT(SO_DOMAIN, 0x1029),
+};
+
 static const struct constant socket_types[] = {
-    CONSTANT(SOCK_DGRAM, 1),
-    CONSTANT(SOCK_STREAM, 2),
-    CONSTANT(SOCK_NONBLOCK, 0x80),
-    CONSTANT(SOCK_CLOEXEC, 0x80000),
+    CONSTANT(SOCK_DGRAM, 1),       CONSTANT(SOCK_STREAM, 2),        CONSTANT(SOCK_NONBLOCK, 0x80),
+    CONSTANT(SOCK_SEQPACKET, 0x5), CONSTANT(SOCK_CLOEXEC, 0x80000),
 };
 
 static const struct constant local_flags[] = {
@@ -260,6 +273,10 @@ static const struct syscall own_syscalls[] = {
     .poll_events = {CONSTANTS(poll_events)},                                                       \
     .resources = {CONSTANTS(resources)},                                                           \
     .ioctls = {CONSTANTS(ioctls)},                                                                 \
+    .socket_options = {CONSTANTS(socket_options)},                                                 \
+    .socket_level = 0xffff,                                                                        \
+    .shared_alignment = 0x40000,                                                                   \
+    .write_cpuinfo = mips_write_cpuinfo,                                                           \
     .socket_types = {CONSTANTS(socket_types)},                                                     \
     .terminal_characters = {CONSTANTS(terminal_characters)},                                       \
     .terminal_flags = {[TERM_IFLAG] = {.same_bits = UINT32_MAX},                                   \

@@ -64,6 +64,7 @@ extern const struct signal_abi o32_signal_abi, n64_signal_abi;
 bool mips_check_file(const struct elf_file *file, struct error *error);
 const struct isa *mips_choose_isa(const struct elf_file *program, const struct elf_file *loader,
                                   struct error *error);
+void mips_write_cpuinfo(FILE *out, const struct isa *isa, unsigned processors);
 /* prctl, with the options that read and set the floating-point mode. */
 syscall_handler mips_prctl;
 

@@ -136,3 +136,16 @@ int64_t mips_prctl(struct call *call)
                  mode ? "-mfp32" : "-mfp64");
     return -EOPNOTSUPP;
 }
+
+void mips_write_cpuinfo(FILE *out, const struct isa *isa, unsigned processors)
+{
+    bool is_wide = isa->word_bytes == sizeof(uint64_t);
+    fputs("system type\t\t: qsim\nmachine\t\t\t: qsim\n", out);
+    for (unsigned i = 0; i < processors; i++)
+        fprintf(out,
+                "processor\t\t: %u\ncpu model\t\t: MIPS %s V0.0  FPU V0.0\nBogoMIPS\t\t: 1000.00\n"
+                "isa\t\t\t: mips1 mips2%s mips32r1 mips32r2%s\nASEs implemented\t:\n"
+                "package\t\t\t: 0\ncore\t\t\t: %u\n\n",
+                i, is_wide ? "5KEf" : "24Kf", is_wide ? " mips3 mips4 mips5" : "",
+                is_wide ? " mips64r1 mips64r2" : "", i);
+}

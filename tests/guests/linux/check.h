@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define CHECK(condition) check(condition, #condition, __LINE__)
@@ -45,4 +46,31 @@ static inline int holds(const char *path, const char *text)
     ssize_t size = read(fd, data, sizeof data - 1);
     close(fd);
     return size >= 0 && strcmp(data, text) == 0;
+}
+
+/* Runs the statements in a child process, which then ends. Gives its id. */
+#define IN_CHILD(...)         \
+    ({                        \
+        fflush(stdout);       \
+        pid_t child = fork(); \
+        if (!child) {         \
+            __VA_ARGS__;      \
+            exit(0);          \
+        }                     \
+        child;                \
+    })
+
+/* Waits for a child, and gives its status as wait does. */
+static inline int reap(pid_t child)
+{
+    int status = -1;
+    waitpid(child, &status, 0);
+    return status;
+}
+
+/* Whether one read gives just that text. */
+static inline int gives(int fd, const char *text)
+{
+    char data[256] = "";
+    return read(fd, data, sizeof data - 1) >= 0 && strcmp(data, text) == 0;
 }
