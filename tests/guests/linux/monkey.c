@@ -31,6 +31,8 @@ static const int avoided[] = {
     SYS_futex,
     SYS_nanosleep,
     SYS_clock_nanosleep,
+    SYS_epoll_wait,
+    SYS_epoll_pwait,
     SYS_epoll_pwait2,
     SYS_poll,
     SYS_ppoll,

@@ -185,7 +185,8 @@ static void check_traps(int is_qemu)
     CHECK(stack_inside.ss_flags == SS_ONSTACK && interrupted.uc_stack.ss_sp == room);
     FAULTS(((void (*)(void))16)(), SIGSEGV, SEGV_MAPERR);
     CHECK(last.si_addr == (void *)16 && PC(&interrupted) == 16);
-    FAULTS(zero = 7 / zero, SIGFPE, FPE_INTDIV);
+    if (!is_qemu) /* QEMU 7.2 for MIPS makes it a SIGTRAP */
+        FAULTS(zero = 7 / zero, SIGFPE, FPE_INTDIV);
 #ifdef __alpha__
     FAULTS(__asm__ volatile("bpt"), SIGTRAP, TRAP_BRKPT);
     CHECK(((unsigned *)PC(&interrupted))[-1] == 0x80);
