@@ -179,11 +179,11 @@ def test_programs_for_other_machines_are_refused_once(qsim, guest, waits, tmp_pa
 
 
 def test_ten_runs_of_a_pipeline_count_the_same(qsim, debian, tmp_path):
-    command = ["/bin/busybox", "sh", "-c", "seq 1 300 | grep 7 | wc -l"]
+    command = ["/bin/busybox", "sh", "-c", "seq 1 300 | tr -cd 7 | wc -c"]
     counts = []
     for engine in (engines_of("mipsel") * 4)[:10]:
         options = ["--engine", engine, "--stats", "stats.json", "-L", debian]
-        assert qsim("run", *options, *command).stdout == "57\n"
+        assert qsim("run", *options, *command).stdout == "60\n"
         counts.append(events(tmp_path))
     assert all(count == counts[0] for count in counts)
 

@@ -195,7 +195,7 @@ static void check_traps(int is_qemu)
     FAULTS(__asm__ volatile("break"), SIGTRAP, TRAP_BRKPT);
     CHECK(*(unsigned *)(long)PC(&interrupted) == 0x0d);
     FAULTS(__asm__ volatile("add $2, %0, %0" : : "r"(1 << 30) : "$2"), SIGFPE, FPE_INTOVF);
-    FAULTS(__asm__ volatile(".word 0x00000005"), SIGILL, SI_KERNEL);
+    FAULTS(__asm__ volatile(".word 0x0000003d"), SIGILL, SI_KERNEL);
 #endif
     feclearexcept(FE_ALL_EXCEPT);
     feenableexcept(FE_DIVBYZERO);
