@@ -195,12 +195,15 @@ static char *describe_environment(const struct options *options)
 void guest_describe_settings(const struct options *options, struct buffer *settings)
 {
     char *seed = alloc_printf("%" PRIu64, options->seed);
+    char *cpus = alloc_printf("%" PRIu64, MAX(options->cpus, 1));
     char *environment = describe_environment(options);
     profile_encode_setting(settings, "argv0", options->argv0 ? options->argv0 : "");
+    profile_encode_setting(settings, "cpus", cpus);
     profile_encode_setting(settings, "environment", environment);
     profile_encode_setting(settings, "hermetic", options->hermetic ? "yes" : "no");
     profile_encode_setting(settings, "seed", seed);
     profile_encode_setting(settings, "sysroot", options->sysroot ? options->sysroot : "");
     free(environment);
+    free(cpus);
     free(seed);
 }

@@ -6,13 +6,16 @@
 
 #include "sim/linux/linux.h"
 
-/* As `qsim run --hermetic --engine ENGINE PROGRAM`, with the guest's output on stderr. */
-static inline struct machine *load_guest(const char *engine, const char *program)
+/* As `qsim run --hermetic --engine ENGINE --cpus PROCESSORS PROGRAM`, with the guest's output on
+ * stderr. */
+static inline struct machine *load_guest_on(const char *engine, const char *program,
+                                            unsigned processors)
 {
     const struct linux_options options = {
         .path = program,
         .argv = (const char *[]){program, NULL},
         .envp = (const char *[]){NULL},
+        .processors = processors,
         .hermetic = true,
         .stdio = {STDIN_FILENO, STDERR_FILENO, STDERR_FILENO},
     };
@@ -24,4 +27,9 @@ static inline struct machine *load_guest(const char *engine, const char *program
         exit(EXIT_FAILURE);
     }
     return machine;
+}
+
+static inline struct machine *load_guest(const char *engine, const char *program)
+{
+    return load_guest_on(engine, program, 1);
 }
