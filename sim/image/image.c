@@ -182,7 +182,8 @@ const struct symbol *image_symbols(struct image *image, size_t *count)
 
 bool procedure_is_named(const struct procedure *procedure, const char *wanted)
 {
-    const struct image *image = procedure->image;
+    struct image *image = procedure->image;
+    image_symbols(image, &(size_t){0}); /* which gives them their names */
     for (size_t i = COUNT_BELOW(image->symbols, address, procedure->start);
          i < image->symbols.count && image->symbols.items[i].address == procedure->start; i++)
         if (symbol_name_matches(image->symbols.items[i].name, wanted))
