@@ -119,6 +119,11 @@ SETTER(set_count)
     return number_parse_count(text, field_of(options, row), error);
 }
 
+SETTER(set_size)
+{
+    return number_parse_size(text, field_of(options, row), error);
+}
+
 SETTER(set_cpus)
 {
     if (!set_count(options, row, text, error))
@@ -279,6 +284,8 @@ static const struct option_row rows[] = {
      .set = add_command_file},
     {"--batch", NULL, NULL, "exit after those, with status 1 if one failed", SCOPE_COMMANDS,
      INTO(set_flag, batch)},
+    {"--history-memory", NULL, "SIZE", "the most that checkpoints may take; 1G by default",
+     SCOPE_COMMANDS, INTO(set_size, history_memory)},
 
     {"--format", NULL, "FORMAT", "the form of the output", SCOPE_DUMP,
      INTO(set_choice_index, format), .choice = dump_choice},

@@ -11,6 +11,8 @@
 #include "shell/stored.h"
 #include "shell/subcommands.h"
 
+enum { USUAL_HISTORY_MEMORY = 1 << 30 };
+
 struct parser {
     struct options *options;
     enum scope scope;
@@ -227,6 +229,7 @@ bool options_parse(struct options *options, enum scope scope, const char *const 
     *options = (struct options){.replay = scope == SCOPE_REPLAY,
                                 .trace_count = EVENT_NEVER,
                                 .max_events = EVENT_NEVER,
+                                .history_memory = USUAL_HISTORY_MEMORY,
                                 .window = {0, EVENT_NEVER, WINDOW_ANY, WINDOW_ANY, NULL},
                                 .values.most_shown = UINT64_MAX,
                                 .rows = REPORT_DEFAULT_ROWS};

@@ -53,9 +53,10 @@ struct options {
     const char *trace_function; /* --trace-from, if that is no count */
     uint64_t trace_from;
     uint64_t trace_count, max_events; /* or EVENT_NEVER */
-    unsigned trace_content;           /* enum content_choice */
-    unsigned counters;                /* enum counters_choice */
-    uint32_t value_period;            /* 0 for no values */
+    uint64_t history_memory;
+    unsigned trace_content; /* enum content_choice */
+    unsigned counters;      /* enum counters_choice */
+    uint32_t value_period;  /* 0 for no values */
     bool print_count;
 
     /* The guest's world. */

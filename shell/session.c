@@ -4,32 +4,14 @@
 #include <inttypes.h>
 
 #include "profiler/report/report.h"
-#include "profiler/values/collector.h"
 #include "shell/guest.h"
 #include "shell/message.h"
 #include "shell/output.h"
+#include "shell/session_private.h"
 #include "shell/signals.h"
 #include "shell/stored.h"
 #include "shell/window.h"
 #include "traces/replay.h"
-
-struct whole_session {
-    struct session public;
-    const struct options *options;
-    char *command;
-    struct buffer settings;
-    struct stored *replayed;
-    struct profile *weights;
-    struct value_collector *values; /* NULL without --values */
-    struct window *window;
-    bool interactive;
-    bool has_results; /* it has run, and is not finished */
-};
-
-static struct whole_session *whole(const struct session *session)
-{
-    return CONTAINER_OF(session, struct whole_session, public);
-}
 
 static bool load(struct whole_session *self, const struct launch *launch, struct error *error)
 {
@@ -69,17 +51,15 @@ static bool attach(struct whole_session *self, struct error *error)
             return false;
     }
     /* Whoever chooses a placement wants it used, if only to see its cost in --stats. */
-    bool slow = options->counters == COUNTERS_SLOW;
-    bool counts =
-        self->interactive || options->profile || options->print_count || slow || self->weights;
-    struct profiler_options profiler_options = {.slow = slow,
-                                                .stack_only = !counts,
-                                                .weights = self->weights,
-                                                .focus = {options->only, options->process}};
-    self->public.profiler = profiler_create(self->public.machine, &profiler_options);
-    if (options->value_period)
-        self->values = value_collector_create(self->public.machine, self->public.profiler,
-                                              options->value_period, options->seed);
+    if (self->interactive || options->profile || options->print_count ||
+        options->counters == COUNTERS_SLOW || self->weights)
+        collectors_start(&self->collectors, self->public.machine, options, self->weights);
+    else
+        collectors_start_stacks(&self->collectors, self->public.machine);
+    self->public.profiler = self->collectors.profiler;
+    self->reset_at = self->collectors.since;
+    if (self->interactive && !machine_memory(self->public.machine)->mmu)
+        travel_start(self);
     self->window =
         window_create(self->public.machine, options, self->command, &self->settings, error);
     return self->window != NULL;
@@ -103,12 +83,13 @@ void session_destroy(struct session *session)
     if (!session)
         return;
     struct whole_session *self = whole(session);
+    if (session->history)
+        travel_end(self);
     window_destroy(self->window);
-    value_collector_destroy(self->values);
-    if (session->profiler)
-        profiler_destroy(session->profiler);
-    if (session->machine)
-        machine_destroy(session->machine);
+    collectors_stop(&self->collectors);
+    machine_destroy(session->machine);
+    if (session->history)
+        history_destroy(session->history);
     if (self->weights)
         profile_destroy(self->weights);
     stored_destroy(self->replayed);
@@ -127,13 +108,28 @@ bool session_has_departed(const struct session *session, const struct stop *stop
     return replay_has_departed(whole(session)->replayed->trace, stop);
 }
 
+/* Adding up the other kinds visits every counter, so it is done only for a limit on one. */
 static bool reached_any(const struct session *session, const struct events *limits)
 {
-    struct events events = machine_events(session->machine);
-    for (int kind = 0; kind < EVENT_KINDS; kind++)
-        if (events.of[kind] >= limits->of[kind])
+    for (int kind = EVENT_INSTRUCTIONS + 1; kind < EVENT_KINDS; kind++)
+        if (limits->of[kind] != EVENT_NEVER &&
+            machine_events(session->machine).of[kind] >= limits->of[kind])
             return true;
-    return false;
+    return machine_now(session->machine) >= limits->of[EVENT_INSTRUCTIONS];
+}
+
+/* Returns whether it stopped only for the trace's window or for a checkpoint. */
+static bool run_once(struct whole_session *self, struct events limits, struct stop *stop)
+{
+    struct history *history = self->public.history;
+    bool is_past = session_is_past(&self->public);
+    uint64_t for_window = is_past ? EVENT_NEVER : window_before_run(self->window);
+    uint64_t for_history = history ? history_before_run(history) : EVENT_NEVER;
+    limits.of[EVENT_INSTRUCTIONS] =
+        MIN(limits.of[EVENT_INSTRUCTIONS], MIN(for_window, for_history));
+    *stop = machine_run(self->public.machine, &limits);
+    bool goes_on = !is_past && window_after_run(self->window, stop);
+    return (history && history_after_run(history, stop)) || goes_on;
 }
 
 struct stop session_run(struct session *session, const struct events *limits)
@@ -146,12 +142,8 @@ struct stop session_run(struct session *session, const struct events *limits)
     struct sigaction earlier;
     signals_begin_run(session->machine, &earlier);
     struct stop stop;
-    do {
-        struct events inner = outer;
-        uint64_t window_limit = window_before_run(self->window);
-        inner.of[EVENT_INSTRUCTIONS] = MIN(inner.of[EVENT_INSTRUCTIONS], window_limit);
-        stop = machine_run(session->machine, &inner);
-    } while (window_after_run(self->window, &stop) && !reached_any(session, &outer));
+    while (run_once(self, outer, &stop) && !reached_any(session, &outer))
+        continue;
     signals_end_run(&earlier);
     return stop;
 }
@@ -159,30 +151,51 @@ struct stop session_run(struct session *session, const struct events *limits)
 bool session_start_trace(struct session *session, const char *path, struct error *error)
 {
     struct whole_session *self = whole(session);
+    if (session_is_past(session))
+        return error_set(error,
+                         "a trace cannot start in the past; `goto %" PRIu64 "` leaves it, and "
+                         "--trace-from traces any part of a new run",
+                         history_frontier(session->history));
     return output_check_extra(self->options, path, NULL, error) &&
            window_start(self->window, path, error);
 }
 
-bool session_stop_trace(struct session *session, struct error *error)
+/* A trace is recorded at the frontier, wherever the user has gone since. */
+static bool at_frontier(struct session *session, bool (*act)(struct window *, struct error *),
+                        struct error *error)
 {
-    return window_stop(whole(session)->window, error);
+    bool was_past = session_is_past(session) && history_exchange(session->history);
+    bool done = act(whole(session)->window, error);
+    if (was_past)
+        history_exchange(session->history);
+    return done;
 }
 
-struct profile *session_take_profile(struct session *session)
+bool session_stop_trace(struct session *session, struct error *error)
 {
-    const struct whole_session *self = whole(session);
-    struct profile *profile = profiler_take(session->profiler, self->command);
-    stored_label_profile(profile, &self->settings, self->options);
-    if (self->values)
-        value_collector_add_to_profile(self->values, profile);
+    return at_frontier(session, window_stop, error);
+}
+
+struct profile *session_take_profile(struct session *session, struct error *error)
+{
+    struct whole_session *self = whole(session);
+    bool was_past = session_is_past(session);
+    struct profile *profile = NULL;
+    if (!session->history || travel_catch_up_profile(self, error)) {
+        profile = collectors_take(&self->collectors, self->command);
+        stored_label_profile(profile, &self->settings, self->options);
+    }
+    if (session->history && !was_past)
+        history_return(session->history);
     return profile;
 }
 
 void session_reset_profile(struct session *session)
 {
-    profiler_reset(session->profiler);
-    if (whole(session)->values)
-        value_collector_reset(whole(session)->values);
+    struct whole_session *self = whole(session);
+    self->reset_at = machine_now(session->machine);
+    if (self->collectors.counts)
+        collectors_reset(&self->collectors, self->reset_at);
 }
 
 bool session_save_profile(struct session *session, const char *path, struct error *error)
@@ -190,7 +203,9 @@ bool session_save_profile(struct session *session, const char *path, struct erro
     const struct options *options = whole(session)->options;
     if (!output_check_extra(options, path, options->profile, error))
         return false;
-    struct profile *profile = session_take_profile(session);
+    struct profile *profile = session_take_profile(session, error);
+    if (!profile)
+        return false;
     bool written = profile_write(profile, path, error);
     profile_destroy(profile);
     return written;
@@ -199,7 +214,7 @@ bool session_save_profile(struct session *session, const char *path, struct erro
 static bool finish_trace(struct session *session, struct error *error)
 {
     struct whole_session *self = whole(session);
-    if (!window_finish(self->window, error))
+    if (!at_frontier(session, window_finish, error))
         return false;
     if (window_check_opened(self->window, error))
         return true;
@@ -214,7 +229,9 @@ static bool finish_profile(struct session *session, struct error *error)
     const struct options *options = whole(session)->options;
     if (!options->profile && !options->print_count)
         return true;
-    struct profile *profile = session_take_profile(session);
+    struct profile *profile = session_take_profile(session, error);
+    if (!profile)
+        return false;
     if (options->print_count) {
         fflush(stdout);
         report_count(profile, stderr);

@@ -19,6 +19,7 @@ struct launch {
 struct session {
     struct machine *machine;
     struct profiler *profiler;
+    struct history *history; /* NULL unless it is interactive; see travel.h */
     bool replaying;
 };
 
@@ -41,8 +42,8 @@ bool session_has_departed(const struct session *session, const struct stop *stop
 
 bool session_start_trace(struct session *session, const char *path, struct error *error);
 bool session_stop_trace(struct session *session, struct error *error);
-/* The caller destroys it. */
-struct profile *session_take_profile(struct session *session);
+/* Up to the present event, for which the past may have to run again. The caller destroys it. */
+struct profile *session_take_profile(struct session *session, struct error *error);
 void session_reset_profile(struct session *session);
 bool session_save_profile(struct session *session, const char *path, struct error *error);
 

@@ -239,11 +239,8 @@ bool input_log_replay(struct machine *machine, const struct container *container
                               "%s ends before its input log starts; record it again",
                               container->path);
 
-    struct replay *replay = NEW(struct replay);
-    replay->kernel = (struct kernel){serve_syscall, wake,        explain,
-                                     destroy,       EVENT_NEVER, .takes_fault = take_fault};
+    struct replay *replay = create((struct journal_reader){container, .type = CHUNK_INPUTS});
     replay->images = *images;
-    replay->journal = (struct journal_reader){container, .type = CHUNK_INPUTS};
     replay->horizon = container->complete ? EVENT_NEVER : MIN(last->key, JOURNAL_EVENT_LIMIT);
     if (!read_next(replay, machine_now(machine))) {
         *error = replay->error;

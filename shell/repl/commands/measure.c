@@ -32,7 +32,9 @@ static bool run_top(struct repl *repl, char *args)
     uint64_t rows = REPORT_DEFAULT_ROWS;
     if (!command_take_last_count(repl, args, &rows))
         return false;
-    struct profile *profile = session_take_profile(repl->session);
+    struct profile *profile = session_take_profile(repl->session, &repl->error);
+    if (!profile)
+        return false;
     report_top(profile, rows, stdout);
     profile_destroy(profile);
     return true;

@@ -1,0 +1,40 @@
+/* What session.c and travel.c share. */
+#pragma once
+
+#include "shell/collectors.h"
+#include "shell/session.h"
+#include "sim/history.h"
+
+struct whole_session {
+    struct session public;
+    const struct options *options;
+    char *command;
+    struct buffer settings;
+    struct stored *replayed;
+    struct profile *weights;
+    struct collectors collectors;
+    struct window *window;
+    bool interactive;
+    bool has_results; /* it has run, and is not finished */
+
+    struct history_client client;
+    struct collectors parked; /* those of the machine or its double, whichever is not in use */
+    uint64_t reset_at;        /* the event that the user last started the profile anew at */
+};
+
+static inline struct whole_session *whole(const struct session *session)
+{
+    return CONTAINER_OF(session, struct whole_session, public);
+}
+
+static inline bool session_is_past(const struct session *session)
+{
+    return session->history && history_is_past(session->history);
+}
+
+void travel_start(struct whole_session *self);
+/* Comes back to the frontier for good. The history is left to be destroyed after the machine. */
+void travel_end(struct whole_session *self);
+/* Has the collectors hold the profile up to the present event. That may leave the double in the
+ * machine's place at the frontier. */
+bool travel_catch_up_profile(struct whole_session *self, struct error *error);

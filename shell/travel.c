@@ -1,0 +1,185 @@
+#include "shell/travel.h"
+
+#include "shell/session_private.h"
+#include "shell/signals.h"
+#include "sim/base/text.h"
+
+/* The double keeps only call stacks, until a profile of the past is wanted. */
+
+static struct whole_session *session_of(struct history_client *client)
+{
+    return CONTAINER_OF(client, struct whole_session, client);
+}
+
+static void save(struct history_client *client, struct buffer *kept)
+{
+    profiler_save_stacks(session_of(client)->collectors.profiler, kept);
+}
+
+static void exchanged(struct history_client *client)
+{
+    struct whole_session *self = session_of(client);
+    struct collectors other = self->parked;
+    self->parked = self->collectors;
+    self->collectors = other;
+    self->public.profiler = other.profiler;
+}
+
+static void rewinding(struct history_client *client)
+{
+    struct whole_session *self = session_of(client);
+    if (self->collectors.counts)
+        collectors_stop(&self->collectors);
+}
+
+static void rewound(struct history_client *client, const struct buffer *kept)
+{
+    struct whole_session *self = session_of(client);
+    if (!self->collectors.profiler)
+        collectors_start_stacks(&self->collectors, self->public.machine);
+    self->public.profiler = self->collectors.profiler;
+    profiler_restore_stacks(self->public.profiler, kept);
+}
+
+void travel_start(struct whole_session *self)
+{
+    self->client = (struct history_client){save, exchanged, rewinding, rewound};
+    self->public.history =
+        history_create(self->public.machine, &self->client, self->options->history_memory);
+}
+
+void travel_end(struct whole_session *self)
+{
+    struct history *history = self->public.history;
+    if (history_is_past(history) || history_exchange(history))
+        collectors_stop(&self->collectors);
+    history_return(history);
+    history_end(history);
+}
+
+static bool play_with_profile(struct whole_session *self, uint64_t since, struct error *error)
+{
+    struct session *session = &self->public;
+    uint64_t now = machine_now(session->machine);
+    if (!history_rewind(session->history, history_first(session->history), error))
+        return false;
+    collectors_stop(&self->collectors);
+    collectors_start(&self->collectors, session->machine, self->options, self->weights);
+    session->profiler = self->collectors.profiler;
+    if (since > self->collectors.since) {
+        if (!history_play(session->history, since, error))
+            return false;
+        collectors_reset(&self->collectors, since);
+    }
+    return history_play(session->history, now, error);
+}
+
+bool travel_catch_up_profile(struct whole_session *self, struct error *error)
+{
+    struct session *session = &self->public;
+    uint64_t since = self->reset_at <= machine_now(session->machine)
+                         ? self->reset_at
+                         : history_first(session->history);
+    if (self->collectors.counts && self->collectors.since == since)
+        return true;
+    if (history_has_strayed(session->history))
+        return error_set(error, "a past that was changed has no profile; `goto` drops the change");
+    struct sigaction earlier;
+    signals_begin_run(session->machine, &earlier);
+    bool played = play_with_profile(self, since, error);
+    signals_end_run(&earlier);
+    return played;
+}
+
+/* Going to an event. */
+
+static bool is_on_the_way(const struct stop *stop)
+{
+    return stop->reason == STOP_BREAKPOINT || stop->reason == STOP_SYSCALL ||
+           stop->reason == STOP_WATCH;
+}
+
+bool travel_to(struct session *session, uint64_t event, struct stop *stop, struct error *error)
+{
+    struct machine *machine = session->machine;
+    uint64_t first = history_first(session->history);
+    if (event < first)
+        return error_set(error, "this run starts at event %s", text_count(first).text);
+    struct sigaction earlier;
+    signals_begin_run(machine, &earlier);
+    bool went = history_go(session->history, event, error);
+    signals_end_run(&earlier);
+
+    *stop = (struct stop){.reason = STOP_LIMIT};
+    struct events limits = events_never();
+    limits.of[EVENT_INSTRUCTIONS] = event;
+    /* A trace may be waiting at a breakpoint of its own to start. */
+    machine_mute(machine, !whole(session)->options->trace);
+    for (bool goes_on = went && machine_now(machine) < event; goes_on;) {
+        *stop = session_run(session, &limits);
+        if (is_on_the_way(stop))
+            stop->reason = STOP_LIMIT;
+        goes_on = stop->reason == STOP_LIMIT && machine_now(machine) < event &&
+                  !session_is_at_max_events(session);
+    }
+    machine_mute(machine, false);
+    if (machine_final_stop(machine))
+        *stop = *machine_final_stop(machine);
+    return went;
+}
+
+bool travel_to_point(struct session *session, struct point point, struct error *error)
+{
+    struct stop stop;
+    if (!travel_to(session, point.event, &stop, error))
+        return false;
+    if (session_is_past(session))
+        machine_await_turn(session->machine, point.thread);
+    return true;
+}
+
+/* Searching. */
+
+struct search {
+    struct quarry *quarry;
+    uint64_t present;
+    bool found;
+    struct point latest;
+};
+
+static bool search_until(struct session *session, struct search *search, uint64_t end,
+                         struct error *error)
+{
+    struct machine *machine = session->machine;
+    while (machine_now(machine) < end) {
+        struct events limits = search->quarry->prepare(search->quarry);
+        limits.of[EVENT_INSTRUCTIONS] = MIN(limits.of[EVENT_INSTRUCTIONS], end);
+        struct stop stop = session_run(session, &limits);
+        struct point point = {machine_now(machine), machine_thread(machine)->number};
+        if (stop.reason != STOP_LIMIT && !is_on_the_way(&stop) && point.event < end)
+            return error_set(error, "the search %s at event %s%s%s",
+                             stop.reason == STOP_INTERRUPTED ? "was interrupted" : "failed",
+                             text_count(point.event).text, *stop.detail ? ": " : "", stop.detail);
+        if (search->quarry->is_here(search->quarry, &point) && point.event < search->present) {
+            search->found = true;
+            search->latest = point;
+        }
+    }
+    return true;
+}
+
+/* It runs from each checkpoint to the next, the latest first. */
+bool travel_search(struct session *session, uint64_t floor, struct quarry *quarry, bool *found,
+                   struct error *error)
+{
+    struct search search = {.quarry = quarry, .present = machine_now(session->machine)};
+    struct stop stop;
+    for (uint64_t end = search.present, start; end > floor && !search.found; end = start) {
+        start = MAX(floor, history_checkpoint_at(session->history, end - 1));
+        if (!travel_to(session, start, &stop, error) || !search_until(session, &search, end, error))
+            return false;
+    }
+    *found = search.found;
+    return search.found ? travel_to_point(session, search.latest, error)
+                        : travel_to(session, floor, &stop, error);
+}
