@@ -102,8 +102,11 @@ bool cache_add_unit(struct options *options, enum unit_role role, const char *te
                          MAX_UNITS_OF_ROLE);
     char *copy = alloc_string(text), *rest = copy;
     struct fields fields = {0};
-    while (rest && fields.count < COUNT_OF(fields.of))
-        fields.of[fields.count++] = strsep(&rest, ":");
+    fields.of[fields.count++] = copy;
+    while ((rest = strchr(rest, ':')) && fields.count < COUNT_OF(fields.of)) {
+        *rest++ = '\0';
+        fields.of[fields.count++] = rest;
+    }
 
     struct unit_spec spec = {.role = role};
     struct error cause;

@@ -24,15 +24,15 @@ int main(int argc, char **argv)
         qsim_next(reader); /* so that the seek has something to forget */
         qsim_seek(reader, strtoull(argv[2], NULL, DECIMAL), strtoull(argv[3], NULL, DECIMAL));
     }
-    const struct qsim_info *info = qsim_info(reader);
+    const struct qsim_info *info = qsim_get_info(reader);
     if (info)
         printf("%s %" PRIu64 " %" PRIu64 " %d\n", info->isa, info->first, info->end,
                info->complete);
     const struct qsim_record *record;
     const struct qsim_place *place;
-    while ((record = qsim_next(reader)) && (place = qsim_place(reader)))
+    while ((record = qsim_next(reader)) && (place = qsim_locate(reader)))
         print(record, place);
-    bool failed = qsim_error(reader) || qsim_next(reader) || qsim_place(reader);
+    bool failed = qsim_error(reader) || qsim_next(reader) || qsim_locate(reader);
     if (qsim_error(reader))
         fprintf(stderr, "%s\n", qsim_error(reader));
     qsim_close(reader);

@@ -53,7 +53,7 @@ const char *qsim_error(const struct qsim_reader *reader)
     return reader->failed ? reader->error.message : NULL;
 }
 
-const struct qsim_info *qsim_info(const struct qsim_reader *reader)
+const struct qsim_info *qsim_get_info(const struct qsim_reader *reader)
 {
     return reader->trace ? &reader->info : NULL;
 }
@@ -134,7 +134,7 @@ const struct qsim_record *qsim_next(struct qsim_reader *reader)
     return record;
 }
 
-const struct qsim_place *qsim_place(struct qsim_reader *reader)
+const struct qsim_place *qsim_locate(struct qsim_reader *reader)
 {
     const struct span *span = reader->span;
     if (span && !reader->images) {

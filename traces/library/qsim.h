@@ -37,7 +37,7 @@ struct qsim_info {
 };
 
 /* Lasts until the reader is closed. NULL if the file could not be opened. */
-const struct qsim_info *qsim_info(const struct qsim_reader *reader);
+const struct qsim_info *qsim_get_info(const struct qsim_reader *reader);
 
 enum qsim_access { QSIM_ACCESS_NONE, QSIM_ACCESS_LOAD, QSIM_ACCESS_STORE };
 enum qsim_flow {
@@ -88,7 +88,7 @@ struct qsim_place {
 /* About the record that qsim_next has just given. NULL if it gave none, and on an error. The struct
  * and `assembly` last until the next call of this function, and the other strings until the reader
  * is closed. */
-const struct qsim_place *qsim_place(struct qsim_reader *reader);
+const struct qsim_place *qsim_locate(struct qsim_reader *reader);
 
 #ifdef __cplusplus
 }

@@ -34,7 +34,7 @@ int main(int argc, char **argv)
 
     const struct qsim_place *place;
     if (farthest && qsim_seek(reader, event, 1) && qsim_next(reader) &&
-        (place = qsim_place(reader)))
+        (place = qsim_locate(reader)))
         printf("%" PRIu64 " bytes at event %" PRIu64 " in %s: %s\n", farthest, event,
                place->procedure, place->assembly);
 
