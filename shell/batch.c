@@ -62,7 +62,9 @@ static int explain_crash(struct session *session, const struct stop *stop)
     }
     if (session->replaying)
         return session_has_departed(session, stop) ? STATUS_CHECK_FAILED : STATUS_OK;
-    return stop->reason == STOP_REFUSED ? STATUS_OWN_ERROR : STATUS_SIGNAL_BASE + stop->signal;
+    return stop->reason == STOP_REFUSED || stop->reason == STOP_DEADLOCK
+               ? STATUS_OWN_ERROR
+               : STATUS_SIGNAL_BASE + stop->signal;
 }
 
 /* Says why the run ended, unless it simply did. Returns the exit status. */

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "shell/frames.h"
 #include "shell/session.h"
 #include "shell/symbols.h"
 #include "sim/base/text.h"
@@ -14,50 +15,59 @@ static int address_digits(const struct session *session)
     return 2 * (int)machine_isa(session->machine)->word_bytes;
 }
 
-void session_print_location_at(struct session *session, guest_addr address,
-                               const struct source_line *line, FILE *out)
-{
-    fprintf(out, "0x%0*" PRIx64 " in ", address_digits(session), address);
-    struct place place = machine_place_of(session->machine, address);
-    bool in_no_file = place.image == machine_images(session->machine, &(size_t){0})[0];
-    text_print(out, in_no_file ? "??" : image_procedure_at(place.image, place.address)->name);
-    fputs(" ()", out);
-
-    if (line) {
-        fputs(" at ", out);
-        text_print(out, text_base_name(line->file));
-        fprintf(out, ":%u", line->line);
-    } else if (!in_no_file) {
-        fputs(" from ", out);
-        text_print(out, image_name(place.image));
-    }
-}
-
 void session_print_location(struct session *session, guest_addr address, FILE *out)
 {
-    struct source_line line;
-    bool has_line = symbols_line_at(session->machine, address, &line);
-    session_print_location_at(session, address, has_line ? &line : NULL, out);
+    struct source_line line = {0};
+    symbols_line_at(view_running(session->machine), address, &line);
+    frames_print_location(view_running(session->machine), address, line, out);
 }
 
-void session_print_backtrace(struct session *session, size_t limit, FILE *out)
+void session_print_thread(struct view view, FILE *out)
 {
-    const struct calls *calls = profiler_calls(session->profiler);
-    size_t count = 1 + calls_depth(calls);
-    for (size_t i = 0; i < count && i < limit; i++) {
-        fprintf(out, "#%-2zu ", i);
-        session_print_location(
-            session, i ? calls_frame(calls, i - 1).call : machine_cpu(session->machine)->pc, out);
-        fputc('\n', out);
+    fprintf(out, "process %" PRIu32 " \"", view.thread->process);
+    text_print(out, view.thread->name);
+    fprintf(out, "\", tid %" PRIu32 ", processor %u", view.thread->id, view.thread->processor);
+}
+
+void session_print_thread_heading(struct view view, FILE *out)
+{
+    fprintf(out, "\nThread %u (", view_thread_id(view));
+    session_print_thread(view, out);
+    fputs("):\n", out);
+}
+
+static void print_backtrace(const struct session *session, struct view view, FILE *out)
+{
+    frames_print_backtrace(frames_innermost(view, profiler_calls(session->profiler)), CRASH_FRAMES,
+                           out);
+}
+
+static void print_cause(const struct stop *stop, FILE *out)
+{
+    if (!stop->detail[0])
+        return;
+    fputs("Cause: ", out);
+    text_print(out, stop->detail);
+    fputc('\n', out);
+}
+
+static void print_deadlock(struct session *session, const struct stop *stop, FILE *out)
+{
+    fprintf(out, "Deadlock at event %" PRIu64 ": every thread waits, and nothing can wake one.\n",
+            machine_now(session->machine));
+    print_cause(stop, out);
+    for (struct view view = {.machine = session->machine}; view_next_thread(&view);) {
+        if (view.thread->ended)
+            continue;
+        session_print_thread_heading(view, out);
+        print_backtrace(session, view, out);
     }
-    if (count > limit)
-        fprintf(out, "(%zu more frame%s)\n", count - limit, count - limit == 1 ? "" : "s");
 }
 
 static void print_source_line(const struct session *session, guest_addr address, FILE *out)
 {
     struct source_line line;
-    if (!symbols_line_at(session->machine, address, &line))
+    if (!symbols_line_at(view_running(session->machine), address, &line))
         return;
     struct source *source = source_create(line.file);
     const char *text = source ? source_line(source, line.line) : NULL;
@@ -80,6 +90,10 @@ static void print_signal(int number, FILE *out)
 
 void session_print_crash(struct session *session, const struct stop *stop, FILE *out)
 {
+    if (stop->reason == STOP_DEADLOCK) {
+        print_deadlock(session, stop, out);
+        return;
+    }
     if (stop->reason == STOP_REFUSED) {
         fputs("The program cannot go on", out);
     } else {
@@ -88,11 +102,13 @@ void session_print_crash(struct session *session, const struct stop *stop, FILE 
         print_signal(stop->signal, out);
     }
     fprintf(out, ", at event %" PRIu64 ".\n", machine_now(session->machine));
-    if (stop->detail[0]) {
-        fputs("Cause: ", out);
-        text_print(out, stop->detail);
-        fputc('\n', out);
+    struct view view = view_running(session->machine);
+    if (machine_thread_count(session->machine) > 1) {
+        fprintf(out, "Thread: %u (", view_thread_id(view));
+        session_print_thread(view, out);
+        fputs(")\n", out);
     }
+    print_cause(stop, out);
     if (stop->reason == STOP_FAULT)
         fprintf(out, "Address: 0x%0*" PRIx64 "\n", address_digits(session), stop->address);
 
@@ -101,5 +117,5 @@ void session_print_crash(struct session *session, const struct stop *stop, FILE 
     fputc('\n', out);
     print_source_line(session, pc, out);
     fputs("Backtrace:\n", out);
-    session_print_backtrace(session, CRASH_FRAMES, out);
+    print_backtrace(session, view, out);
 }

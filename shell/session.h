@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "profiler/profiler.h"
+#include "shell/view.h"
 
 struct options; /* the parsed command line */
 
@@ -49,11 +50,10 @@ bool session_save_profile(struct session *session, const char *path, struct erro
 
 /* "0x00400720 in main () at prog.c:12", or "... from libc.so.6"; no newline. */
 void session_print_location(struct session *session, guest_addr address, FILE *out);
-/* The same with a line of the caller's choice, or none if that is NULL. */
-void session_print_location_at(struct session *session, guest_addr address,
-                               const struct source_line *line, FILE *out);
-/* At most `limit` frames, then how many more there are. */
-void session_print_backtrace(struct session *session, size_t limit, FILE *out);
+/* `process 1000 "prog", tid 1001, processor 0` */
+void session_print_thread(struct view view, FILE *out);
+/* An empty line, and "Thread 2 (...):" on one of its own. */
+void session_print_thread_heading(struct view view, FILE *out);
 /* For STOP_FAULT, STOP_KILLED and STOP_REFUSED: signal, cause, address, event count, source line
- * and backtrace. */
+ * and backtrace. For STOP_DEADLOCK: the backtrace of each thread. */
 void session_print_crash(struct session *session, const struct stop *stop, FILE *out);

@@ -11,24 +11,48 @@ enum { HEXADECIMAL = 16 };
 typedef bool (*symbol_visitor)(void *context, const struct placed_symbol *symbol);
 typedef ARRAY(guest_addr) address_list;
 
-/* The placements to search, in the order that their images were loaded. The caller frees them. */
-static struct placement *placements_to_search(const struct machine *machine,
-                                              const struct placement *only, size_t *count)
+struct image *symbols_program(struct view view)
 {
-    if (only) {
-        *count = 1;
-        return alloc_copy(only, sizeof *only);
-    }
-    size_t image_count, placement_count;
-    struct image *const *images = machine_images(machine, &image_count);
-    const struct placement *placements = machine_placements(machine, &placement_count);
-    ARRAY(struct placement) ordered = {0};
-    for (size_t i = 0; i < image_count; i++)
-        for (size_t j = 0; j < placement_count; j++)
-            if (placements[j].image == images[i])
-                ARRAY_PUSH(ordered, placements[j]);
+    size_t count;
+    const struct placement *placements = view_placements(view, &count), *lowest = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (!lowest || placements[i].start < lowest->start)
+            lowest = &placements[i];
+    return lowest ? lowest->image : NULL;
+}
+
+typedef ARRAY(struct placement) placement_list;
+
+static void add_placements(struct view view, const struct image *image, placement_list *list)
+{
+    size_t count;
+    const struct placement *placements = view_placements(view, &count);
+    for (size_t i = 0; i < count; i++)
+        if (placements[i].image == image)
+            ARRAY_PUSH(*list, placements[i]);
+}
+
+struct placement *symbols_search_order(struct view view, const struct image *first, size_t *count)
+{
+    placement_list ordered = {0};
+    const struct image *program = symbols_program(view);
+    add_placements(view, first, &ordered);
+    if (program != first)
+        add_placements(view, program, &ordered);
+    struct image *const *images = machine_images(view.machine, count);
+    for (size_t i = 0; i < *count; i++)
+        if (images[i] != first && images[i] != program)
+            add_placements(view, images[i], &ordered);
     *count = ordered.count;
     return ordered.items;
+}
+
+/* The caller frees them. */
+static struct placement *placements_to_search(struct view view, const struct placement *only,
+                                              size_t *count)
+{
+    *count = 1;
+    return only ? alloc_copy(only, sizeof *only) : symbols_search_order(view, NULL, count);
 }
 
 static bool holds(const struct placement *placement, guest_addr address)
@@ -49,10 +73,10 @@ static bool visit_placement(const struct placement *placement, symbol_visitor vi
     return true;
 }
 
-void symbols_each(const struct machine *machine, symbol_visitor visit, void *context)
+void symbols_each(struct view view, symbol_visitor visit, void *context)
 {
     size_t count;
-    struct placement *placements = placements_to_search(machine, NULL, &count);
+    struct placement *placements = placements_to_search(view, NULL, &count);
     for (size_t i = 0; i < count; i++)
         if (!visit_placement(&placements[i], visit, context))
             break;
@@ -67,23 +91,24 @@ struct name_search {
 static bool consider_symbol(void *context, const struct placed_symbol *placed)
 {
     struct name_search *search = context;
-    bool exact = strcmp(placed->symbol->name, search->name) == 0;
+    bool exact = strcmp(placed->symbol->name, search->name) == 0 ||
+                 strcmp(placed->symbol->linkage_name, search->name) == 0;
     if (exact || (!search->best.symbol && symbol_name_matches(placed->symbol->name, search->name)))
         search->best = *placed;
     return !exact;
 }
 
-bool symbols_find(const struct machine *machine, const char *name, struct placed_symbol *found)
+bool symbols_find(struct view view, const char *name, struct placed_symbol *found)
 {
     struct name_search search = {.name = name};
-    symbols_each(machine, consider_symbol, &search);
+    symbols_each(view, consider_symbol, &search);
     *found = search.best;
     return found->symbol != NULL;
 }
 
-bool symbols_at(const struct machine *machine, guest_addr address, struct placed_symbol *found)
+bool symbols_at(struct view view, guest_addr address, struct placed_symbol *found)
 {
-    struct place place = machine_place_of(machine, address);
+    struct place place = view_place(view, address);
     const struct symbol *symbol = image_symbol_at(place.image, place.address);
     if (symbol)
         *found = (struct placed_symbol){symbol, place.image,
@@ -91,9 +116,9 @@ bool symbols_at(const struct machine *machine, guest_addr address, struct placed
     return symbol != NULL;
 }
 
-bool symbols_line_at(const struct machine *machine, guest_addr address, struct source_line *line)
+bool symbols_line_at(struct view view, guest_addr address, struct source_line *line)
 {
-    struct place place = machine_place_of(machine, address);
+    struct place place = view_place(view, address);
     return image_line_at(place.image, place.address, line);
 }
 
@@ -128,36 +153,36 @@ static void consider_unnamed(struct function_search *search, const struct placem
         add_address(&search->found, start + placement->bias);
 }
 
-guest_addr symbols_past_skippable(const struct machine *machine, guest_addr address)
+guest_addr symbols_past_skippable(struct view view, guest_addr address)
 {
-    struct place place = machine_place_of(machine, address);
+    struct place place = view_place(view, address);
     return address + image_skippable_at(place.image, place.address);
 }
 
-size_t symbols_find_function(const struct machine *machine, const struct placement *only,
-                             const char *name, guest_addr **addresses)
+size_t symbols_find_function(struct view view, const struct placement *only, const char *name,
+                             guest_addr **addresses)
 {
     struct function_search search = {.name = name};
     size_t count;
-    struct placement *placements = placements_to_search(machine, only, &count);
+    struct placement *placements = placements_to_search(view, only, &count);
     for (size_t i = 0; i < count; i++) {
         visit_placement(&placements[i], consider_function, &search);
         consider_unnamed(&search, &placements[i]);
     }
     free(placements);
     ARRAY_EACH (address, search.found)
-        *address = symbols_past_skippable(machine, *address);
+        *address = symbols_past_skippable(view, *address);
     *addresses = search.found.items;
     return search.found.count;
 }
 
-size_t symbols_find_line(const struct machine *machine, const struct placement *only,
-                         struct source_line *line, guest_addr **addresses)
+size_t symbols_find_line(struct view view, const struct placement *only, struct source_line *line,
+                         guest_addr **addresses)
 {
     const struct source_line wanted = *line;
     address_list found = {0};
     size_t count;
-    struct placement *placements = placements_to_search(machine, only, &count);
+    struct placement *placements = placements_to_search(view, only, &count);
     for (const struct placement *placement = placements; count--; placement++) {
         struct source_line chosen = wanted;
         guest_addr *own = NULL;
@@ -189,9 +214,9 @@ static bool consider_suggestion(void *context, const struct placed_symbol *place
     return true;
 }
 
-const char *symbols_suggest(const struct machine *machine, const char *name, bool code_only)
+const char *symbols_suggest(struct view view, const char *name, bool code_only)
 {
     struct suggestion_search search = {{.typed = name}, code_only};
-    symbols_each(machine, consider_suggestion, &search);
+    symbols_each(view, consider_suggestion, &search);
     return search.suggestion.best;
 }

@@ -32,8 +32,8 @@ struct window {
 static void watch_entries(struct window *window, const struct placement *only)
 {
     guest_addr *addresses;
-    size_t count =
-        symbols_find_function(window->machine, only, window->options->trace_function, &addresses);
+    size_t count = symbols_find_function(view_running(window->machine), only,
+                                         window->options->trace_function, &addresses);
     for (size_t i = 0; i < count; i++) {
         machine_add_breakpoint(window->machine, addresses[i]);
         ARRAY_PUSH(window->entries, addresses[i]);
@@ -87,7 +87,7 @@ static bool refuse_function(const struct window *window, struct error *error)
     const char *name = window->options->trace_function;
     error_set(error, "no trace was written to %s: the program has no function '%s'",
               window->options->trace, name);
-    return message_add_advice(error, symbols_suggest(window->machine, name, true),
+    return message_add_advice(error, symbols_suggest(view_running(window->machine), name, true),
                               "it may be inlined or stripped, and 'qsim report' names those that "
                               "a profile has");
 }

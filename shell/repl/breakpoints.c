@@ -11,68 +11,66 @@ static void arm(struct machine *machine, const struct site *site, bool on)
     (on ? machine_add_breakpoint : machine_remove_breakpoint)(machine, site->address);
 }
 
-static void add_site(struct machine *machine, struct breakpoint *breakpoint, guest_addr address,
-                     bool is_inner_jump)
+static bool is_at(struct view view, const struct site *site)
 {
-    struct site site = {address, machine_place_of(machine, address).image, is_inner_jump};
-    ARRAY_PUSH(breakpoint->sites, site);
-    if (!breakpoint->disabled)
-        arm(machine, &site, true);
+    struct place place = view_place(view, site->address);
+    return place.image == site->place.image && place.address == site->place.address;
 }
 
-static void remove_sites(struct machine *machine, struct breakpoint *breakpoint, guest_addr start,
-                         guest_addr end)
+/* The machine's breakpoints hold in every address space. A site stays when its code goes, since a
+ * forked process may still have that. */
+static void add_site(struct view view, struct breakpoint *breakpoint, guest_addr address,
+                     bool is_inner_jump)
 {
-    size_t kept = 0;
-    ARRAY_EACH (site, breakpoint->sites) {
-        if (site->address < start || site->address >= end)
-            breakpoint->sites.items[kept++] = *site;
-        else if (!breakpoint->disabled)
-            arm(machine, site, false);
-    }
-    breakpoint->sites.count = kept;
+    ARRAY_EACH (known, breakpoint->sites)
+        if (known->address == address && known->is_inner_jump == is_inner_jump &&
+            is_at(view, known))
+            return;
+    struct site site = {address, view_place(view, address), is_inner_jump};
+    ARRAY_PUSH(breakpoint->sites, site);
+    if (!breakpoint->disabled)
+        arm(view.machine, &site, true);
 }
 
 /* Whether a transfer from the piece of a function at `entry` to the piece at its target goes on
  * with the same call: it jumps, or it calls the part that the compiler split off. */
-static bool continues_call(const struct machine *machine, const struct insn *insn, guest_addr entry)
+static bool continues_call(struct view view, const struct insn *insn, guest_addr entry)
 {
     struct placed_symbol callee;
     return insn->flow == FLOW_JUMP ||
-           (insn->target != entry && symbols_at(machine, insn->target, &callee) &&
+           (insn->target != entry && symbols_at(view, insn->target, &callee) &&
             strstr(callee.symbol->name, ".part"));
 }
 
-static void add_inner_jumps(struct machine *machine, struct breakpoint *breakpoint,
-                            guest_addr entry, const guest_addr *entries, size_t count)
+static void add_inner_jumps(struct view view, struct breakpoint *breakpoint, guest_addr entry,
+                            const guest_addr *entries, size_t count)
 {
     /* A plain label is no function: it may well name a loop. */
     struct placed_symbol function;
-    if (symbols_at(machine, entry, &function) && !function.symbol->size)
+    if (symbols_at(view, entry, &function) && !function.symbol->size)
         return;
-    guest_addr end = code_procedure_at(machine, entry).end;
+    guest_addr end = code_procedure_at(view, entry).end;
     struct insn insn;
-    for (guest_addr pc = entry; pc < end && code_fetch_from_file(machine, pc, &insn);
+    for (guest_addr pc = entry; pc < end && code_fetch_from_file(view, pc, &insn);
          pc += INSN_BYTES) {
         if (!insn_transfers(&insn) || insn.flags & INSN_INDIRECT)
             continue;
         for (size_t i = 0; i < count; i++)
-            if (insn.target == entries[i] && continues_call(machine, &insn, entry))
-                add_site(machine, breakpoint, pc, true);
+            if (insn.target == entries[i] && continues_call(view, &insn, entry))
+                add_site(view, breakpoint, pc, true);
     }
 }
 
-static void add_sites(struct machine *machine, struct breakpoint *breakpoint,
-                      const struct placement *only)
+static void add_sites(struct view view, struct breakpoint *breakpoint, const struct placement *only)
 {
     if (breakpoint->kind != BREAKPOINT_CODE)
         return;
     guest_addr *addresses;
-    size_t count = location_find(&breakpoint->location, machine, only, &addresses);
+    size_t count = location_find(&breakpoint->location, view, only, &addresses);
     for (size_t i = 0; i < count; i++) {
-        add_site(machine, breakpoint, addresses[i], false);
+        add_site(view, breakpoint, addresses[i], false);
         if (breakpoint->location.kind == LOCATION_FUNCTION)
-            add_inner_jumps(machine, breakpoint, addresses[i], addresses, count);
+            add_inner_jumps(view, breakpoint, addresses[i], addresses, count);
     }
     free(addresses);
 }
@@ -80,19 +78,23 @@ static void add_sites(struct machine *machine, struct breakpoint *breakpoint,
 static void image_placed(struct observer *self, const struct placement *placement)
 {
     struct breakpoints *breakpoints = CONTAINER_OF(self, struct breakpoints, observer);
-    ARRAY_EACH (breakpoint, breakpoints->all) {
-        remove_sites(breakpoints->machine, breakpoint, placement->start, placement->end);
-        add_sites(breakpoints->machine, breakpoint, placement);
-    }
+    ARRAY_EACH (breakpoint, breakpoints->all)
+        add_sites(view_running(breakpoints->machine), breakpoint, placement);
 }
 
 /* A breakpoint at a new run's first event is due at once. */
 static void start(struct machine *machine, struct breakpoint *breakpoint)
 {
     breakpoint->hits = 0;
-    breakpoint->inner_arrival = EVENT_NEVER;
+    map_clear(&breakpoint->inner_arrivals);
     breakpoint->due = breakpoint->count;
-    add_sites(machine, breakpoint, NULL);
+    struct map spaces = {0};
+    for (struct view view = {.machine = machine}; view_next_thread(&view);) {
+        if (!map_get_number(&spaces, view.thread->space, 0))
+            add_sites(view, breakpoint, NULL);
+        map_put_number(&spaces, view.thread->space, 0, true);
+    }
+    map_clear(&spaces);
 }
 
 void breakpoints_attach(struct breakpoints *breakpoints, struct machine *machine)
@@ -110,6 +112,8 @@ void breakpoints_detach(struct breakpoints *breakpoints)
     ARRAY_EACH (breakpoint, breakpoints->all)
         ARRAY_CLEAR(breakpoint->sites);
     breakpoints->machine = NULL;
+    map_clear(&breakpoints->seen_counts);
+    map_clear(&breakpoints->seen_pcs);
 }
 
 struct breakpoint *breakpoints_add(struct breakpoints *breakpoints, struct breakpoint breakpoint)
@@ -158,6 +162,7 @@ void breakpoint_clear(struct breakpoint *breakpoint)
     location_clear(&breakpoint->location);
     ARRAY_CLEAR(breakpoint->sites);
     ARRAY_CLEAR(breakpoint->syscalls);
+    map_clear(&breakpoint->inner_arrivals);
 }
 
 void breakpoints_delete(struct breakpoints *breakpoints, struct breakpoint *breakpoint)
@@ -175,10 +180,23 @@ void breakpoints_delete_all(struct breakpoints *breakpoints)
     ARRAY_CLEAR(breakpoints->all);
 }
 
-bool breakpoints_site_is_live(const struct breakpoints *breakpoints, const struct site *site)
+bool breakpoints_site_is_live(struct view view, const struct site *site)
 {
-    return !site->is_inner_jump &&
-           machine_place_of(breakpoints->machine, site->address).image == site->image;
+    return !site->is_inner_jump && is_at(view, site);
+}
+
+/* One more than the instructions of the running thread, as a map holds no 0. */
+static uint64_t own_count(const struct machine *machine)
+{
+    return 1 + machine_thread_instructions(machine, machine_thread(machine));
+}
+
+bool breakpoints_is_new_place(const struct breakpoints *breakpoints)
+{
+    const struct machine *machine = breakpoints->machine;
+    unsigned thread = machine_thread(machine)->number;
+    return map_get_number(&breakpoints->seen_counts, thread, 0) != own_count(machine) ||
+           map_get_number(&breakpoints->seen_pcs, thread, 0) != machine_cpu(machine)->pc;
 }
 
 static bool counts_events(const struct breakpoint *breakpoint)
@@ -209,14 +227,19 @@ static void note_inner_jump(struct machine *machine, struct breakpoint *breakpoi
     guest_addr jump = cpu->pc - (cpu->in_slot ? INSN_BYTES : 0);
     struct insn insn;
     ARRAY_EACH (site, breakpoint->sites)
-        if (site->is_inner_jump && site->address == jump && code_fetch(machine, jump, &insn))
-            breakpoint->inner_arrival =
-                machine_now(machine) + 1 + (insn.flags & INSN_DELAYED && !cpu->in_slot);
+        if (site->is_inner_jump && site->address == jump &&
+            code_fetch(view_running(machine), jump, &insn))
+            map_put_number(&breakpoint->inner_arrivals, machine_thread(machine)->number, 0,
+                           own_count(machine) + 1 + (insn.flags & INSN_DELAYED && !cpu->in_slot));
 }
 
 struct events breakpoints_prepare(struct breakpoints *breakpoints)
 {
     struct events limits = events_never(), now = needed_events(breakpoints);
+    const struct machine *machine = breakpoints->machine;
+    unsigned thread = machine_thread(machine)->number;
+    map_put_number(&breakpoints->seen_counts, thread, 0, own_count(machine));
+    map_put_number(&breakpoints->seen_pcs, thread, 0, machine_cpu(machine)->pc);
     bool catches = false;
     ARRAY_EACH (breakpoint, breakpoints->all) {
         if (breakpoint->disabled)
@@ -239,7 +262,8 @@ struct arrival breakpoints_arrival(const struct breakpoints *breakpoints)
     const struct cpu *cpu = machine_cpu(machine);
     struct arrival arrival = {.pc = cpu->pc, .events = needed_events(breakpoints)};
     struct insn insn;
-    arrival.at_syscall = code_fetch(machine, cpu->pc, &insn) && insn.flow == FLOW_SYSCALL;
+    arrival.at_syscall =
+        code_fetch(view_running(machine), cpu->pc, &insn) && insn.flow == FLOW_SYSCALL;
     if (arrival.at_syscall)
         arrival.syscall = linux_syscall_number(machine_isa(machine), cpu);
     return arrival;
@@ -252,14 +276,18 @@ bool breakpoints_reached(const struct breakpoints *breakpoints, const struct bre
         return false;
     if (counts_events(breakpoint))
         return arrival->events.of[breakpoint->event] >= breakpoint->due;
+    if (!breakpoints_is_new_place(breakpoints))
+        return false;
     if (breakpoint->kind == BREAKPOINT_SYSCALL) {
         ARRAY_EACH (number, breakpoint->syscalls)
             if (*number == arrival->syscall)
                 return arrival->at_syscall;
         return arrival->at_syscall && !breakpoint->syscalls.count;
     }
+    struct view view = view_running(breakpoints->machine);
     ARRAY_EACH (site, breakpoint->sites)
-        if (site->address == arrival->pc && breakpoints_site_is_live(breakpoints, site))
-            return arrival->events.of[EVENT_INSTRUCTIONS] != breakpoint->inner_arrival;
+        if (site->address == arrival->pc && breakpoints_site_is_live(view, site))
+            return map_get_number(&breakpoint->inner_arrivals, view.thread->number, 0) !=
+                   own_count(view.machine);
     return false;
 }

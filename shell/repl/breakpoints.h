@@ -2,13 +2,14 @@
 #pragma once
 
 #include "shell/repl/location.h"
+#include "sim/base/map.h"
 
 enum breakpoint_kind { BREAKPOINT_CODE, BREAKPOINT_AT_EVENT, BREAKPOINT_EVERY, BREAKPOINT_SYSCALL };
 
 /* An address that the machine stops at for a breakpoint. */
 struct site {
     guest_addr address;
-    struct image *image; /* the site lapses if this is no longer what is there */
+    struct place place; /* it counts only in an address space that has this there */
     /* A jump from within the function to its entry, such as a loop's. The user never stops here:
      * it is watched so that the arrival is not taken for a new call. */
     bool is_inner_jump;
@@ -24,7 +25,7 @@ struct breakpoint {
     /* BREAKPOINT_CODE */
     struct location location;
     ARRAY(struct site) sites;
-    uint64_t inner_arrival; /* the event at which the last inner jump arrives */
+    struct map inner_arrivals; /* by thread: its count when its last inner jump arrives */
 
     /* BREAKPOINT_AT_EVENT, BREAKPOINT_EVERY */
     enum event_kind event;
@@ -40,6 +41,8 @@ struct breakpoints {
     struct machine *machine;
     ARRAY(struct breakpoint) all; /* in order of number */
     unsigned last_number;
+    /* Where each thread was last seen. It does not arrive there again by getting its turn back. */
+    struct map seen_counts, seen_pcs;
 };
 
 /* Moves the breakpoints into a new run, and out of one that is about to be destroyed. */
@@ -57,11 +60,14 @@ bool breakpoint_is_pending(const struct breakpoint *breakpoint);
 /* Frees what a breakpoint that was never added owns. */
 void breakpoint_clear(struct breakpoint *breakpoint);
 
-/* Whether the site is one that the user stops at, in code that is still loaded. */
-bool breakpoints_site_is_live(const struct breakpoints *breakpoints, const struct site *site);
+/* Whether the site is one that the user stops at, in code that the thread has. */
+bool breakpoints_site_is_live(struct view view, const struct site *site);
 
 /* Call this before every run. Returns the limits that the event breakpoints need. */
 struct events breakpoints_prepare(struct breakpoints *breakpoints);
+
+/* Whether the running thread has moved since a run last began with it. */
+bool breakpoints_is_new_place(const struct breakpoints *breakpoints);
 
 /* Where the machine has stopped. */
 struct arrival {

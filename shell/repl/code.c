@@ -3,20 +3,20 @@
 #include "shell/symbols.h"
 #include "sim/base/map.h"
 
-bool code_fetch(struct machine *machine, guest_addr address, struct insn *insn)
+bool code_fetch(struct view view, guest_addr address, struct insn *insn)
 {
-    const struct isa *isa = machine_isa(machine);
+    const struct isa *isa = view_isa(view);
     uint8_t bytes[INSN_BYTES];
-    if (!memory_peek(machine_memory(machine), address, bytes, INSN_BYTES))
+    if (!memory_peek(view_memory(view), address, bytes, INSN_BYTES))
         return false;
     isa->decode(isa, (uint32_t)bytes_load(bytes, INSN_BYTES, isa->big_endian), address, insn);
     return true;
 }
 
-bool code_fetch_from_file(const struct machine *machine, guest_addr address, struct insn *insn)
+bool code_fetch_from_file(struct view view, guest_addr address, struct insn *insn)
 {
-    const struct isa *isa = machine_isa(machine);
-    struct place place = machine_place_of(machine, address);
+    const struct isa *isa = view_isa(view);
+    struct place place = view_place(view, address);
     uint32_t word;
     if (!image_word_at(place.image, place.address, &word))
         return false;
@@ -24,12 +24,12 @@ bool code_fetch_from_file(const struct machine *machine, guest_addr address, str
     return true;
 }
 
-struct procedure code_procedure_at(const struct machine *machine, guest_addr address)
+struct procedure code_procedure_at(struct view view, guest_addr address)
 {
-    struct place place = machine_place_of(machine, address);
+    struct place place = view_place(view, address);
     struct procedure procedure = *image_procedure_at(place.image, place.address);
     size_t count;
-    const struct placement *placements = machine_placements(machine, &count);
+    const struct placement *placements = view_placements(view, &count);
     for (size_t i = 0; i < count; i++) {
         const struct placement *at = &placements[i];
         if (address >= at->start && address < at->end) {
@@ -40,27 +40,26 @@ struct procedure code_procedure_at(const struct machine *machine, guest_addr add
     return procedure;
 }
 
-bool code_statement_at(const struct machine *machine, guest_addr address, struct source_line *line)
+bool code_statement_at(struct view view, guest_addr address, struct source_line *line)
 {
-    struct place place = machine_place_of(machine, address);
+    struct place place = view_place(view, address);
     return image_statement_at(place.image, place.address, line);
 }
 
-struct source_line code_stop_line(const struct machine *machine, guest_addr address)
+struct source_line code_stop_line(struct view view, guest_addr address)
 {
     struct source_line line;
-    bool known =
-        code_statement_at(machine, address, &line) || symbols_line_at(machine, address, &line);
+    bool known = code_statement_at(view, address, &line) || symbols_line_at(view, address, &line);
     return known ? line : (struct source_line){0};
 }
 
-bool code_is_in_file(const struct machine *machine, guest_addr address)
+bool code_is_in_file(struct view view, guest_addr address)
 {
-    return code_fetch_from_file(machine, address - address % INSN_BYTES, &(struct insn){0});
+    return code_fetch_from_file(view, address - address % INSN_BYTES, &(struct insn){0});
 }
 
 struct line_search {
-    const struct machine *machine;
+    struct view view;
     const struct source_line *line;
     struct addresses *entries, to_visit;
     struct map visited, added;
@@ -69,7 +68,7 @@ struct line_search {
 
 static void add_entry(struct line_search *search, guest_addr address)
 {
-    address = symbols_past_skippable(search->machine, address);
+    address = symbols_past_skippable(search->view, address);
     if (!map_get_number(&search->added, address, 0))
         ARRAY_PUSH(*search->entries, address);
     map_put_number(&search->added, address, 0, true);
@@ -77,7 +76,7 @@ static void add_entry(struct line_search *search, guest_addr address)
 
 static bool ends_path(struct line_search *search, guest_addr address)
 {
-    struct place place = machine_place_of(search->machine, address);
+    struct place place = view_place(search->view, address);
     bool starts_line = image_starts_line(place.image, place.address, search->line);
     if (starts_line)
         add_entry(search, address);
@@ -88,7 +87,7 @@ static void visit(struct line_search *search, guest_addr pc)
 {
     struct insn insn;
     if (map_get_number(&search->visited, pc, 0) || ends_path(search, pc) ||
-        !code_fetch_from_file(search->machine, pc, &insn))
+        !code_fetch_from_file(search->view, pc, &insn))
         return;
     map_put_number(&search->visited, pc, 0, true);
     bool delayed = insn.flags & INSN_DELAYED;
@@ -104,11 +103,11 @@ static void visit(struct line_search *search, guest_addr pc)
         ARRAY_PUSH(search->to_visit, insn.target);
 }
 
-void code_add_line_entries(const struct machine *machine, guest_addr lowest,
-                           const struct source_line *line, struct addresses *entries)
+void code_add_line_entries(struct view view, guest_addr lowest, const struct source_line *line,
+                           struct addresses *entries)
 {
-    struct procedure procedure = code_procedure_at(machine, lowest);
-    struct line_search search = {.machine = machine, .line = line, .entries = entries};
+    struct procedure procedure = code_procedure_at(view, lowest);
+    struct line_search search = {.view = view, .line = line, .entries = entries};
     ARRAY_PUSH(search.to_visit, procedure.start);
     while (search.to_visit.count) {
         guest_addr pc = search.to_visit.items[--search.to_visit.count];

@@ -9,9 +9,10 @@
 #include "shell/signals.h"
 
 static const struct command_group groups[] = {
-    {"Running", run_commands},       {"Stopping", stop_commands},  {"Looking", look_commands},
-    {NULL, listing_commands},        {NULL, info_commands},        {"Changing", change_commands},
-    {"Measuring", measure_commands}, {"The shell", help_commands},
+    {"Running", run_commands},    {"Stopping", stop_commands},   {"Looking", look_commands},
+    {NULL, frame_commands},       {NULL, display_commands},      {NULL, listing_commands},
+    {NULL, info_commands},        {"Changing", change_commands}, {"Measuring", measure_commands},
+    {"The shell", help_commands},
 };
 
 const struct command_group *command_groups(size_t *count)
@@ -118,6 +119,20 @@ static const struct command *dispatch(struct repl *repl, char *text)
     return command->run(repl, text) ? command : NULL;
 }
 
+bool command_look(struct repl *repl, char *line)
+{
+    char *rest = line;
+    const struct command *command = command_take(NULL, &rest, &repl->error);
+    for (const struct command *moving = run_commands; moving->name; moving++)
+        if (command == moving)
+            return REPL_FAIL(repl, NULL,
+                             "`%s` moves every thread; select one with `thread N` first",
+                             command->name);
+    if (command && strcmp(command->name, "thread") == 0)
+        return REPL_FAIL(repl, NULL, "`thread` cannot be applied to threads");
+    return command && dispatch(repl, line);
+}
+
 /* A line that is pasted from a web page may have no-break spaces. Only one in the command's own
  * word shows that, for elsewhere they could be part of a file's name. */
 static void mend_spaces(char *line)
@@ -137,6 +152,9 @@ const struct command *command_execute(struct repl *repl, const char *line, const
     terminal_take_interrupt(); /* one from before the command was not meant for it */
     const struct command *command = dispatch(repl, words_trim(copy));
     terminal_reclaim(&repl->terminal);
+    if (command && repl->has_stopped && !repl->ended)
+        command_show_displays(repl);
+    repl->has_stopped = false;
     if (!command) {
         repl->failed = true;
         message_print("%s%s", origin, repl->error.message);

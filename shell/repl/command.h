@@ -21,8 +21,9 @@ struct command {
 };
 
 /* Each lies in the file of its name, in commands/. */
-extern const struct command run_commands[], stop_commands[], look_commands[], listing_commands[],
-    info_commands[], change_commands[], measure_commands[], help_commands[];
+extern const struct command run_commands[], stop_commands[], look_commands[], frame_commands[],
+    display_commands[], listing_commands[], info_commands[], change_commands[], measure_commands[],
+    help_commands[];
 
 struct command_group {
     const char *title; /* NULL if it goes on from the group before */
@@ -39,6 +40,17 @@ void command_visit(const struct command *parent, struct name_visitor *visitor);
 /* Runs a line, or says on stderr why it failed. `origin` leads that message. Returns the command if
  * it succeeded, and otherwise NULL. */
 const struct command *command_execute(struct repl *repl, const char *line, const char *origin);
+
+/* Runs a command that only looks or changes, within another. It fails as a command does. */
+bool command_look(struct repl *repl, char *line);
+
+/* The subjects of `info` that lie with their topics, and what the shell does with displays. */
+bool command_info_locals(struct repl *repl, char *args);
+bool command_info_args(struct repl *repl, char *args);
+bool command_info_threads(struct repl *repl, char *args);
+bool command_info_display(struct repl *repl, char *args);
+void command_show_displays(struct repl *repl);
+void command_clear_displays(struct repl *repl);
 
 /* For the commands themselves. Each takes an argument, or fails as a command does. */
 

@@ -23,6 +23,10 @@ static bool condition_holds(struct repl *repl, const struct breakpoint *breakpoi
     struct value value;
     if (!breakpoint->condition)
         return true;
+    struct source_line line = {0};
+    if (breakpoint->location.kind == LOCATION_LINE)
+        line = (struct source_line){breakpoint->location.name, breakpoint->location.line};
+    repl->frame = frames_of_stop(repl_view(repl), repl_calls(repl), line).number;
     if (scope_evaluate(repl, breakpoint->condition, EXPRESSION_EVALUATE, &value))
         return value_is_true(value);
     terminal_reclaim(&repl->terminal);
@@ -84,7 +88,7 @@ static bool report_breakpoints(struct repl *repl)
         stopped = true;
         at_instruction |=
             breakpoint->kind != BREAKPOINT_CODE || breakpoint->location.kind == LOCATION_ADDRESS;
-        line = location_line(&breakpoint->location, repl_machine(repl), arrival.pc);
+        line = location_line(&breakpoint->location, repl_view(repl), arrival.pc);
         announce(repl, breakpoint, &arrival);
         if (breakpoint->temporary) {
             breakpoints_delete(breakpoints, breakpoint);
@@ -129,6 +133,7 @@ static void report_end(struct repl *repl, const struct stop *stop)
     } else {
         session_print_crash(repl->session, stop, stdout);
         show_forget_file(repl);
+        repl->has_stopped = true;
     }
     report_unreached(repl);
 }
@@ -156,6 +161,7 @@ bool drive_on(struct repl *repl, uint64_t limit)
     uint64_t before = machine_now(machine);
     terminal_lend(&repl->terminal);
     struct stop stop = session_run(repl->session, &limits);
+    repl_select(repl, machine_thread(machine));
     bool interrupted = terminal_take_interrupt() || stop.reason == STOP_INTERRUPTED;
     tell_of_stdin(repl);
 
@@ -165,7 +171,8 @@ bool drive_on(struct repl *repl, uint64_t limit)
         return false;
     }
     /* Several reasons may hold at once, so breakpoints go by the state and not by `stop`. */
-    if (machine_now(machine) != before && report_breakpoints(repl))
+    if ((machine_now(machine) != before || breakpoints_is_new_place(&repl->breakpoints)) &&
+        report_breakpoints(repl))
         return false;
     if (session_is_at_max_events(repl->session)) {
         report_halt(repl, "--max-events ends the run at");
@@ -175,6 +182,21 @@ bool drive_on(struct repl *repl, uint64_t limit)
     if (interrupted)
         report_halt(repl, "Interrupted at");
     return !interrupted;
+}
+
+bool drive_with_thread(struct repl *repl, uint64_t limit)
+{
+    const struct thread *thread = repl->thread;
+    if (!drive_on(repl, limit))
+        return false;
+    if (thread->ended) {
+        begin_report(repl);
+        printf("Thread %u has ended. ", view_thread_id((struct view){.thread = thread}));
+        show_stop_at_instruction(repl, "Stopped at");
+        return false;
+    }
+    repl_select(repl, thread);
+    return true;
 }
 
 bool drive_judge_start(struct repl *repl)

@@ -8,7 +8,9 @@
 bool drive_check(struct repl *repl);
 
 /* Runs until the instruction count is `limit` at most. Returns false if it has reported a stop, and
- * true if the stop was for the caller or for nobody. */
+ * true if the stop was for the caller or for nobody. It selects the thread that runs then. */
 bool drive_on(struct repl *repl, uint64_t limit);
+/* The same, but after such a stop the selected thread stays so. Its end is a stop to report. */
+bool drive_with_thread(struct repl *repl, uint64_t limit);
 /* The same for the point that a new run starts at, without running. */
 bool drive_judge_start(struct repl *repl);

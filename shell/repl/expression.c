@@ -4,19 +4,9 @@
 
 #include <string.h>
 
-#include "shell/repl/literal.h"
+#include "shell/repl/parser.h"
 #include "shell/repl/words.h"
 #include "sim/base/alloc.h"
-
-struct parser {
-    struct expression_scope *scope;
-    enum expression_mode mode;
-    const char *next; /* never at a space */
-    unsigned depth;
-    bool dry, assigned;
-    const char *mistake;
-    struct error *error;
-};
 
 enum precedence {
     EITHER,
@@ -48,202 +38,6 @@ static const struct binary {
     {"/", PRODUCT, OPERATION_DIVIDE},    {"%", PRODUCT, OPERATION_REMAINDER},
 };
 
-typedef bool parse_function(struct parser *parser, struct value *value);
-static parse_function parse_assignment, parse_unary;
-
-/* For a failure whose message is already set. */
-static bool blame(struct parser *parser, const char *at)
-{
-    parser->mistake = at;
-    return false;
-}
-
-static bool fail(struct parser *parser, const char *at, const char *message)
-{
-    error_set(parser->error, "%s", message);
-    return blame(parser, at);
-}
-
-static void advance(struct parser *parser, size_t length)
-{
-    parser->next += length;
-    parser->next += words_space(parser->next);
-}
-
-static bool take(struct parser *parser, char wanted)
-{
-    if (*parser->next != wanted)
-        return false;
-    advance(parser, 1);
-    return true;
-}
-
-static bool expect(struct parser *parser, char wanted)
-{
-    if (take(parser, wanted))
-        return true;
-    error_set(parser->error, "expected '%c'", wanted);
-    return blame(parser, parser->next);
-}
-
-/* Every cycle of the grammar passes through here, which bounds the host's stack. */
-static bool nest(struct parser *parser, parse_function *parse, struct value *value)
-{
-    if (parser->depth == EXPRESSION_MAX_DEPTH) {
-        error_set(parser->error, "an expression nests at most %d deep", EXPRESSION_MAX_DEPTH);
-        return blame(parser, parser->next);
-    }
-    parser->depth++;
-    bool parsed = parse(parser, value);
-    parser->depth--;
-    return parsed;
-}
-
-static bool load(struct parser *parser, struct value *value, const char *at)
-{
-    if (!value->unread || parser->dry)
-        return true;
-    value->unread = false;
-    return parser->scope->load(parser->scope, value, parser->error) || blame(parser, at);
-}
-
-static bool parse_loaded(struct parser *parser, parse_function *parse, struct value *value)
-{
-    const char *at = parser->next;
-    return nest(parser, parse, value) && load(parser, value, at);
-}
-
-/* A dry operand has no true value, so it cannot be what an operation fails on. */
-static bool combine(struct parser *parser, enum operation operation, struct value *left,
-                    struct value right, const char *at)
-{
-    return value_combine(operation, *left, right, left, parser->error) || parser->dry ||
-           blame(parser, at);
-}
-
-/* A plain number, or a pointer to void, is taken to point at a word. */
-static bool dereference(struct parser *parser, struct value *value, const char *at)
-{
-    if (type_is(value->type, TYPE_FLOAT))
-        return fail(parser, at, "a floating-point number is not an address");
-    struct type type = value->type.pointers ? type_pointed_at(value->type) : value->type;
-    if (!value->type.pointers || type_is(type, TYPE_VOID)) {
-        type = type_basic(TYPE_SIGNED, parser->scope->word_bytes);
-        type.guessed = true;
-    }
-    *value = (struct value){type, .home = HOME_MEMORY, .where = value->bits, .unread = true};
-    return true;
-}
-
-static bool parse_name(struct parser *parser, struct value *value)
-{
-    const char *at = parser->next;
-    size_t length = strspn(at, "$");
-    size_t digits = length ? strspn(at + length, "0123456789") : 0;
-    length += digits ? digits : literal_name_length(at + length);
-    if (!length)
-        return fail(parser, at, "expected a number, a symbol or a $register");
-    char *name = alloc_printf("%.*s", (int)length, at);
-    bool found = parser->scope->find(parser->scope, name, value, parser->error);
-    free(name);
-    advance(parser, length);
-    if (found)
-        return true;
-    *value = (struct value){.type = value_of_int(0).type, .home = HOME_MEMORY};
-    return (parser->mode == EXPRESSION_CHECK_SYNTAX && *at != '$') || blame(parser, at);
-}
-
-static bool parse_primary(struct parser *parser, struct value *value)
-{
-    const char *at = parser->next;
-    if (take(parser, '('))
-        return nest(parser, parse_assignment, value) && expect(parser, ')');
-    if (!literal_starts_constant(at))
-        return parse_name(parser, value);
-    if (!literal_read_constant(&parser->next, parser->scope->word_bytes, value, parser->error))
-        return blame(parser, at);
-    advance(parser, 0);
-    return true;
-}
-
-static bool parse_subscripts(struct parser *parser, struct value *value)
-{
-    if (!parse_primary(parser, value))
-        return false;
-    for (const char *at = parser->next; take(parser, '['); at = parser->next) {
-        if (!value->type.pointers || type_is(type_pointed_at(value->type), TYPE_VOID))
-            return fail(parser, at, "the elements' type is not known; write ((int *)&NAME)[N]");
-        struct value index;
-        if (!load(parser, value, at) || !parse_loaded(parser, parse_assignment, &index) ||
-            !expect(parser, ']') || !combine(parser, OPERATION_ADD, value, index, at) ||
-            !dereference(parser, value, at))
-            return false;
-    }
-    return true;
-}
-
-/* Reads "(TYPE", if that comes next. */
-static bool take_cast(struct parser *parser, struct type *type)
-{
-    const char *start = parser->next;
-    if (take(parser, '(') && literal_read_type(&parser->next, parser->scope->word_bytes, type))
-        return true;
-    parser->next = start;
-    return false;
-}
-
-static bool parse_cast(struct parser *parser, struct type type, struct value *value, const char *at)
-{
-    if (type_is(type, TYPE_VOID))
-        return fail(parser, at, "a value cannot be void");
-    if (!expect(parser, ')') || !parse_loaded(parser, parse_unary, value))
-        return false;
-    bool same_bits = type_is(value->type, TYPE_SIGNED) && value->type.guessed &&
-                     type_size(type) == type_size(value->type);
-    *value = same_bits ? value_of_bits(type, value->bits) : value_convert(*value, type);
-    return true;
-}
-
-static bool parse_address_of(struct parser *parser, struct value *value, const char *at)
-{
-    if (!nest(parser, parse_unary, value))
-        return false;
-    /* A function, an array or a label already stands for its address. */
-    if (value->home == HOME_NONE && value->type.pointers)
-        return true;
-    if (value->home != HOME_MEMORY)
-        return fail(parser, at, "only something in memory has an address");
-    *value = value_of_bits(type_pointer_to(value->type, parser->scope->word_bytes), value->where);
-    return true;
-}
-
-static bool parse_unary(struct parser *parser, struct value *value)
-{
-    const char *at = parser->next;
-    struct type type;
-    if (take_cast(parser, &type))
-        return parse_cast(parser, type, value, at);
-    if (take(parser, '&'))
-        return parse_address_of(parser, value, at);
-    if (!*at || !strchr("*!~-+", *at))
-        return parse_subscripts(parser, value);
-
-    advance(parser, 1);
-    if (!parse_loaded(parser, parse_unary, value))
-        return false;
-    switch (*at) {
-    case '*':
-        return dereference(parser, value, at);
-    case '!':
-        *value = value_of_int(!value_is_true(*value));
-        return true;
-    case '~':
-        return combine(parser, OPERATION_XOR, value, value_of_int(-1), at);
-    default:
-        return combine(parser, OPERATION_MULTIPLY, value, value_of_int(*at == '-' ? -1 : 1), at);
-    }
-}
-
 /* The operator that comes next, or NULL. It `assigns` if it is the "+" of "+=". */
 static const struct binary *peek_binary(const struct parser *parser, bool assigns)
 {
@@ -265,8 +59,8 @@ static bool parse_binary(struct parser *parser, enum precedence weakest, struct 
     for (const struct binary *binary;
          (binary = peek_binary(parser, false)) && binary->precedence >= weakest;) {
         const char *at = parser->next;
-        advance(parser, strlen(binary->spelling));
-        if (!load(parser, left, left_at))
+        parser_advance(parser, strlen(binary->spelling));
+        if (!parser_load(parser, left, left_at))
             return false;
         bool is_logical = binary->precedence <= BOTH, was_dry = parser->dry;
         bool decided = is_logical && value_is_true(*left) == (binary->precedence == EITHER);
@@ -274,12 +68,12 @@ static bool parse_binary(struct parser *parser, enum precedence weakest, struct 
         struct value right;
         parser->dry |= decided;
         if (!parse_binary(parser, binary->precedence + 1, &right) ||
-            !load(parser, &right, right_at))
+            !parser_load(parser, &right, right_at))
             return false;
         parser->dry = was_dry;
         if (is_logical)
             *left = value_of_int(value_is_true(decided ? *left : right));
-        else if (!combine(parser, binary->operation, left, right, at))
+        else if (!parser_combine(parser, binary->operation, left, right, at))
             return false;
     }
     return true;
@@ -290,14 +84,14 @@ static bool parse_conditional(struct parser *parser, struct value *value)
     const char *at = parser->next;
     if (!parse_binary(parser, EITHER, value))
         return false;
-    if (!take(parser, '?'))
+    if (!parser_take(parser, '?'))
         return true;
-    if (!load(parser, value, at))
+    if (!parser_load(parser, value, at))
         return false;
     bool holds = value_is_true(*value), was_dry = parser->dry;
     struct value yes, no;
     parser->dry = was_dry || !holds;
-    if (!parse_loaded(parser, parse_assignment, &yes) || !expect(parser, ':'))
+    if (!parse_loaded(parser, parse_assignment, &yes) || !parser_expect(parser, ':'))
         return false;
     parser->dry = was_dry || holds;
     if (!parse_loaded(parser, parse_conditional, &no))
@@ -310,7 +104,7 @@ static bool parse_conditional(struct parser *parser, struct value *value)
     return true;
 }
 
-static bool parse_assignment(struct parser *parser, struct value *target)
+bool parse_assignment(struct parser *parser, struct value *target)
 {
     const char *target_at = parser->next;
     if (!parse_conditional(parser, target))
@@ -320,33 +114,47 @@ static bool parse_assignment(struct parser *parser, struct value *target)
     if (!binary && *at != '=')
         return true;
     if (parser->mode >= EXPRESSION_CHECK)
-        return fail(parser, at, "a condition cannot assign; to compare, write '=='");
+        return parser_fail(parser, at, "a condition cannot assign; to compare, write '=='");
+    if (type_is(target->type, TYPE_COMPOSITE))
+        return parser_fail(parser, target_at, "assign its members or elements, one at a time");
+    if (target->missing && !parser->dry)
+        return parser_fail(parser, target_at, "that has been optimized out");
+    if (target->home == HOME_NONE && target->type.described)
+        return parser_fail(parser, target_at,
+                           "that has no one place here, so it cannot be assigned");
     if (target->home == HOME_NONE)
-        return fail(parser, target_at, "only a register, a variable or *ADDRESS can be assigned");
-    advance(parser, binary ? strlen(binary->spelling) + 1 : 1);
+        return parser_fail(parser, target_at,
+                           "only a register, a variable or *ADDRESS can be assigned");
+    parser_advance(parser, binary ? strlen(binary->spelling) + 1 : 1);
 
     struct value value, old = *target;
     if (!parse_loaded(parser, parse_assignment, &value))
         return false;
-    if (binary &&
-        !(load(parser, &old, target_at) && combine(parser, binary->operation, &old, value, at)))
+    if (binary && !(parser_load(parser, &old, target_at) &&
+                    parser_combine(parser, binary->operation, &old, value, at)))
         return false;
-    target->bits = value_convert(binary ? old : value, target->type).bits;
+    value = binary ? old : value;
+    target->bits = type_has_kind(target->type, DATA_BOOLEAN)
+                       ? value_is_true(value)
+                       : value_convert(value, target->type).bits;
     target->unread = false;
     parser->assigned = true;
     return parser->dry || parser->scope->store(parser->scope, target, parser->error) ||
-           blame(parser, target_at);
+           parser_blame(parser, target_at);
 }
 
 static bool parse_all(struct parser *parser, const char *text, struct value *value)
 {
     parser->next = text + words_space(text);
-    if (!parse_loaded(parser, parse_assignment, value))
+    const char *at = parser->next;
+    bool looks = parser->mode == EXPRESSION_LOOK || parser->mode == EXPRESSION_CHECK_LOOK;
+    if (!parser_nest(parser, parse_assignment, value) ||
+        !(looks ? parser_fetch : parser_load)(parser, value, at))
         return false;
     if (*parser->next)
-        return fail(parser, parser->next, "expected an operator");
+        return parser_fail(parser, parser->next, "expected an operator");
     return parser->assigned || parser->mode != EXPRESSION_ASSIGN ||
-           fail(parser, parser->next, "expected '=' and the new value");
+           parser_fail(parser, parser->next, "expected '=' and the new value");
 }
 
 bool expression_evaluate(struct expression_scope *scope, const char *text,

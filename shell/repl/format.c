@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "shell/number.h"
+#include "shell/repl/parts.h"
 #include "shell/repl/scope.h"
 #include "shell/repl/show.h"
 #include "shell/repl/words.h"
@@ -38,7 +39,7 @@ bool format_parse(struct repl *repl, char **text, const char *letters, struct fo
     return true;
 }
 
-static void print_escaped(uint8_t byte, uint8_t quote)
+void format_escaped(uint8_t byte, uint8_t quote)
 {
     static const char codes[] = "\a\b\f\n\r\t\v\\", letters[] = "abfnrtv\\";
     const char *code = byte ? strchr(codes, byte) : NULL;
@@ -52,13 +53,13 @@ static void print_escaped(uint8_t byte, uint8_t quote)
 
 guest_addr format_string(struct repl *repl, guest_addr address)
 {
-    const struct memory *memory = machine_memory(repl_machine(repl));
+    const struct memory *memory = view_memory(repl_view(repl));
     uint8_t byte = 1;
     putchar('"');
     for (guest_addr end = address + STRING_MAX;
          byte && address < end && memory_peek(memory, address, &byte, 1); address++)
         if (byte)
-            print_escaped(byte, '"');
+            format_escaped(byte, '"');
     fputs(byte ? "\"..." : "\"", stdout);
     return address;
 }
@@ -99,7 +100,7 @@ static void print_character(struct value value)
     print_decimal(value_of_bits(type_basic(TYPE_SIGNED, SIZE_CHAR), value.bits),
                   is_unsigned ? TYPE_UNSIGNED : TYPE_SIGNED);
     fputs(" '", stdout);
-    print_escaped((uint8_t)value.bits, '\'');
+    format_escaped((uint8_t)value.bits, '\'');
     putchar('\'');
 }
 
@@ -114,8 +115,7 @@ static struct value as_real(struct value value)
 static char natural_letter(struct type type)
 {
     if (type.pointers)
-        return type.pointers == 1 && type.basic_size == SIZE_CHAR && type.kind != TYPE_VOID ? 's'
-                                                                                            : 'a';
+        return type_is_string(type) ? 's' : 'a';
     if (type.kind == TYPE_FLOAT)
         return 'f';
     if (type.basic_size == SIZE_CHAR)
@@ -152,7 +152,7 @@ void format_value(struct repl *repl, struct value value, char letter)
     case 's':
         printf("0x%" PRIx64, value.bits);
         show_symbol(repl, value.bits);
-        if (letter == 's' && memory_flags_at(machine_memory(repl_machine(repl)), value.bits)) {
+        if (letter == 's' && memory_flags_at(view_memory(repl_view(repl)), value.bits)) {
             putchar(' ');
             format_string(repl, value.bits);
         }
@@ -162,13 +162,45 @@ void format_value(struct repl *repl, struct value value, char letter)
     }
 }
 
+/* A struct or an array is copied, unless it is large: the history has it as it is now. */
+static struct value to_keep(struct repl *repl, struct value value)
+{
+    if (value.type.described)
+        debug_hold(value.type.described->debug);
+    if (!type_is(value.type, TYPE_COMPOSITE))
+        return (struct value){value.type, value.bits, .missing = value.missing};
+    size_t size = type_size(value.type);
+    const uint8_t *bytes =
+        size && size <= VALUE_MAX_HELD ? parts_bytes(repl_view(repl), &value) : NULL;
+    if (!bytes) {
+        value.bytes = value.known = NULL;
+        return value;
+    }
+    uint8_t *copy = alloc_zeroed(2, size);
+    memcpy(copy, bytes, size);
+    for (size_t i = 0; i < size; i++)
+        copy[size + i] = !value.known || value.known[i];
+    return (struct value){value.type, .bytes = copy, .known = copy + size};
+}
+
+void format_clear_history(struct repl *repl)
+{
+    ARRAY_EACH (value, repl->history) {
+        free((uint8_t *)value->bytes);
+        if (value->type.described)
+            debug_release(value->type.described->debug);
+    }
+    ARRAY_CLEAR(repl->history);
+}
+
 void format_answer(struct repl *repl, struct value value, char letter)
 {
-    ARRAY_PUSH(repl->history, value_of_bits(value.type, value.bits));
+    ARRAY_PUSH(repl->history, to_keep(repl, value));
     printf("$%zu = ", repl->history.count);
-    format_value(repl, value, letter);
+    format_typed(repl, value, letter);
     /* Nothing says which of the two a floating-point register holds. */
-    if (!letter && value.home == HOME_REGISTER && type_is(value.type, TYPE_FLOAT)) {
+    if (!letter && value.home == HOME_REGISTER && type_is(value.type, TYPE_FLOAT) &&
+        !value.type.described && type_size(value.type) == SIZE_FLOAT) {
         printf(" (as a double, $d%u = ", (unsigned)value.where - repl_isa(repl)->first_float);
         print_real(scope_double(repl, (unsigned)value.where));
         putchar(')');

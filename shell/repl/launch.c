@@ -161,6 +161,7 @@ static bool replace_session(struct repl *repl, const struct run_settings *settin
     repl->session = session;
     repl->first = machine_events(session->machine);
     repl->ended = false;
+    repl_select(repl, machine_thread(session->machine));
     terminal_forget_guest(&repl->terminal);
     if (keyboard_is_console(repl->options))
         keyboard_make_raw(&repl->terminal.guest);

@@ -10,14 +10,35 @@
 
 enum { CONSTANT_MAX = 80, BINARY = 2, OCTAL = 8, DECIMAL = 10, HEXADECIMAL = 16 };
 
-size_t literal_name_length(const char *text)
+size_t literal_word_length(const char *text)
 {
     size_t length = 0;
-    if (isalpha((unsigned char)*text) || *text == '_')
-        while (isalnum((unsigned char)text[length]) ||
-               (text[length] && strchr("_.@", text[length])))
-            length++;
+    while (!isdigit((unsigned char)*text) &&
+           (isalnum((unsigned char)text[length]) || text[length] == '_'))
+        length++;
     return length;
+}
+
+size_t literal_name_length(const char *text)
+{
+    const char *end = text;
+    for (;;) {
+        if (end[0] == ':' && end[1] == ':' && literal_word_length(end + 2))
+            end += 2;
+        else if (literal_word_length(end))
+            end += literal_word_length(end);
+        else if (end > text && (isdigit((unsigned char)*end) || *end == '.' || *end == '@'))
+            end++;
+        else
+            return (size_t)(end - text);
+    }
+}
+
+size_t literal_quoted_name_length(const char *text)
+{
+    const char *close =
+        *text == '\'' && literal_word_length(text + 1) ? strchr(text + 1, '\'') : NULL;
+    return close && close > text + 2 ? (size_t)(close + 1 - text) : 0;
 }
 
 bool literal_starts_constant(const char *text)

@@ -5,8 +5,11 @@
 
 #include "shell/repl/value.h"
 
-/* The length of the name at `text`, or 0. "f.part.0" and "f@plt" are names. */
+/* The length of what is at `text`, or 0. "f.part.0", "f@plt" and "ns::f" are names, and so is
+ * anything of several characters in single quotes. */
+size_t literal_word_length(const char *text);
 size_t literal_name_length(const char *text);
+size_t literal_quoted_name_length(const char *text);
 
 /* The rest move `*text` past what they read. `word_bytes` is the size of a long and a pointer. */
 

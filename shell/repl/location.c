@@ -18,12 +18,12 @@ enum { NO_IMAGE = 0, PROGRAM_IMAGE = 1 }; /* in machine_images */
 
 static bool locate_address(struct repl *repl, guest_addr address, struct location *location)
 {
-    struct machine *machine = repl_machine(repl);
+    struct view view = repl_view(repl);
     size_t count;
-    struct image *const *images = machine_images(machine, &count);
-    struct place place = machine_place_of(machine, address);
+    struct image *const *images = machine_images(view.machine, &count);
+    struct place place = view_place(view, address);
     /* An address from objdump or a report is the program's own, and the run has it elsewhere. */
-    if (!memory_flags_at(machine_memory(machine), address) && count > PROGRAM_IMAGE &&
+    if (!memory_flags_at(view_memory(view), address) && count > PROGRAM_IMAGE &&
         image_word_at(images[PROGRAM_IMAGE], address, &(uint32_t){0}))
         place = (struct place){images[PROGRAM_IMAGE], address};
 
@@ -100,12 +100,12 @@ void location_clear(struct location *location)
     location->name = NULL;
 }
 
-static size_t find_address(const struct location *location, const struct machine *machine,
+static size_t find_address(const struct location *location, struct view view,
                            const struct placement *only, guest_addr **addresses)
 {
     struct addresses found = {0};
     size_t count = 1;
-    const struct placement *placements = only ? only : machine_placements(machine, &count);
+    const struct placement *placements = only ? only : view_placements(view, &count);
     for (const struct placement *at = placements; at && at < placements + count; at++) {
         guest_addr address = location->address + (location->name ? at->bias : 0);
         if (address >= at->start && address < at->end &&
@@ -118,16 +118,16 @@ static size_t find_address(const struct location *location, const struct machine
     return found.count;
 }
 
-static size_t find_line(const struct location *location, const struct machine *machine,
+static size_t find_line(const struct location *location, struct view view,
                         const struct placement *only, guest_addr **addresses)
 {
     guest_addr *lowest;
     struct source_line wanted = {location->name, location->line};
-    size_t count = symbols_find_line(machine, only, &wanted, &lowest);
+    size_t count = symbols_find_line(view, only, &wanted, &lowest);
     struct addresses found = {0};
     for (size_t i = 0; i < count; i++) {
-        struct source_line line = location_line(location, machine, lowest[i]);
-        code_add_line_entries(machine, lowest[i], &line, &found);
+        struct source_line line = location_line(location, view, lowest[i]);
+        code_add_line_entries(view, lowest[i], &line, &found);
     }
     free(lowest);
     *addresses = found.items;
@@ -135,46 +135,45 @@ static size_t find_line(const struct location *location, const struct machine *m
 }
 
 /* A function's cold part is no entry to it, unless it is asked for by name. */
-static size_t drop_cold_parts(const struct machine *machine, const char *name,
-                              guest_addr *addresses, size_t count)
+static size_t drop_cold_parts(struct view view, const char *name, guest_addr *addresses,
+                              size_t count)
 {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         struct placed_symbol found;
-        if (strstr(name, ".cold") || !symbols_at(machine, addresses[i], &found) ||
+        if (strstr(name, ".cold") || !symbols_at(view, addresses[i], &found) ||
             !strstr(found.symbol->name, ".cold"))
             addresses[kept++] = addresses[i];
     }
     return kept;
 }
 
-size_t location_find(const struct location *location, const struct machine *machine,
+size_t location_find(const struct location *location, struct view view,
                      const struct placement *only, guest_addr **addresses)
 {
     *addresses = NULL;
     if (location->kind == LOCATION_ADDRESS)
-        return find_address(location, machine, only, addresses);
+        return find_address(location, view, only, addresses);
     if (location->kind == LOCATION_LINE)
-        return find_line(location, machine, only, addresses);
-    size_t count = symbols_find_function(machine, only, location->name, addresses);
-    return drop_cold_parts(machine, location->name, *addresses, count);
+        return find_line(location, view, only, addresses);
+    size_t count = symbols_find_function(view, only, location->name, addresses);
+    return drop_cold_parts(view, location->name, *addresses, count);
 }
 
-bool location_explain(const struct location *location, const struct machine *machine,
-                      struct error *error)
+bool location_explain(const struct location *location, struct view view, struct error *error)
 {
     const char *name = location->name;
     if (location->kind == LOCATION_ADDRESS)
         return error_set(error, "%s has no code at 0x%" PRIx64, name, location->address);
     if (location->kind == LOCATION_FUNCTION) {
-        if (symbols_find(machine, name, &(struct placed_symbol){0}))
+        if (symbols_find(view, name, &(struct placed_symbol){0}))
             return error_set(error, "'%s' is data, not a function", name);
         error_set(error, "no function '%s'%s", name,
-                  names_hint(machine, NAMES_FUNCTIONS, name).text);
+                  names_hint(view.machine, NAMES_FUNCTIONS, name).text);
         return true;
     }
     guest_addr *addresses;
-    size_t count = symbols_find_line(machine, NULL, &(struct source_line){name, 1}, &addresses);
+    size_t count = symbols_find_line(view, NULL, &(struct source_line){name, 1}, &addresses);
     free(addresses);
     if (count)
         return error_set(error, "%s has no code at or after line %u", text_base_name(name),
@@ -183,15 +182,15 @@ bool location_explain(const struct location *location, const struct machine *mac
     return true;
 }
 
-struct source_line location_line(const struct location *location, const struct machine *machine,
+struct source_line location_line(const struct location *location, struct view view,
                                  guest_addr address)
 {
     struct source_line line = {location->name, location->line};
-    struct image *image = machine_place_of(machine, address).image;
+    struct image *image = view_place(view, address).image;
     guest_addr *addresses = NULL;
     bool chosen = location->kind == LOCATION_LINE && image_find_line(image, &line, &addresses);
     free(addresses);
-    return chosen ? line : code_stop_line(machine, address);
+    return chosen ? line : code_stop_line(view, address);
 }
 
 size_t location_resolve(struct repl *repl, char *text, guest_addr **addresses)
@@ -199,9 +198,9 @@ size_t location_resolve(struct repl *repl, char *text, guest_addr **addresses)
     struct location location;
     if (!location_parse(repl, text, &location))
         return 0;
-    size_t count = location_find(&location, repl_machine(repl), NULL, addresses);
+    size_t count = location_find(&location, repl_view(repl), NULL, addresses);
     if (!count) {
-        location_explain(&location, repl_machine(repl), &repl->error);
+        location_explain(&location, repl_view(repl), &repl->error);
         free(*addresses);
     }
     location_clear(&location);

@@ -47,11 +47,11 @@ static void visit_events(const char *prefix, struct name_visitor *visitor)
         visit_prefixed(visitor, prefix, event_name(kind));
 }
 
-void names_visit(const struct machine *machine, unsigned kinds, struct name_visitor *visitor)
+void names_visit(struct machine *machine, unsigned kinds, struct name_visitor *visitor)
 {
     const struct isa *isa = machine_isa(machine);
     if (kinds & (NAMES_FUNCTIONS | NAMES_DATA))
-        symbols_each(machine, visit_symbol, &(struct symbol_filter){kinds, visitor});
+        symbols_each(view_running(machine), visit_symbol, &(struct symbol_filter){kinds, visitor});
     if (kinds & NAMES_REGISTERS)
         visit_registers(isa, "", visitor);
     if (kinds & NAMES_EVENTS)
@@ -85,7 +85,7 @@ static void consider(struct name_visitor *self, const char *name)
     }
 }
 
-struct hint names_hint(const struct machine *machine, unsigned kinds, const char *typed)
+struct hint names_hint(struct machine *machine, unsigned kinds, const char *typed)
 {
     struct hinter hinter = {.visitor = {consider}, .suggestion = {.typed = typed}};
     names_visit(machine, kinds, &hinter.visitor);

@@ -21,11 +21,11 @@ struct name_visitor {
     void (*visit)(struct name_visitor *self, const char *name);
 };
 
-void names_visit(const struct machine *machine, unsigned kinds, struct name_visitor *visitor);
+void names_visit(struct machine *machine, unsigned kinds, struct name_visitor *visitor);
 
 /* Ends the error for a name that was not found: "; did you mean 'NAME'?", or nothing if no name is
  * near. */
 struct hint {
     char text[128];
 };
-struct hint names_hint(const struct machine *machine, unsigned kinds, const char *typed);
+struct hint names_hint(struct machine *machine, unsigned kinds, const char *typed);

@@ -9,7 +9,9 @@
 #include "shell/message.h"
 #include "shell/repl/command.h"
 #include "shell/repl/editor.h"
+#include "shell/repl/format.h"
 #include "shell/repl/launch.h"
+#include "shell/repl/variables.h"
 #include "shell/repl/words.h"
 #include "shell/signals.h"
 
@@ -155,6 +157,8 @@ int repl_main(const struct options *options)
         status = STATUS_SIGNAL_BASE + signals_deferred();
     if (!launch_end(&repl))
         status = message_fail(&repl.error, options->replay);
-    ARRAY_CLEAR(repl.history);
+    command_clear_displays(&repl);
+    format_clear_history(&repl);
+    variables_forget(&repl);
     return status;
 }

@@ -6,18 +6,27 @@
 
 #include "shell/number.h"
 #include "shell/repl/names.h"
+#include "shell/repl/parts.h"
+#include "shell/repl/registers.h"
+#include "shell/repl/variables.h"
 #include "shell/symbols.h"
 
-enum { FLOAT_REGISTER_COUNT = 32, HALF_BITS = SIZE_FLOAT * BYTE_BITS };
+enum { FLOAT_REGISTER_COUNT = 32 };
 
 struct machine_scope {
     struct expression_scope scope;
     struct repl *repl;
+    struct stack_frame frame;
 };
 
 static struct repl *repl_of(struct expression_scope *scope)
 {
     return CONTAINER_OF(scope, struct machine_scope, scope)->repl;
+}
+
+static const struct stack_frame *frame_of(struct expression_scope *scope)
+{
+    return &CONTAINER_OF(scope, struct machine_scope, scope)->frame;
 }
 
 static struct value with_home(struct value value, enum home home, uint64_t where)
@@ -33,6 +42,19 @@ struct value scope_address(const struct repl *repl, guest_addr address)
     return value_of_bits(type_pointer_to(type, repl_isa(repl)->word_bytes), address);
 }
 
+static struct value read_register(const struct repl *repl, unsigned number, struct type type)
+{
+    const struct isa *isa = repl_isa(repl);
+    struct stack_frame frame = repl_frame(repl);
+    struct registers registers;
+    registers_of(&frame, &registers);
+    uint64_t bits = registers_get(isa, registers.values, number, type_size(type));
+    struct value value = with_home(value_of_bits(type, bits), HOME_REGISTER, number);
+    for (unsigned i = 0; i < DEBUG_REGISTERS; i++)
+        value.missing |= registers.lost >> i & 1 && registers_number(isa, i) == number;
+    return value;
+}
+
 struct value scope_register(const struct repl *repl, unsigned number)
 {
     const struct isa *isa = repl_isa(repl);
@@ -46,16 +68,12 @@ struct value scope_register(const struct repl *repl, unsigned number)
     else if (number == isa->sp || number == isa->gp || number == isa->ra ||
              number == isa->thread_pointer)
         type = scope_address(repl, 0).type;
-    uint64_t bits = machine_cpu(repl_machine(repl))->regs[number];
-    return with_home(value_of_bits(type, bits), HOME_REGISTER, number);
+    return read_register(repl, number, type);
 }
 
 struct value scope_double(const struct repl *repl, unsigned number)
 {
-    const struct isa *isa = repl_isa(repl);
-    const uint64_t *registers = machine_cpu(repl_machine(repl))->regs;
-    double real = isa->double_value(isa, registers, number - isa->first_float);
-    return with_home(value_of_real(SIZE_DOUBLE, real), HOME_DOUBLE_REGISTER, number);
+    return read_register(repl, number, type_basic(TYPE_FLOAT, SIZE_DOUBLE));
 }
 
 /* "" is the last value, "$" the one before, "$N" the Nth before, and "N" value N. */
@@ -96,7 +114,7 @@ static bool find_register(struct repl *repl, const char *name, struct value *val
     if (number >= 0)
         *value = scope_register(repl, (unsigned)number);
     else if (strcmp(name, "pc") == 0)
-        *value = with_home(scope_address(repl, repl_pc(repl)), HOME_PC, 0);
+        *value = with_home(scope_address(repl, repl_frame(repl).pc), HOME_PC, 0);
     else if (*name == 'd' && number_parse_count(name + 1, &index, &(struct error){0}) &&
              index < FLOAT_REGISTER_COUNT)
         *value = scope_double(repl, isa->first_float + (unsigned)index);
@@ -109,7 +127,7 @@ static bool find_register(struct repl *repl, const char *name, struct value *val
 static bool find_symbol(struct repl *repl, const char *name, struct value *value)
 {
     struct placed_symbol found;
-    if (!symbols_find(repl_machine(repl), name, &found))
+    if (!symbols_find(repl_view(repl), name, &found))
         return false;
     uint64_t size = found.symbol->size;
     if (found.symbol->is_code || size > SIZE_LONG_LONG || __builtin_popcountll(size) != 1) {
@@ -117,7 +135,7 @@ static bool find_symbol(struct repl *repl, const char *name, struct value *value
         return true;
     }
     struct type type = {TYPE_SIGNED, (unsigned)size, .guessed = true};
-    *value = (struct value){type, .home = HOME_MEMORY, .where = found.address, .unread = true};
+    *value = value_in_memory(type, found.address);
     return true;
 }
 
@@ -125,15 +143,17 @@ static bool find(struct expression_scope *scope, const char *name, struct value 
                  struct error *error)
 {
     struct repl *repl = repl_of(scope);
-    const struct machine *machine = repl_machine(repl);
+    struct machine *machine = repl_machine(repl);
     if (*name != '$') {
-        if (find_symbol(repl, name, value))
+        if (variables_find(repl, frame_of(scope), name, value) || find_symbol(repl, name, value))
             return true;
         if (find_register(repl, name, value) || find_count(repl, name, value))
             return error_set(error, "no symbol '%s'; did you mean '$%s'?", name, name);
         struct hint hint = names_hint(machine, NAMES_FUNCTIONS | NAMES_DATA, name);
         return error_set(error, "no symbol '%s'%s", name,
-                         *hint.text ? hint.text : "; local variables have none");
+                         *hint.text                          ? hint.text
+                         : frames_line(frame_of(scope)).file ? " in this scope"
+                                                             : "; local variables need -g");
     }
     if (!name[1] || name[1] == '$' || isdigit((unsigned char)name[1]))
         return find_history(repl, name + 1, value, error);
@@ -142,101 +162,92 @@ static bool find(struct expression_scope *scope, const char *name, struct value 
                      names_hint(machine, NAMES_VARIABLES, name).text);
 }
 
-static bool fail_unmapped(const struct value *value, struct error *error)
+static bool find_type(struct expression_scope *scope, const char *name, struct type *type)
 {
-    return error_set(error,
-                     "cannot access memory at 0x%" PRIx64 "; `info maps` shows what is there",
-                     value->where);
+    const struct data_type *found = variables_find_type(frame_of(scope), name);
+    /* A variable hides a type of its name. */
+    if (!found || variables_find(repl_of(scope), frame_of(scope), name, &(struct value){0}))
+        return false;
+    *type = type_described(found);
+    return true;
 }
 
 bool scope_load(struct repl *repl, struct value *value)
 {
-    uint8_t bytes[SIZE_LONG_LONG];
-    unsigned size = type_size(value->type);
-    if (!memory_peek(machine_memory(repl_machine(repl)), value->where, bytes, size))
-        return fail_unmapped(value, &repl->error);
-    value->bits = bytes_load(bytes, size, repl_isa(repl)->big_endian);
-    return true;
+    value->unread = true;
+    return parts_load(repl_view(repl), value, &repl->error);
 }
 
 static bool load(struct expression_scope *scope, struct value *value, struct error *error)
 {
-    assert(error == &repl_of(scope)->error);
-    return scope_load(repl_of(scope), value);
+    return parts_load(frame_of(scope)->view, value, error);
 }
 
-static void set_register(struct machine *machine, unsigned number, uint64_t bits)
+static bool store_register(const struct stack_frame *frame, struct value *value,
+                           struct error *error)
 {
-    machine_set_register(machine, number, isa_fit_register(machine_isa(machine), number, bits));
-}
-
-static void set_low_half(struct machine *machine, unsigned number, uint32_t half)
-{
-    uint64_t high = machine_cpu(machine)->regs[number] >> HALF_BITS;
-    set_register(machine, number, high << HALF_BITS | half);
-}
-
-/* The ISA gives it away in how it reads one. */
-bool scope_doubles_are_pairs(const struct isa *isa)
-{
-    uint64_t registers[UOP_REGS] = {0};
-    registers[isa->first_float + 1] = 1;
-    return isa->double_value(isa, registers, 0) != 0;
-}
-
-static void store_register(struct repl *repl, struct value *value)
-{
-    struct machine *machine = repl_machine(repl);
-    const struct isa *isa = repl_isa(repl);
-    unsigned number = (unsigned)value->where;
-    if (value->home == HOME_DOUBLE_REGISTER && scope_doubles_are_pairs(isa)) {
-        unsigned even = number - (number - isa->first_float) % 2;
-        set_low_half(machine, even, (uint32_t)value->bits);
-        set_low_half(machine, even + 1, (uint32_t)(value->bits >> HALF_BITS));
-    } else if (value->home == HOME_REGISTER && type_is(value->type, TYPE_FLOAT)) {
-        set_low_half(machine, number, (uint32_t)value->bits);
-    } else {
-        set_register(machine, number, value->bits);
-    }
-    *value = (value->home == HOME_REGISTER ? scope_register : scope_double)(repl, number);
+    const struct isa *isa = view_isa(frame->view);
+    unsigned number = (unsigned)value->where, size = type_size(value->type);
+    if (number == isa->zero)
+        return error_set(error, "$%s is always 0", isa->registers[isa->zero].name);
+    struct registers registers;
+    registers_of(frame, &registers);
+    registers_put(isa, registers.values, number, size,
+                  type_is(value->type, TYPE_FLOAT) ? value->bits : value_integer(*value));
+    value->bits = registers_get(isa, registers.values, number, size);
+    return registers_store(frame, &registers, error);
 }
 
 static bool store(struct expression_scope *scope, struct value *value, struct error *error)
 {
     struct repl *repl = repl_of(scope);
-    const struct isa *isa = repl_isa(repl);
+    const struct stack_frame *frame = frame_of(scope);
     if (repl->session->replaying)
         return error_set(error, "a replay follows its trace, so nothing in it can be changed");
     if (repl->ended)
         return error_set(error, "the program has ended; `start` begins it again");
-    if (value->home == HOME_MEMORY) {
-        uint8_t bytes[SIZE_LONG_LONG];
-        unsigned size = type_size(value->type);
-        bytes_store(bytes, size, isa->big_endian, value->bits);
-        return memory_poke(machine_memory(repl_machine(repl)), value->where, bytes, size) ||
-               fail_unmapped(value, error);
-    }
-    if (value->home == HOME_PC)
-        machine_set_pc(repl_machine(repl), value->bits);
-    else if (value->where == isa->zero)
-        return error_set(error, "$%s is always 0", isa->registers[isa->zero].name);
-    else
-        store_register(repl, value);
+    if (value->home == HOME_MEMORY)
+        return parts_store(frame->view, value, error);
+    if (value->home == HOME_REGISTER)
+        return store_register(frame, value, error);
+    if (frame->activation || repl->thread != machine_thread(repl_machine(repl)))
+        return error_set(error, "$pc can be set only in frame 0 of the thread that stopped");
+    machine_set_pc(repl_machine(repl), value->bits);
+    repl->frame = 0;
     return true;
+}
+
+static bool evaluate_in(struct repl *repl, struct stack_frame frame, const char *text,
+                        enum expression_mode mode, struct value *value)
+{
+    const struct isa *isa = repl_isa(repl);
+    struct machine_scope scope = {
+        {isa->word_bytes, find, load, store, find_type, isa->big_endian}, repl, frame};
+    variables_forget(repl);
+    return expression_evaluate(&scope.scope, text, mode, value, &repl->mistake, &repl->error);
 }
 
 bool scope_evaluate(struct repl *repl, const char *text, enum expression_mode mode,
                     struct value *value)
 {
-    struct machine_scope scope = {{repl_isa(repl)->word_bytes, find, load, store}, repl};
-    return expression_evaluate(&scope.scope, text, mode, value, &repl->mistake, &repl->error);
+    return evaluate_in(repl, repl_frame(repl), text, mode, value);
+}
+
+bool scope_check_at(struct repl *repl, const char *text, guest_addr address)
+{
+    struct stack_frame frame = {repl_view(repl), .pc = address};
+    return evaluate_in(repl, frame, text, EXPRESSION_CHECK, &(struct value){0});
 }
 
 bool scope_evaluate_address(struct repl *repl, const char *text, guest_addr *address)
 {
     struct value value;
-    if (!scope_evaluate(repl, text, EXPRESSION_EVALUATE, &value))
+    if (!scope_evaluate(repl, text, EXPRESSION_LOOK, &value))
         return false;
+    if (value.missing || (type_is(value.type, TYPE_COMPOSITE) && value.home != HOME_MEMORY))
+        return REPL_FAIL(repl, text, "that is not in memory, so it gives no address");
+    if (type_is(value.type, TYPE_COMPOSITE))
+        value.bits = value.where;
     if (type_is(value.type, TYPE_FLOAT))
         return REPL_FAIL(repl, text, "a floating-point number is not an address");
     if (value.bits > repl_isa(repl)->address_mask)

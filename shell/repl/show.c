@@ -14,13 +14,12 @@ enum { DIGITS_PER_BYTE = 2, CARET_CONTEXT = 70, UTF8_TAIL_MASK = 0xc0, UTF8_TAIL
 
 void show_symbol(struct repl *repl, guest_addr address)
 {
-    struct machine *machine = repl_machine(repl);
     struct placed_symbol found;
     struct procedure holder;
-    if (symbols_at(machine, address, &found))
+    if (symbols_at(repl_view(repl), address, &found))
         holder = (struct procedure){found.symbol->name, .start = found.address};
-    else if (code_is_in_file(machine, address))
-        holder = code_procedure_at(machine, address);
+    else if (code_is_in_file(repl_view(repl), address))
+        holder = code_procedure_at(repl_view(repl), address);
     else
         return;
     fputs(" <", stdout);
@@ -105,29 +104,39 @@ bool show_source_line(struct repl *repl, unsigned number)
 
 const char *show_current_file(struct repl *repl)
 {
-    const struct machine *machine = repl_machine(repl);
     struct source_line line;
     struct placed_symbol main;
-    if (!repl->listing.file &&
-        (symbols_line_at(machine, repl_pc(repl), &line) ||
-         (symbols_find(machine, "main", &main) && symbols_line_at(machine, main.address, &line))))
+    if (!repl->listing.file && (symbols_line_at(repl_view(repl), repl_pc(repl), &line) ||
+                                (symbols_find(repl_view(repl), "main", &main) &&
+                                 symbols_line_at(repl_view(repl), main.address, &line))))
         show_select_line(repl, line.file, line.line);
     return repl->listing.file;
 }
 
 void show_location(struct repl *repl, guest_addr address, struct source_line line)
 {
-    session_print_location_at(repl->session, address, line.file ? &line : NULL, stdout);
+    frames_print_location(repl_view(repl), address, line, stdout);
+}
+
+void show_thread_switch(struct repl *repl)
+{
+    printf("[Switching to thread %u (", view_thread_id(repl_view(repl)));
+    session_print_thread(repl_view(repl), stdout);
+    puts(")]");
 }
 
 static void show_stop(struct repl *repl, const char *at, struct source_line line,
                       bool with_instruction)
 {
-    const struct machine *machine = repl_machine(repl);
     terminal_reclaim(&repl->terminal);
-    printf("%s event %" PRIu64 ": ", at, machine_now(machine));
+    printf("%s event %" PRIu64 ": ", at, machine_now(repl_machine(repl)));
     show_location(repl, repl_pc(repl), line);
-    puts(machine_cpu(machine)->in_slot ? ", in a delay slot" : "");
+    fputs(view_cpu(repl_view(repl))->in_slot ? ", in a delay slot" : "", stdout);
+    if (machine_thread_count(repl_machine(repl)) > 1)
+        printf(", in thread %u", view_thread_id(repl_view(repl)));
+    putchar('\n');
+    repl->frame = frames_of_stop(repl_view(repl), repl_calls(repl), line).number;
+    repl->has_stopped = true;
     bool has_source = line.file && show_select_line(repl, line.file, line.line) &&
                       show_source_line(repl, line.line);
     if (with_instruction || !has_source)
@@ -142,7 +151,7 @@ void show_stop_at_line(struct repl *repl, const char *at, struct source_line lin
 void show_stop_at_instruction(struct repl *repl, const char *at)
 {
     struct source_line line;
-    if (!symbols_line_at(repl_machine(repl), repl_pc(repl), &line))
+    if (!symbols_line_at(repl_view(repl), repl_pc(repl), &line))
         line.file = NULL;
     show_stop(repl, at, line, true);
 }

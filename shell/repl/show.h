@@ -24,9 +24,11 @@ bool show_source_line(struct repl *repl, unsigned number);
 const char *show_current_file(struct repl *repl);
 void show_forget_file(struct repl *repl);
 
-/* As session_print_location, with this line unless its `file` is NULL. */
+void show_thread_switch(struct repl *repl);
+/* As frames_print_location. */
 void show_location(struct repl *repl, guest_addr address, struct source_line line);
-/* "`at` event N: LOCATION", then the source line, or the instruction if there is none. */
+/* "`at` event N: LOCATION", then the source line, or the instruction if there is none. It
+ * selects the frame that the line is in. */
 void show_stop_at_line(struct repl *repl, const char *at, struct source_line line);
 /* The same with both the instruction and its own line. */
 void show_stop_at_instruction(struct repl *repl, const char *at);

@@ -1,6 +1,7 @@
 /* All that the shell remembers between commands. */
 #pragma once
 
+#include "shell/frames.h"
 #include "shell/options.h"
 #include "shell/repl/breakpoints.h"
 #include "shell/repl/terminal.h"
@@ -35,6 +36,12 @@ struct listing {
     unsigned next;
 };
 
+struct display {
+    unsigned number;
+    char letter; /* may be 0 */
+    char *text;
+};
+
 struct repl {
     const struct options *options;
     struct session *session;
@@ -47,8 +54,15 @@ struct repl {
     bool stdin_was_missed; /* the guest read the empty one that it gets in its place */
     struct terminal terminal;
 
+    const struct thread *thread; /* the selected one */
+    size_t frame;                /* the number of the selected one */
+    bool has_stopped;            /* in the command that is running */
+
     struct breakpoints breakpoints;
-    ARRAY(struct value) history;
+    ARRAY(struct value) history; /* each owns its bytes, and holds its type's `debug` */
+    ARRAY(uint8_t *) held;       /* the bytes of the latest evaluation's values */
+    ARRAY(struct display) displays;
+    unsigned last_display;
     struct format examine_format;
     guest_addr examine_next;
     bool has_examined;
@@ -72,9 +86,40 @@ static inline const struct isa *repl_isa(const struct repl *repl)
     return machine_isa(repl_machine(repl));
 }
 
+static inline struct view repl_view(const struct repl *repl)
+{
+    return (struct view){repl_machine(repl), repl->thread};
+}
+
+/* Also selects its innermost frame. */
+static inline void repl_select(struct repl *repl, const struct thread *thread)
+{
+    repl->thread = thread;
+    repl->frame = 0;
+}
+
+static inline const struct calls *repl_calls(const struct repl *repl)
+{
+    return profiler_calls(repl->session->profiler);
+}
+
+static inline struct stack_frame repl_innermost(const struct repl *repl)
+{
+    return frames_innermost(repl_view(repl), repl_calls(repl));
+}
+
+static inline struct stack_frame repl_frame(const struct repl *repl)
+{
+    struct stack_frame frame = repl_innermost(repl);
+    while (frame.number < repl->frame && frames_go_up(&frame))
+        continue;
+    return frame;
+}
+
+/* Of the selected thread's innermost frame. */
 static inline guest_addr repl_pc(const struct repl *repl)
 {
-    return machine_cpu(repl_machine(repl))->pc;
+    return view_cpu(repl_view(repl))->pc;
 }
 
 static inline uint64_t repl_first_event(const struct repl *repl)

@@ -25,20 +25,15 @@ struct goal {
     size_t target_depth;
 };
 
-static const struct calls *calls_of(const struct repl *repl)
-{
-    return profiler_calls(repl->session->profiler);
-}
-
 size_t stepping_depth(const struct repl *repl)
 {
-    return calls_depth(calls_of(repl));
+    return calls_depth_of(repl_calls(repl), repl->thread->number);
 }
 
 /* The frame that made the stack `depth` deep. */
 static struct frame frame_at(const struct repl *repl, size_t depth)
 {
-    return calls_frame(calls_of(repl), stepping_depth(repl) - depth);
+    return calls_frame_of(repl_calls(repl), repl->thread->number, stepping_depth(repl) - depth);
 }
 
 static bool holds(struct addresses addresses, guest_addr address)
@@ -55,7 +50,7 @@ static void arm(struct repl *repl, struct addresses addresses, bool on)
         (on ? machine_add_breakpoint : machine_remove_breakpoint)(repl_machine(repl), *address);
 }
 
-bool stepping_instructions(struct repl *repl, uint64_t count)
+bool stepping_events(struct repl *repl, uint64_t count)
 {
     uint64_t now = machine_now(repl_machine(repl));
     uint64_t limit = now + MIN(count, EVENT_NEVER - now);
@@ -65,13 +60,41 @@ bool stepping_instructions(struct repl *repl, uint64_t count)
     return true;
 }
 
+static uint64_t progress_of(const struct repl *repl)
+{
+    return machine_thread_instructions(repl_machine(repl), repl->thread);
+}
+
+/* The others run at full speed until the thread's turn comes. If it waits in a system call, that is
+ * noticed at the next instruction. */
+static bool await_turn(struct repl *repl)
+{
+    guest_addr pcs[] = {repl_pc(repl), repl_pc(repl) + INSN_BYTES};
+    struct addresses next = {pcs, .count = COUNT_OF(pcs)};
+    arm(repl, next, true);
+    bool quiet = drive_with_thread(repl, machine_now(repl_machine(repl)) + FRAME_CHECK_PERIOD);
+    arm(repl, next, false);
+    return quiet;
+}
+
+static bool step_thread(struct repl *repl)
+{
+    struct machine *machine = repl_machine(repl);
+    for (uint64_t before = progress_of(repl); progress_of(repl) == before;)
+        if (!(machine_thread(machine) == repl->thread
+                  ? drive_with_thread(repl, machine_now(machine) + 1)
+                  : await_turn(repl)))
+            return false;
+    return true;
+}
+
 /* One instruction, with its delay slot if it has one. */
 static bool step_whole(struct repl *repl)
 {
     do {
-        if (!stepping_instructions(repl, 1))
+        if (!step_thread(repl))
             return false;
-    } while (machine_cpu(repl_machine(repl))->in_slot);
+    } while (view_cpu(repl_view(repl))->in_slot);
     return true;
 }
 
@@ -104,19 +127,20 @@ static bool run_to(struct repl *repl, const struct goal *goal)
         ARRAY_PUSH(returns, frame_at(repl, depth).return_address);
     for (size_t i = 0; i < COUNT_OF(long_jumps); i++) {
         struct placed_symbol found;
-        if (symbols_find(machine, long_jumps[i], &found))
-            ARRAY_PUSH(jumps, symbols_past_skippable(machine, found.address));
+        if (symbols_find(repl_view(repl), long_jumps[i], &found))
+            ARRAY_PUSH(jumps, symbols_past_skippable(repl_view(repl), found.address));
     }
 
     struct addresses all[] = {returns, jumps, goal->targets};
     for (size_t i = 0; i < COUNT_OF(all); i++)
         arm(repl, all[i], true);
     bool quiet;
+    uint64_t before = progress_of(repl);
     do {
         quiet = holds(jumps, repl_pc(repl))
                     ? follow_long_jump(repl)
-                    : drive_on(repl, machine_now(machine) + FRAME_CHECK_PERIOD);
-    } while (quiet && !has_arrived(repl, goal, frame));
+                    : drive_with_thread(repl, machine_now(machine) + FRAME_CHECK_PERIOD);
+    } while (quiet && (progress_of(repl) == before || !has_arrived(repl, goal, frame)));
     for (size_t i = 0; i < COUNT_OF(all); i++)
         arm(repl, all[i], false);
     ARRAY_CLEAR(returns);
@@ -130,9 +154,9 @@ static bool return_to(struct repl *repl, size_t depth)
     return stepping_depth(repl) <= depth || run_to(repl, &(struct goal){.depth = depth + 1});
 }
 
-bool stepping_finish(struct repl *repl)
+bool stepping_finish(struct repl *repl, size_t activation)
 {
-    return return_to(repl, stepping_depth(repl) - 1);
+    return return_to(repl, stepping_depth(repl) - activation - 1);
 }
 
 bool stepping_advance(struct repl *repl, const guest_addr *addresses, size_t count, bool in_callees)
@@ -150,22 +174,22 @@ bool stepping_over_instruction(struct repl *repl)
 {
     size_t depth = stepping_depth(repl);
     struct insn insn;
-    bool calls = code_fetch(repl_machine(repl), repl_pc(repl), &insn) && insn.flow == FLOW_CALL;
-    return (calls ? step_whole(repl) : stepping_instructions(repl, 1)) && return_to(repl, depth);
+    bool calls = code_fetch(repl_view(repl), repl_pc(repl), &insn) && insn.flow == FLOW_CALL;
+    return (calls ? step_whole(repl) : step_thread(repl)) && return_to(repl, depth);
 }
 
 static bool has_line(const struct repl *repl)
 {
-    return symbols_line_at(repl_machine(repl), repl_pc(repl), &(struct source_line){0});
+    return symbols_line_at(repl_view(repl), repl_pc(repl), &(struct source_line){0});
 }
 
 /* Whether the pc is the entry of a function with lines, which will return to `return_address`. */
 static bool is_at_callee(const struct repl *repl, guest_addr return_address)
 {
     const struct isa *isa = repl_isa(repl);
-    const struct cpu *cpu = machine_cpu(repl_machine(repl));
+    const struct cpu *cpu = view_cpu(repl_view(repl));
     return (cpu->regs[isa->ra] & isa->address_mask) == return_address && has_line(repl) &&
-           code_procedure_at(repl_machine(repl), cpu->pc).start == cpu->pc;
+           code_procedure_at(repl_view(repl), cpu->pc).start == cpu->pc;
 }
 
 enum progress { PROGRESS_GOES_ON, PROGRESS_ARRIVED, PROGRESS_STOPPED };
@@ -189,17 +213,17 @@ static enum progress pass_call(struct repl *repl, size_t depth, bool into)
 static bool was_tail_call(const struct repl *repl, guest_addr from)
 {
     guest_addr pc = repl_pc(repl);
-    struct procedure before = code_procedure_at(repl_machine(repl), from);
-    struct procedure after = code_procedure_at(repl_machine(repl), pc);
+    struct procedure before = code_procedure_at(repl_view(repl), from);
+    struct procedure after = code_procedure_at(repl_view(repl), pc);
     if (before.start == after.start || symbol_name_matches(after.name, before.name))
         return false;
     if (!has_line(repl))
         return true;
     /* Hand-written code jumps and runs on from one plain label to the next. */
     struct placed_symbol function;
-    return symbols_at(repl_machine(repl), pc, &function) && function.symbol->size &&
+    return symbols_at(repl_view(repl), pc, &function) && function.symbol->size &&
            (function.address == pc ||
-            symbols_past_skippable(repl_machine(repl), function.address) == pc);
+            symbols_past_skippable(repl_view(repl), function.address) == pc);
 }
 
 /* One instruction, and all of a call that is not to be stopped in. */
@@ -210,7 +234,7 @@ static enum progress step_in_frame(struct repl *repl, bool into_calls)
     if (!step_whole(repl))
         return PROGRESS_STOPPED;
     if (stepping_depth(repl) > depth)
-        return pass_call(repl, depth + 1, into_calls);
+        return pass_call(repl, depth + 1, into_calls && !frame_at(repl, depth + 1).is_handler);
     if (depth && stepping_depth(repl) == depth && was_tail_call(repl, from))
         return pass_call(repl, depth, into_calls);
     return PROGRESS_GOES_ON;
@@ -220,19 +244,18 @@ static bool starts_other_line(const struct repl *repl, guest_addr address,
                               struct source_line current)
 {
     struct source_line line;
-    return code_statement_at(repl_machine(repl), address, &line) &&
+    return code_statement_at(repl_view(repl), address, &line) &&
            (line.line != current.line || strcmp(line.file, current.file) != 0);
 }
 
 /* Runs at full speed to the next instruction at which a single step could end the line. */
 static bool hurry_through_line(struct repl *repl, struct source_line current, bool into_calls)
 {
-    struct machine *machine = repl_machine(repl);
-    struct procedure procedure = code_procedure_at(machine, repl_pc(repl));
+    struct procedure procedure = code_procedure_at(repl_view(repl), repl_pc(repl));
     struct goal goal = {stepping_depth(repl), .target_depth = stepping_depth(repl)};
     struct insn insn;
     for (guest_addr pc = procedure.start, next;
-         pc < procedure.end && code_fetch(machine, pc, &insn); pc = next) {
+         pc < procedure.end && code_fetch(repl_view(repl), pc, &insn); pc = next) {
         next = pc + (insn.flags & INSN_DELAYED ? 2 : 1) * INSN_BYTES;
         bool goes_outside = insn.flags & INSN_INDIRECT || insn.target < procedure.start ||
                             insn.target >= procedure.end;
@@ -247,15 +270,14 @@ static bool hurry_through_line(struct repl *repl, struct source_line current, bo
 
 bool stepping_line(struct repl *repl, bool into_calls)
 {
-    const struct machine *machine = repl_machine(repl);
     struct source_line line;
     if (!has_line(repl)) {
-        if (!stepping_finish(repl))
+        if (!stepping_finish(repl, 0))
             return false;
-        if (!has_line(repl) || code_statement_at(machine, repl_pc(repl), &line))
+        if (!has_line(repl) || code_statement_at(repl_view(repl), repl_pc(repl), &line))
             return true;
     }
-    struct source_line current = code_stop_line(machine, repl_pc(repl));
+    struct source_line current = code_stop_line(repl_view(repl), repl_pc(repl));
     for (uint64_t steps = 1;; steps++) {
         size_t depth = stepping_depth(repl);
         if (steps % LINE_INSNS_MAX) {
@@ -269,9 +291,9 @@ bool stepping_line(struct repl *repl, bool into_calls)
             return true;
         /* A return lands in the middle of the caller's line, and that is finished first. */
         if (stepping_depth(repl) < depth) {
-            if (code_statement_at(machine, repl_pc(repl), &line))
+            if (code_statement_at(repl_view(repl), repl_pc(repl), &line))
                 return true;
-            current = code_stop_line(machine, repl_pc(repl));
+            current = code_stop_line(repl_view(repl), repl_pc(repl));
         }
     }
 }

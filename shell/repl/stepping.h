@@ -9,14 +9,15 @@
 
 size_t stepping_depth(const struct repl *repl);
 
-bool stepping_instructions(struct repl *repl, uint64_t count);
+/* Instructions of whichever threads run. All the others follow the selected thread. */
+bool stepping_events(struct repl *repl, uint64_t count);
 /* One instruction, or all of a call. */
 bool stepping_over_instruction(struct repl *repl);
 /* To the start of another line, or out into code that has no lines. Such code
  * must have a caller, to which it runs. */
 bool stepping_line(struct repl *repl, bool into_calls);
-/* Until the current function returns. There must be a caller. */
-bool stepping_finish(struct repl *repl);
+/* Until the procedure of that activation returns. It must have a caller. */
+bool stepping_finish(struct repl *repl, size_t activation);
 /* Until one of the addresses is reached or the current function returns. Unless `in_callees`, an
  * address does not count in a deeper frame. */
 bool stepping_advance(struct repl *repl, const guest_addr *addresses, size_t count,

@@ -9,17 +9,57 @@ struct type type_basic(enum type_kind kind, unsigned size)
     return (struct type){.kind = kind, .basic_size = size};
 }
 
+static struct type type_beneath(const struct data_type *plain)
+{
+    unsigned size = (unsigned)plain->size;
+    if (plain->kind == DATA_POINTER || plain->kind == DATA_REFERENCE)
+        return type_pointer_to(type_described(plain->target), size);
+    if (plain->kind == DATA_VOID || plain->kind == DATA_FUNCTION)
+        return type_basic(TYPE_VOID, SIZE_CHAR);
+    if (plain->kind == DATA_FLOAT && (size == SIZE_FLOAT || size == SIZE_DOUBLE))
+        return type_basic(TYPE_FLOAT, size);
+    if ((plain->kind == DATA_INTEGER || plain->kind == DATA_BOOLEAN || plain->kind == DATA_ENUM) &&
+        size && size <= SIZE_LONG_LONG)
+        return type_basic(plain->is_signed ? TYPE_SIGNED : TYPE_UNSIGNED, size);
+    return type_basic(TYPE_COMPOSITE, size);
+}
+
+struct type type_described(const struct data_type *described)
+{
+    struct type type = type_beneath(data_type_plain(described));
+    type.described = described;
+    type.stars = 0;
+    return type;
+}
+
 struct type type_pointer_to(struct type type, unsigned pointer_size)
 {
     type.pointers++;
+    type.stars++;
     type.pointer_size = pointer_size;
     return type;
 }
 
 struct type type_pointed_at(struct type pointer)
 {
+    if (pointer.described && !pointer.stars)
+        return type_described(data_type_plain(pointer.described)->target);
     pointer.pointers--;
+    pointer.stars--;
     return pointer;
+}
+
+bool type_has_kind(struct type type, enum data_kind kind)
+{
+    return type.described && !type.stars && data_type_plain(type.described)->kind == kind;
+}
+
+bool type_is_string(struct type type)
+{
+    if (type.pointers != 1 || type.basic_size != SIZE_CHAR)
+        return false;
+    return type.described ? type_has_kind(type_pointed_at(type), DATA_INTEGER)
+                          : type.kind != TYPE_VOID;
 }
 
 unsigned type_size(struct type type)
@@ -58,6 +98,11 @@ static unsigned unused_bits(struct type type)
 struct value value_of_bits(struct type type, uint64_t bits)
 {
     return (struct value){.type = type, .bits = bits & (UINT64_MAX >> unused_bits(type))};
+}
+
+struct value value_in_memory(struct type type, uint64_t address)
+{
+    return (struct value){type, .home = HOME_MEMORY, .where = address, .unread = true};
 }
 
 struct value value_of_int(int number)
@@ -204,7 +249,7 @@ static uint64_t combine_integers(enum operation operation, bool is_signed, uint6
 /* Adds or subtracts, where `pointer` is the left operand. */
 static struct value move_pointer(enum operation operation, struct value pointer, struct value other)
 {
-    unsigned stride = type_size(type_pointed_at(pointer.type));
+    unsigned stride = MAX(type_size(type_pointed_at(pointer.type)), 1);
     if (other.type.pointers) {
         struct type difference = type_basic(TYPE_SIGNED, type_size(pointer.type));
         uint64_t bytes = value_integer(value_of_bits(difference, pointer.bits - other.bits));

@@ -3,12 +3,15 @@
 
 #include <stdint.h>
 
-#include "sim/base/error.h"
+#include "sim/debug.h"
 
 enum { SIZE_CHAR = 1, SIZE_SHORT = 2, SIZE_INT = 4, SIZE_LONG_LONG = 8 };
 enum { SIZE_FLOAT = 4, SIZE_DOUBLE = 8, BYTE_BITS = 8 };
 
-enum type_kind { TYPE_SIGNED, TYPE_UNSIGNED, TYPE_FLOAT, TYPE_VOID };
+enum { VALUE_MAX_HELD = 1 << 16 }; /* bytes that the shell copies of one value */
+
+/* A composite is anything that does not fit in a value's `bits`, such as a struct or an array. */
+enum type_kind { TYPE_SIGNED, TYPE_UNSIGNED, TYPE_FLOAT, TYPE_VOID, TYPE_COMPOSITE };
 
 /* A basic type, or `pointers` levels of pointer to one. */
 struct type {
@@ -17,16 +20,25 @@ struct type {
     unsigned pointers;
     unsigned pointer_size;
     bool guessed; /* only the size is known, so a cast to floating point reads the same bits */
+    /* If debug information has it: it is this type, or `stars` levels of pointer to that. */
+    const struct data_type *described;
+    unsigned stars;
 };
 
-enum home { HOME_NONE, HOME_MEMORY, HOME_REGISTER, HOME_DOUBLE_REGISTER, HOME_PC };
+enum home { HOME_NONE, HOME_MEMORY, HOME_REGISTER, HOME_PC };
 
+/* One that can be watched has HOME_MEMORY: it is type_size(type) bytes at `where`, or a bit field
+ * that starts there. */
 struct value {
     struct type type;
-    uint64_t bits;  /* as in memory, zero-extended */
-    enum home home; /* where an assignment goes */
-    uint64_t where; /* the address, or the register's number */
-    bool unread;    /* `bits` is still to be loaded from memory */
+    uint64_t bits;                 /* as in memory, zero-extended */
+    enum home home;                /* where an assignment goes */
+    uint64_t where;                /* the address, or the register's number */
+    bool unread;                   /* it is still to be loaded from memory */
+    bool missing;                  /* the compiler has optimised it out */
+    unsigned first_bit, bit_count; /* of a bit field; the count is 0 for all else */
+    /* A composite that is not in memory: its bytes, and whether each of them is known. */
+    const uint8_t *bytes, *known;
 };
 
 enum operation {
@@ -49,14 +61,19 @@ enum operation {
 };
 
 struct type type_basic(enum type_kind kind, unsigned size);
+struct type type_described(const struct data_type *described);
 struct type type_pointer_to(struct type type, unsigned pointer_size);
 struct type type_pointed_at(struct type pointer);
 unsigned type_size(struct type type);
 bool type_is(struct type type, enum type_kind kind); /* false for every pointer */
+/* Whether it is of this kind, by debug information. */
+bool type_has_kind(struct type type, enum data_kind kind);
+bool type_is_string(struct type type); /* a pointer to characters */
 /* The type that C's usual arithmetic conversions give. A pointer counts as unsigned. */
 struct type type_common(struct type a, struct type b);
 
 struct value value_of_bits(struct type type, uint64_t bits);
+struct value value_in_memory(struct type type, uint64_t address);
 struct value value_of_int(int number);
 struct value value_of_real(unsigned size, double real);
 

@@ -61,7 +61,7 @@ static bool store(struct expression_scope *scope, struct value *value, struct er
 
 static struct guest new_guest(void)
 {
-    return (struct guest){.scope = {WORD_BYTES, find, load, store}};
+    return (struct guest){.scope = {WORD_BYTES, find, load, .store = store}};
 }
 
 static bool try(struct guest *guest, const char *text, enum expression_mode mode,

@@ -4,6 +4,7 @@
 
 #include "shell/repl/command.h"
 #include "shell/repl/format.h"
+#include "shell/repl/registers.h"
 #include "shell/repl/scope.h"
 #include "shell/repl/show.h"
 #include "shell/repl/words.h"
@@ -14,12 +15,14 @@ enum { NAME_WIDTH = 10, PC = -1 };
 static void print_register(struct repl *repl, int number)
 {
     const struct isa *isa = repl_isa(repl);
-    struct value value =
-        number == PC ? scope_address(repl, repl_pc(repl)) : scope_register(repl, (unsigned)number);
+    struct value value = number == PC ? scope_address(repl, repl_frame(repl).pc)
+                                      : scope_register(repl, (unsigned)number);
     printf("%-*s ", NAME_WIDTH, number == PC ? "pc" : isa->registers[number].name);
-    if (number != PC && isa->registers[number].kind == REGISTER_FLOAT) {
+    if (value.missing) {
+        fputs("<not saved>", stdout);
+    } else if (number != PC && isa->registers[number].kind == REGISTER_FLOAT) {
         struct value wide = scope_double(repl, (unsigned)number);
-        bool paired = scope_doubles_are_pairs(isa);
+        bool paired = registers_pair_doubles(isa);
         format_value(repl, paired ? value : wide, 'z');
         if (!isa->singles_are_wide) {
             fputs(" single ", stdout);
@@ -125,23 +128,14 @@ static bool run_breakpoints(struct repl *repl, char *args)
                breakpoint->hits);
         print_what(repl, breakpoint);
         ARRAY_EACH (site, breakpoint->sites) {
-            if (!breakpoints_site_is_live(&repl->breakpoints, site))
+            if (!breakpoints_site_is_live(repl_view(repl), site))
                 continue;
             printf("%*s  ", (int)strlen(heading), "");
             show_location(repl, site->address,
-                          location_line(&breakpoint->location, repl_machine(repl), site->address));
+                          location_line(&breakpoint->location, repl_view(repl), site->address));
             putchar('\n');
         }
     }
-    return true;
-}
-
-static bool run_threads(struct repl *repl, char *args)
-{
-    (void)args;
-    printf("  Id  Frame\n* 1   ");
-    session_print_location(repl->session, repl_pc(repl), stdout);
-    puts(repl->ended ? " (ended)" : "");
     return true;
 }
 
@@ -149,7 +143,7 @@ static bool run_threads(struct repl *repl, char *args)
 static guest_addr print_mapping(struct repl *repl, struct memory_range range)
 {
     size_t count;
-    const struct placement *placements = machine_placements(repl_machine(repl), &count);
+    const struct placement *placements = view_placements(repl_view(repl), &count);
     const char *owner = "";
     for (size_t i = 0; i < count; i++) {
         const struct placement *placement = &placements[i];
@@ -177,7 +171,7 @@ static guest_addr print_mapping(struct repl *repl, struct memory_range range)
 static bool run_maps(struct repl *repl, char *args)
 {
     (void)args;
-    ARRAY_EACH (range, machine_memory(repl_machine(repl))->ranges)
+    ARRAY_EACH (range, view_memory(repl_view(repl))->ranges)
         for (struct memory_range rest = *range; rest.start < rest.end;)
             rest.start = print_mapping(repl, rest);
     return true;
@@ -188,10 +182,13 @@ static const struct command subjects[] = {
      run_registers, .names = NAMES_REGISTERS},
     {"float", .summary = "show the floating-point registers: bits, single and double",
      .run = run_float},
-    {"all-registers", .summary = "show every register", .run = run_all_registers},
+    {"all-registers", "a", .summary = "show every register", .run = run_all_registers},
     {"events", .summary = "show how many events of each kind have completed", .run = run_events},
     {"breakpoints", .summary = "show the breakpoints and their hits", .run = run_breakpoints},
-    {"threads", .summary = "show the threads", .run = run_threads},
+    {"threads", .summary = "show the threads", .run = command_info_threads},
+    {"locals", .summary = "show the selected frame's local variables", .run = command_info_locals},
+    {"args", .summary = "show the selected frame's arguments", .run = command_info_args},
+    {"display", .summary = "show what `display` was given", .run = command_info_display},
     {"maps", .summary = "show what is mapped: start, end, permissions and file", .run = run_maps},
     {0},
 };

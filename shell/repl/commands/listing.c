@@ -14,8 +14,10 @@
 /* Cuts "FIRST,SECOND" in two, and returns the second part; NULL if there is no comma. */
 static char *cut_at_comma(char *text)
 {
-    char *comma = strchr(text, ',');
-    if (!comma)
+    char *comma = text;
+    for (int depth = 0; *comma && (*comma != ',' || depth > 0); comma++) /* as in "f(int, int)" */
+        depth += (*comma == '(') - (*comma == ')');
+    if (!*comma)
         return NULL;
     *comma = '\0';
     return words_trim(comma + 1);
@@ -23,9 +25,8 @@ static char *cut_at_comma(char *text)
 
 static bool find_range(struct repl *repl, char *args, struct procedure *range)
 {
-    struct machine *machine = repl_machine(repl);
     const char *end = cut_at_comma(args);
-    guest_addr address = repl_pc(repl);
+    guest_addr address = repl_frame(repl).pc;
     if ((*args || end) && !scope_evaluate_address(repl, args, &address))
         return false;
     if (end) {
@@ -35,13 +36,13 @@ static bool find_range(struct repl *repl, char *args, struct procedure *range)
         range->end += *end == '+' ? address : 0;
         return range->end > address || REPL_FAIL(repl, end, "the end must come after the start");
     }
-    *range = code_procedure_at(machine, address);
-    if (!code_is_in_file(machine, address))
+    *range = code_procedure_at(repl_view(repl), address);
+    if (!code_is_in_file(repl_view(repl), address))
         return REPL_FAIL(repl, NULL,
                          "no function holds 0x%" PRIx64 "; write `disassemble START,END`", address);
     /* A procedure takes in the padding after its symbol. */
     struct placed_symbol found;
-    if (symbols_at(machine, address, &found) && found.symbol->size)
+    if (symbols_at(repl_view(repl), address, &found) && found.symbol->size)
         range->end = MIN(range->end, found.address + found.symbol->size);
     return true;
 }
@@ -60,22 +61,21 @@ static bool run_disassemble(struct repl *repl, char *args)
 /* A line is shown as it is asked for, also where it has no code. */
 static bool find_line(struct repl *repl, const struct location *location, struct source_line *line)
 {
-    const struct machine *machine = repl_machine(repl);
     guest_addr *addresses;
     *line = (struct source_line){location->name, 1};
     size_t count = location->kind == LOCATION_LINE
-                       ? symbols_find_line(machine, NULL, line, &addresses)
-                       : location_find(location, machine, NULL, &addresses);
+                       ? symbols_find_line(repl_view(repl), NULL, line, &addresses)
+                       : location_find(location, repl_view(repl), NULL, &addresses);
     guest_addr first = count ? addresses[0] : 0;
     free(addresses);
     line->line = location->line;
     if (location->kind == LOCATION_LINE)
         return true;
-    *line = code_stop_line(machine, first);
+    *line = code_stop_line(repl_view(repl), first);
     if (count)
         return line->file ||
                REPL_FAIL(repl, NULL, "that code has no source lines; `disassemble` shows it");
-    location_explain(location, machine, &repl->error);
+    location_explain(location, repl_view(repl), &repl->error);
     return false;
 }
 

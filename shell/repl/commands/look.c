@@ -1,4 +1,4 @@
-/* The commands that look at values, memory and the call stack, and the one that changes values. */
+/* The commands that look at values and memory, and the one that changes values. */
 #include "shell/repl/command.h"
 #include "shell/repl/format.h"
 #include "shell/repl/launch.h"
@@ -17,7 +17,7 @@ static bool run_print(struct repl *repl, char *args)
         return false;
     if (format.count || format.size)
         return REPL_FAIL(repl, at, "`print` takes no count or size; `x` does");
-    if (!scope_evaluate(repl, *args ? args : "$", EXPRESSION_EVALUATE, &value))
+    if (!scope_evaluate(repl, *args ? args : "$", EXPRESSION_LOOK, &value))
         return false;
     format_answer(repl, value, format.letter);
     return true;
@@ -91,15 +91,6 @@ static bool run_examine(struct repl *repl, char *args)
     return true;
 }
 
-static bool run_backtrace(struct repl *repl, char *args)
-{
-    uint64_t limit = SIZE_MAX;
-    if (!command_take_last_count(repl, args, &limit))
-        return false;
-    session_print_backtrace(repl->session, limit, stdout);
-    return true;
-}
-
 static bool run_set(struct repl *repl, char *args)
 {
     if (words_take_if(&args, "args"))
@@ -112,12 +103,15 @@ static bool run_set(struct repl *repl, char *args)
 const struct command look_commands[] = {
     {"print", "p", "[/F] EXPR", "show a value, and keep it as $1, $2 ...",
      "EXPR has C's operators, casts and constants, counts such as 1M, and:\n"
-     "  NAME              data of 1, 2, 4 or 8 bytes as an integer; anything else as its address\n"
+     "  NAME              a variable of the selected frame, or a global. Without -g, data of 1, "
+     "2,\n"
+     "                    4 or 8 bytes is an integer, and anything else is its address\n"
      "  $pc $sp $a0 $r8   registers; $f2 is a single, and $d2 the double there\n"
      "  $events $loads    counts so far, as in `info events`\n"
      "  $1 $ $$           an earlier value, the last, and the one before it\n"
      "F is x (hex), z (padded hex), d, u, o, t (binary), c, a (address), f or s (string).\n"
      "Examples: print/x $sp + 16\n"
+     "          print list->next->name[0]\n"
      "          print ((short *)&table)[3]",
      run_print, .names = NAMES_EXPRESSION},
     {"x", NULL, "[/NFU] ADDRESS", "show memory",
@@ -127,8 +121,6 @@ const struct command look_commands[] = {
      "          x/5i $pc\n"
      "          x/s $a0",
      run_examine, .names = NAMES_EXPRESSION, .repeat = REPEAT_NAME},
-    {"backtrace", "bt where", "[N]", "show the calls that led here, or the latest N",
-     "Each caller is shown at its call. It needs no debug information.", .run = run_backtrace},
     {0},
 };
 

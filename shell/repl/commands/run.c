@@ -14,7 +14,7 @@
 
 static void show_line(struct repl *repl, const char *at)
 {
-    show_stop_at_line(repl, at, code_stop_line(repl_machine(repl), repl_pc(repl)));
+    show_stop_at_line(repl, at, code_stop_line(repl_view(repl), repl_pc(repl)));
 }
 
 static void run_freely(struct repl *repl)
@@ -44,7 +44,7 @@ static bool run_start(struct repl *repl, char *args)
 {
     if (!launch_start(repl, args))
         return false;
-    if (!symbols_find(repl_machine(repl), "main", &(struct placed_symbol){0})) {
+    if (!symbols_find(repl_view(repl), "main", &(struct placed_symbol){0})) {
         show_stop_at_instruction(repl, "There is no symbol 'main'. Stopped at");
         return true;
     }
@@ -69,7 +69,7 @@ static bool run_stepi(struct repl *repl, char *args)
     uint64_t count = 1;
     if (!command_take_last_count(repl, args, &count) || !drive_check(repl))
         return false;
-    if (stepping_instructions(repl, count))
+    if (stepping_events(repl, count))
         show_stop_at_instruction(repl, "Stopped at");
     return true;
 }
@@ -92,7 +92,7 @@ static bool step_lines(struct repl *repl, char *args, bool into_calls)
     if (!command_take_last_count(repl, args, &count) || !drive_check(repl))
         return false;
     for (; count; count--) {
-        if (!symbols_line_at(repl_machine(repl), repl_pc(repl), &(struct source_line){0})) {
+        if (!symbols_line_at(repl_view(repl), repl_pc(repl), &(struct source_line){0})) {
             if (!stepping_depth(repl))
                 return REPL_FAIL(repl, NULL,
                                  "this code has no source lines and no caller; use `stepi`, or "
@@ -121,17 +121,19 @@ static bool run_finish(struct repl *repl, char *args)
     (void)args;
     if (!drive_check(repl))
         return false;
-    if (!stepping_depth(repl) && repl_first_event(repl))
+    size_t activation = repl_frame(repl).activation;
+    if (stepping_depth(repl) == activation && repl_first_event(repl))
         return REPL_FAIL(
             repl, NULL,
             "this function was called before the trace begins; leave it with `next` or `nexti`");
-    if (!stepping_depth(repl))
+    if (stepping_depth(repl) == activation)
         return REPL_FAIL(repl, NULL, "this is the outermost frame, so there is no call to finish");
-    struct frame frame = calls_frame(profiler_calls(repl->session->profiler), 0);
+    struct frame frame = calls_frame_of(repl_calls(repl), repl->thread->number, activation);
+    guest_addr pc = repl_frame(repl).pc;
     fputs("Run till exit from ", stdout);
-    show_location(repl, repl_pc(repl), code_stop_line(repl_machine(repl), repl_pc(repl)));
+    show_location(repl, pc, code_stop_line(repl_view(repl), pc));
     putchar('\n');
-    if (!stepping_finish(repl))
+    if (!stepping_finish(repl, activation))
         return true;
     if (repl_pc(repl) != frame.return_address) {
         show_line(repl, "The function was left without a return. Stopped at");
@@ -139,6 +141,8 @@ static bool run_finish(struct repl *repl, char *args)
     }
     const struct isa *isa = repl_isa(repl);
     show_line(repl, "Stopped at");
+    if (frame.is_handler)
+        return true;
     printf("Value returned in $%s is ", isa->registers[isa->result].name);
     format_answer(repl, scope_register(repl, isa->result), 0);
     return true;

@@ -35,11 +35,24 @@ static bool may_load_libraries(const struct repl *repl)
     return count > STATIC_IMAGE_COUNT;
 }
 
-static bool set_condition(struct repl *repl, struct breakpoint *breakpoint, const char *text,
-                          bool pending)
+/* A breakpoint in the code sees the variables of its place, and any other those of its stop. */
+static bool check_condition(struct repl *repl, const struct breakpoint *breakpoint,
+                            const char *text)
 {
-    enum expression_mode mode = pending ? EXPRESSION_CHECK_SYNTAX : EXPRESSION_CHECK;
-    if (text && !scope_evaluate(repl, text, mode, &(struct value){0}))
+    if (breakpoint->kind != BREAKPOINT_CODE)
+        return scope_evaluate(repl, text, EXPRESSION_CHECK, &(struct value){0});
+    guest_addr *addresses;
+    size_t count = location_find(&breakpoint->location, repl_view(repl), NULL, &addresses);
+    bool valid = !count && scope_evaluate(repl, text, EXPRESSION_CHECK_SYNTAX, &(struct value){0});
+    for (size_t i = 0; !valid && i < count; i++)
+        valid = scope_check_at(repl, text, addresses[i]);
+    free(addresses);
+    return valid;
+}
+
+static bool set_condition(struct repl *repl, struct breakpoint *breakpoint, const char *text)
+{
+    if (text && !check_condition(repl, breakpoint, text))
         return false;
     free(breakpoint->condition);
     breakpoint->condition = text ? alloc_string(text) : NULL;
@@ -80,7 +93,7 @@ static bool break_on_count(struct repl *repl, char *args, const char *condition,
     if (wanted.kind == BREAKPOINT_AT_EVENT && wanted.count < repl->first.of[wanted.event])
         return REPL_FAIL(repl, at, "the trace begins later, after %" PRIu64 " %s",
                          repl->first.of[wanted.event], event_name(wanted.event));
-    if (!set_condition(repl, &wanted, condition, false))
+    if (!set_condition(repl, &wanted, condition))
         return false;
 
     const struct breakpoint *breakpoint = breakpoints_add(&repl->breakpoints, wanted);
@@ -104,15 +117,15 @@ static bool break_in_code(struct repl *repl, char *args, const char *condition,
     if (!location_parse(repl, args, &wanted.location))
         return false;
     guest_addr *addresses;
-    size_t count = location_find(&wanted.location, repl_machine(repl), NULL, &addresses);
+    size_t count = location_find(&wanted.location, repl_view(repl), NULL, &addresses);
     guest_addr first = count ? addresses[0] : 0;
     free(addresses);
     struct error missing;
-    bool may_wait = !count && location_explain(&wanted.location, repl_machine(repl), &missing) &&
+    bool may_wait = !count && location_explain(&wanted.location, repl_view(repl), &missing) &&
                     may_load_libraries(repl);
     if (!count && !may_wait)
         repl->error = missing;
-    if ((!count && !may_wait) || !set_condition(repl, &wanted, condition, !count)) {
+    if ((!count && !may_wait) || !set_condition(repl, &wanted, condition)) {
         breakpoint_clear(&wanted);
         return false;
     }
@@ -120,7 +133,7 @@ static bool break_in_code(struct repl *repl, char *args, const char *condition,
     announce(breakpoints_add(&repl->breakpoints, wanted));
     if (count) {
         fputs("at ", stdout);
-        show_location(repl, first, location_line(&wanted.location, repl_machine(repl), first));
+        show_location(repl, first, location_line(&wanted.location, repl_view(repl), first));
     } else {
         fputs("is pending on a library: ", stdout);
         text_print(stdout, missing.message);
@@ -167,7 +180,7 @@ static bool take_syscall(struct repl *repl, char **args, uint64_t *number)
 static bool run_catch_syscall(struct repl *repl, char *args)
 {
     struct breakpoint wanted = {.kind = BREAKPOINT_SYSCALL};
-    bool valid = set_condition(repl, &wanted, cut_condition(args), false);
+    bool valid = set_condition(repl, &wanted, cut_condition(args));
     for (uint64_t number; valid && *args && (valid = take_syscall(repl, &args, &number));)
         ARRAY_PUSH(wanted.syscalls, number);
     if (!valid) {
@@ -253,8 +266,7 @@ static bool run_enable(struct repl *repl, char *args)
 static bool run_condition(struct repl *repl, char *args)
 {
     struct breakpoint *breakpoint = take_breakpoint(repl, &args);
-    return breakpoint &&
-           set_condition(repl, breakpoint, *args ? args : NULL, breakpoint_is_pending(breakpoint));
+    return breakpoint && set_condition(repl, breakpoint, *args ? args : NULL);
 }
 
 static bool run_ignore(struct repl *repl, char *args)
