@@ -97,16 +97,35 @@ static void unwind(struct calls *calls, const struct callee *callee, guest_addr 
         pop_call(thread);
 }
 
+/* Control goes back to an open procedure. On one stack that is never below the latest call. So a
+ * handler runs on a stack of its own at a higher address, and this leaves it. */
+static void leave_higher_stacks(struct calls *calls, const struct callee *callee, guest_addr sp)
+{
+    while (calls->running->handlers && sp < top_call(calls->running)->sp)
+        if (end_handler(calls) == callee)
+            break;
+}
+
+/* Whether a jump goes back to a procedure that a handler has interrupted, as a longjmp may, and not
+ * just to another piece of the running function. */
+static bool is_interrupted(struct calls *calls, const struct callee *callee)
+{
+    const struct open_call *call = top_call(calls->running);
+    if (!calls->running->handlers || callee_at(calls, call->target) == callee)
+        return false;
+    while (!is_handler(call))
+        call--;
+    while (call->site && caller_of(calls, call) != callee)
+        call--;
+    return call->site != NULL;
+}
+
 /* A return that is not to the latest call's return address. */
 static void return_elsewhere(struct calls *calls, struct callee *callee, guest_addr pc,
                              guest_addr sp)
 {
     struct call_thread *thread = calls->running;
-    /* No return goes below the latest call on its own stack. So the handler has a stack of its own
-     * at a higher address, and this leaves it. */
-    while (thread->handlers && sp < top_call(thread)->sp)
-        if (end_handler(calls) == callee)
-            break;
+    leave_higher_stacks(calls, callee, sp);
     unwind(calls, callee, pc, sp);
     /* The handler has returned to the code that will end it. */
     if (is_handler(top_call(thread)) && top_call(thread)->sp == sp)
@@ -159,6 +178,8 @@ static void jump(struct calls *calls, const struct destination *destination, gue
     } else if (destination->is_start) {
         take_arc(calls, arc, true);
     } else {
+        if (indirect && is_interrupted(calls, arc->callee))
+            leave_higher_stacks(calls, arc->callee, sp);
         unwind(calls, arc->callee, destination->target, sp);
         if (running_callee(calls->running) != arc->callee)
             take_arc(calls, arc, false);

@@ -111,13 +111,13 @@ class Run:
             pass
         elif thread.frames and thread.frames[-1][0] == target:
             thread.pop()
+        elif target in self.saved:
+            thread.chain, thread.frames = self.saved[target]
         elif flow == "jump" and offset in ((0, 8) if self.is_alpha else (0,)):
             self.call(number, caller, callee)
         elif flow == "jump":
             is_open = any(callee == open for _, open in thread.chain)
             thread.enter(None if is_open else caller, callee)
-        elif target in self.saved:
-            thread.chain, thread.frames = self.saved[target]
         else:  # to the code that ends a handler
             back, thread.chain = thread.frames[-1]
             assert back == "handler"

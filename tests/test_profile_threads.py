@@ -269,7 +269,7 @@ def test_golden_profiles_open_and_merge(qsim):
     assert [len(new[key]) for key in ("threads", "processes", "cpus")] == [7, 3, 2]
     assert sum(row["self"] for row in new["contexts"]) == total
     assert sum(row["instructions"] for row in new["timeline"]) == total
-    assert {"name": "only", "value": "work"} in new["settings"] or new["settings"]
+    assert {"name": "cpus", "value": "2"} in new["settings"]
     files = GOLDEN / "labels-1.qprof", GOLDEN / "threads-1.qprof"
     both = json.loads(qsim("report", *files, "--format", "json").stdout)
     assert [row["instructions"] for row in both["threads"]][0] == old["events"][

@@ -25,8 +25,9 @@ static void print_place(struct machine *machine, guest_addr pc)
     printf(" %" PRIu64 " %s %" PRIu64, pc, procedure->name, at.address - procedure->start);
 }
 
-static void pc_set(struct observer *self, guest_addr pc, enum diversion why)
+static void pc_set(struct observer *self, guest_addr from, guest_addr pc, enum diversion why)
 {
+    (void)from;
     struct machine *machine = CONTAINER_OF(self, struct watcher, observer)->machine;
     if (why == DIVERSION_PLAIN)
         return;

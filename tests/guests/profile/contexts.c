@@ -91,13 +91,15 @@ APART static void survive(char *stack)
     sink++;
 }
 
-APART static int spawn(char *self, int way)
+APART static int spawn(int way)
 {
     pid_t child = way ? vfork() : fork();
     if (child == 0) {
         work(4);
-        if (way)
-            execl(self, self, "again", (char *)NULL);
+        if (way) {
+            execl("/proc/self/exe", "contexts", "again", (char *)NULL);
+            _exit(1);
+        }
         _exit(0);
     }
     int status = -1;
@@ -107,7 +109,7 @@ APART static int spawn(char *self, int way)
 
 int main(int argc, char **argv)
 {
-    if (argc > 1) {
+    if (argc > 1 && argv[1][0]) {
         work(5);
         return 0;
     }
@@ -131,5 +133,5 @@ int main(int argc, char **argv)
         pthread_create(&threads[i], NULL, worker, (void *)(i + 1));
     for (int i = 0; i < WORKERS; i++)
         pthread_join(threads[i], NULL);
-    return spawn(argv[0], 0) || spawn(argv[0], 1);
+    return spawn(0) || spawn(1);
 }
