@@ -52,8 +52,8 @@ class Run:
             kind, number, *rest = line.split()
             getattr(self, kind)(int(number), *rest)
 
-    def fork(self, child):
-        parent = self.threads[self.order[-1][1]]
+    def fork(self, child, number):
+        parent = self.threads[int(number)]
         self.threads[child].chain = parent.chain
         self.threads[child].frames = parent.frames
 

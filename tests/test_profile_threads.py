@@ -220,6 +220,45 @@ def test_a_focus_that_is_never_reached_gets_a_warning(qsim, contexts):
     assert report(qsim, "out.qprof")["events"]["instructions"] == 0
 
 
+@pytest.mark.on(*EVERY_FAMILY)
+def test_an_exception_ends_a_handler(qsim, guest, arch):
+    flags = "-static", "-fnon-call-exceptions", "-lstdc++"
+    counts = profile(qsim, guest("profile/throws.cc", *flags, arch=arch), status=0)
+    calls = reported_tables(counts)["contexts"]
+    chains = {chain: calls[chain, "calls"] for chain, _ in calls}
+    for name, callers in ("afterwards", ()), ("on_signal", ("interrupted",)):
+        (chain,) = [chain for chain in chains if chain[-1] == name]
+        assert chain[chain.index("main") :] == ("main", "survive", *callers, name)
+        assert chains[chain] == 2
+
+
+def test_a_program_that_is_run_twice_is_one_image(qsim, contexts):
+    counts = profile(qsim, contexts())
+    assert [row["name"] for row in counts["images"]].count("contexts") == 1
+    assert [row["calls"] for row in counts["procedures"] if row["name"] == "main"] == [
+        2
+    ]
+
+
+def test_a_reset_keeps_the_stack_and_the_threads(qsim, contexts):
+    commands = (
+        "break fault_below",
+        "run",
+        "profile reset",
+        "stepi 7",
+        "profile save out.qprof",
+    )
+    qsim("--batch", *(f"-ex={command}" for command in commands), contexts())
+    counts = report(qsim, "out.qprof")
+    assert [(row["name"], row["instructions"]) for row in counts["threads"]] == [
+        ("contexts", 7)
+    ]
+    assert [
+        row["inclusive"] for row in counts["contexts"] if row["name"] == "main"
+    ] == [7]
+    assert sum(row["instructions"] for row in counts["timeline"]) == 7
+
+
 # Merging.
 
 
@@ -266,7 +305,7 @@ def test_two_builds_at_one_path_stay_apart(qsim, guest, tmp_path):
 def test_golden_profiles_open_and_merge(qsim):
     old, new = (report(qsim, GOLDEN / f"{n}-1.qprof") for n in ("labels", "threads"))
     total = new["events"]["instructions"]
-    assert [len(new[key]) for key in ("threads", "processes", "cpus")] == [7, 3, 2]
+    assert [len(new[key]) for key in ("threads", "processes", "cpus")] == [3, 3, 2]
     assert sum(row["self"] for row in new["contexts"]) == total
     assert sum(row["instructions"] for row in new["timeline"]) == total
     assert {"name": "cpus", "value": "2"} in new["settings"]
@@ -304,3 +343,10 @@ def test_deep_recursion_takes_few_contexts(qsim, guest):
     counts = profile(qsim, guest("exact/recursion.c", *BARE, *FIXED_ADDRESS))
     rows = [row for row in counts["contexts"] if row["name"] == "descend"]
     assert [row["calls"] for row in rows] == [1, 2000]
+
+
+def test_many_processes(qsim, guest):
+    counts = profile(qsim, guest("profile/forks.S", "-DCHILDREN=600"), status=0)
+    assert len(counts["processes"]) == 601 and len(counts["contexts"]) == 3
+    spins = [row for row in counts["process_procedures"] if row["name"] == "spin"]
+    assert [row["self"] for row in spins] == [600 * 25] + 600 * [25]

@@ -6,17 +6,17 @@
 
 #include "tests/tools/guest.h"
 
-static void thread_added(struct observer *self, const struct thread *thread, unsigned start)
-{
-    (void)self;
-    if (start == THREAD_FORK || start == THREAD_VFORK)
-        printf("fork %u\n", thread->number);
-}
-
 struct watcher {
     struct observer observer;
     struct machine *machine;
 };
+
+static void thread_added(struct observer *self, const struct thread *thread, unsigned start)
+{
+    struct machine *machine = CONTAINER_OF(self, struct watcher, observer)->machine;
+    if (start == THREAD_FORK || start == THREAD_VFORK)
+        printf("fork %u %u\n", thread->number, machine_thread(machine)->number);
+}
 
 static void print_place(struct machine *machine, guest_addr pc)
 {

@@ -40,7 +40,10 @@ static enum thread_start start_of(const struct call *call)
 {
     if (!(call->args[FLAGS] & CLONE_VM))
         return THREAD_FORK;
-    return call->args[STACK] ? THREAD_SHARED : THREAD_VFORK;
+    /* glibc's vfork on MIPS names the stack that it is on. */
+    const struct isa *isa = call->process->isa;
+    uint64_t stack = call->args[STACK], own = machine_cpu(call->process->machine)->regs[isa->sp];
+    return stack && (stack ^ own) & isa->address_mask ? THREAD_SHARED : THREAD_VFORK;
 }
 
 static struct process *fork_process(struct call *call, const struct thread *thread)
