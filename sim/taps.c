@@ -76,6 +76,11 @@ static void add(struct tap_log *log, struct block *block, size_t row_number, str
         assert(!taps->sampled || taps->sampled == log);
         taps->sampled = log;
     }
+    bool is_known = false;
+    ARRAY_EACH (known, taps->logs)
+        is_known |= *known == log;
+    if (!is_known)
+        ARRAY_PUSH(taps->logs, log);
     tap.log = log;
     ARRAY_PUSH(taps->rows[row_number], tap);
     make_room(log, &taps->rows[row_number]);
@@ -95,8 +100,11 @@ void taps_add_to_edge(struct tap_log *log, struct edge *edge, struct tap tap)
 
 void taps_clear(struct block *block)
 {
-    for (size_t i = 0; block->taps && i < (size_t)block->taps->length + EDGES; i++)
+    if (!block->taps)
+        return;
+    for (size_t i = 0; i < (size_t)block->taps->length + EDGES; i++)
         ARRAY_CLEAR(block->taps->rows[i]);
+    ARRAY_CLEAR(block->taps->logs);
     free(block->taps);
     block->taps = NULL;
 }

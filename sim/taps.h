@@ -54,7 +54,8 @@ struct tap_row {
 };
 
 struct taps {
-    struct tap_log *sampled; /* if any of them is that log's */
+    ARRAY(struct tap_log *) logs;
+    struct tap_log *sampled; /* if it is among them */
     size_t total;
     unsigned length;
     struct tap_row rows[]; /* by instruction, and then by edge */

@@ -19,13 +19,13 @@ struct value_collector {
     uint64_t seed;
 
     ARRAY(struct value_site) sites;
-    ARRAY(struct value_batch) batches; /* by site */
-    struct map site_numbers;           /* (image's number and word, address) -> 1 + the number */
-    struct map image_numbers;          /* image -> 1 + its number here */
+    ARRAY(struct value_queue) queues; /* by site */
+    struct map site_numbers;          /* (image's number and word, address) -> 1 + the number */
+    struct map image_numbers;         /* image -> 1 + its number here */
 
-    uint64_t context;            /* the present one; see site.h */
-    ARRAY(struct place) returns; /* by half of a context. The first is for no address of code. */
-    struct map return_numbers;   /* (image, address) -> an index into `returns` */
+    uint32_t contexts[BY_NO_CONTEXT]; /* the present ones, as indices into `returns` */
+    ARRAY(struct place) returns;      /* the first is for no address of code. */
+    struct map return_numbers;        /* (image, address) -> an index into `returns` */
     struct recent {
         uint64_t address; /* in the run */
         uint32_t number;
@@ -54,9 +54,11 @@ static uint32_t site_of(struct value_planner *planner, struct place place, uint3
     uint64_t number = map_get_number(&collector->site_numbers, key, place.address);
     if (!number) {
         ARRAY_PUSH(collector->sites,
-                   (struct value_site){place, word, uop_unsigned(UINT64_MAX, bytes),
+                   (struct value_site){.mask = uop_unsigned(UINT64_MAX, bytes),
+                                       .place = place,
+                                       .word = word,
                                        .seed = random_split(collector->seed, place.address)});
-        ARRAY_PUSH(collector->batches, (struct value_batch){0});
+        ARRAY_PUSH(collector->queues, (struct value_queue){0});
         number = collector->sites.count;
         map_put_number(&collector->site_numbers, key, place.address, number);
     }
@@ -91,19 +93,12 @@ static uint32_t look_up_return(struct value_collector *collector, guest_addr add
     return (uint32_t)number;
 }
 
-static inline uint64_t return_number(struct value_collector *collector, guest_addr address)
+static inline uint32_t return_number(struct value_collector *collector, guest_addr address)
 {
     struct recent *recent = &collector->recent[address / INSN_BYTES % RECENT_CONTEXTS];
     if (recent->address != address || recent->epoch != collector->epoch)
         *recent = (struct recent){address, look_up_return(collector, address), collector->epoch};
     return recent->number;
-}
-
-static inline uint64_t context_of(struct value_collector *collector, guest_addr ra,
-                                  guest_addr saved)
-{
-    uint64_t low = return_number(collector, ra);
-    return low | return_number(collector, saved) << CONTEXT_HALF_BITS;
 }
 
 /* Control may come in past the block's own record of its context. */
@@ -113,9 +108,10 @@ static void enter(struct observer *observer, struct cursor at)
     const struct isa *isa = collector->planner.isa;
     const uint64_t *regs = machine_cpu(collector->machine)->regs;
     int32_t slot = value_probes_slot(&collector->planner, at.block->region->procedure);
-    collector->context = context_of(
-        collector, regs[isa->ra] & isa->address_mask,
-        taps_peek(isa, machine_memory(collector->machine), regs[isa->sp] + (uint64_t)slot));
+    collector->contexts[0] = return_number(collector, regs[isa->ra] & isa->address_mask);
+    collector->contexts[1] =
+        return_number(collector, taps_peek(isa, machine_memory(collector->machine),
+                                           regs[isa->sp] + (uint64_t)slot));
 }
 
 static void image_placed(struct observer *observer, const struct placement *placement)
@@ -137,43 +133,48 @@ static void switched(struct observer *observer, const struct thread *from)
 
 /* The log. */
 
-static inline void add_value(struct value_collector *collector, size_t site,
-                             struct occurrence occurrence)
+static inline void add_value(struct value_collector *collector, struct value_queue *queues,
+                             size_t site, struct occurrence occurrence)
 {
-    struct value_batch *batch = &collector->batches.items[site];
-    if (batch->next == batch->end)
-        value_site_make_room(&collector->sites.items[site], batch);
-    *batch->next++ = occurrence;
+    enum { AHEAD = 4 }; /* a cache line */
+    struct value_queue *queue = &queues[site];
+    if (__builtin_expect(queue->next == queue->end, false))
+        value_site_make_room(&collector->sites.items[site], queue);
+    struct occurrence *next = queue->next++;
+    *next = occurrence;
+    __builtin_prefetch(next + AHEAD, true);
 }
 
 /* Inline, so that the size of a word is a constant. */
 static inline __attribute__((always_inline)) void
 follow_log(struct value_collector *collector, const struct logs *logs, unsigned word_bytes)
 {
-    uint64_t context = collector->context;
+    struct value_queue *queues = collector->queues.items;
+    struct occurrence now = {.contexts = {collector->contexts[0], collector->contexts[1]}};
     bool is_wanted = !collector->gate || gate_was_open(collector->gate, 0);
     for (const uint8_t *next = collector->log.start, *end = collector->log.next; next < end;) {
         uint64_t tag = tap_read(&next, TAP_NARROW);
-        if (tag >= VALUE_TAG_SITES) {
-            uint64_t value = tap_read(&next, word_bytes);
+        if (__builtin_expect(tag >= VALUE_TAG_SITES, true)) {
+            now.value = tap_read(&next, word_bytes);
             if (is_wanted)
-                add_value(collector, tag - VALUE_TAG_SITES, (struct occurrence){value, context});
+                add_value(collector, queues, tag - VALUE_TAG_SITES, now);
         } else if (tag == VALUE_TAG_CONTEXT) {
-            uint64_t ra = tap_read(&next, word_bytes);
-            context = context_of(collector, ra, tap_read(&next, word_bytes));
+            now.contexts[0] = return_number(collector, tap_read(&next, word_bytes));
+            now.contexts[1] = return_number(collector, tap_read(&next, word_bytes));
         } else if (tag == VALUE_TAG_FOCUS) {
-            is_wanted = gate_was_open(collector->gate,
-                                      tap_crossings_before(logs, tap_read(&next, TAP_NARROW)));
+            size_t crossings = tap_crossings_before(logs, tap_read(&next, TAP_NARROW));
+            is_wanted = gate_was_open(collector->gate, crossings);
         } else {
             size_t site = tap_read(&next, TAP_NARROW);
-            uint64_t value = tap_read(&next, tag == VALUE_TAG_WIDE ? TAP_WIDE : TAP_NARROW);
+            now.value = tap_read(&next, tag == VALUE_TAG_WIDE ? TAP_WIDE : TAP_NARROW);
             if (tag == VALUE_TAG_HALVES)
-                value |= tap_read(&next, TAP_NARROW) << 8 * TAP_NARROW;
+                now.value |= tap_read(&next, TAP_NARROW) << 8 * TAP_NARROW;
             if (is_wanted)
-                add_value(collector, site, (struct occurrence){value, context});
+                add_value(collector, queues, site, now);
         }
     }
-    collector->context = context;
+    collector->contexts[0] = now.contexts[0];
+    collector->contexts[1] = now.contexts[1];
 }
 
 static void drain(struct observer *observer, const struct logs *logs, struct cursor at)
@@ -216,7 +217,7 @@ struct value_collector *value_collector_create(struct machine *machine,
 void value_collector_reset(struct value_collector *collector)
 {
     for (size_t i = 0; i < collector->sites.count; i++)
-        value_site_clear(&collector->sites.items[i], &collector->batches.items[i]);
+        value_site_clear(&collector->sites.items[i], &collector->queues.items[i]);
 }
 
 void value_collector_destroy(struct value_collector *collector)
@@ -227,7 +228,7 @@ void value_collector_destroy(struct value_collector *collector)
     value_collector_reset(collector);
     tap_log_clear(&collector->log);
     ARRAY_CLEAR(collector->sites);
-    ARRAY_CLEAR(collector->batches);
+    ARRAY_CLEAR(collector->queues);
     ARRAY_CLEAR(collector->returns);
     map_clear(&collector->planner.slots);
     map_clear(&collector->site_numbers);
@@ -240,14 +241,13 @@ void value_collector_destroy(struct value_collector *collector)
 static struct profile_sample keep_sample(const struct value_collector *collector,
                                          const struct profile *profile, struct sample *sample)
 {
-    if (!sample->context_mask)
+    if (sample->by == BY_NO_CONTEXT)
         return values_keep_sample(profile, sample);
     ARRAY_EACH (entry, sample->entries) {
-        uint32_t number = (uint32_t)(entry->key.context | entry->key.context >> CONTEXT_HALF_BITS);
         entry->key.context = values_context_of(
-            profile, profile_place_from_run(profile, collector->returns.items[number]));
+            profile, profile_place_from_run(profile, collector->returns.items[entry->key.context]));
     }
-    struct sample sum = sample_begin(false, 0, 0);
+    struct sample sum = sample_begin(false, sample->by, 0);
     sample_restore(&sum, sample->rises);
     sample_merge(&sum, sample);
     struct profile_sample kept = values_keep_sample(profile, &sum);
@@ -267,7 +267,7 @@ void value_collector_add_to_profile(const struct value_collector *collector,
         struct profile_values values = {.insn = profile_insn_at(place, site->word)};
         assert(values.insn);
         struct sample samples[VALUE_VIEWS];
-        values.total = value_site_take(site, &collector->batches.items[i], samples);
+        values.total = value_site_take(site, &collector->queues.items[i], samples);
         for (enum value_view view = 0; view < VALUE_VIEWS; view++) {
             values.samples[view] = keep_sample(collector, profile, &samples[view]);
             sample_clear(&samples[view]);

@@ -106,13 +106,13 @@ static void rise(struct sample *sample)
 
 /* Finding a value. */
 
-static inline size_t slot_of(struct occurrence multipliers, struct occurrence key)
+static inline size_t slot_of(struct sample_key multipliers, struct sample_key key)
 {
     return (key.value * multipliers.value + key.context * multipliers.context) >>
            (64 - SAMPLE_SLOT_BITS);
 }
 
-static inline bool is_same(struct occurrence a, struct occurrence b)
+static inline bool is_same(struct sample_key a, struct sample_key b)
 {
     return ((a.value ^ b.value) | (a.context ^ b.context)) == 0;
 }
@@ -142,7 +142,7 @@ static void index_entries(struct sample *sample)
     }
 }
 
-static struct sample_entry *find(const struct sample *sample, struct occurrence key)
+static struct sample_entry *find(const struct sample *sample, struct sample_key key)
 {
     if (!sample->entries.count)
         return NULL;
@@ -153,10 +153,9 @@ static struct sample_entry *find(const struct sample *sample, struct occurrence 
 
 /* Adding. */
 
-struct sample sample_begin(bool is_concise, uint64_t context_mask, uint64_t seed)
+struct sample sample_begin(bool is_concise, enum context_choice by, uint64_t seed)
 {
-    return (struct sample){
-        .is_concise = is_concise, .context_mask = context_mask, .threshold = 1, .random = seed};
+    return (struct sample){.is_concise = is_concise, .by = by, .threshold = 1, .random = seed};
 }
 
 struct sample sample_copy(const struct sample *sample)
@@ -173,7 +172,7 @@ void sample_clear(struct sample *sample)
     ARRAY_CLEAR(sample->entries);
 }
 
-static void push_entry(struct sample *sample, struct occurrence key)
+static void push_entry(struct sample *sample, struct sample_key key)
 {
     enum { FIRST_ROOM = 2 }; /* most samples never hold more */
     if (sample->entries.count == sample->entries.capacity) {
@@ -186,7 +185,7 @@ static void push_entry(struct sample *sample, struct occurrence key)
 }
 
 /* This occurrence has won its toss. */
-static void admit(struct sample *sample, struct occurrence key)
+static void admit(struct sample *sample, struct sample_key key)
 {
     struct sample_entry *held = find(sample, key);
     if (held) {
@@ -208,56 +207,81 @@ static bool tosses_first(const struct sample *sample)
     return sample->is_concise && sample->threshold >= TOSS_FIRST;
 }
 
-/* Counts the occurrences that are held, up to one that wins its toss. Returns that one, or `end`.
- * Whether a value is held is hard to predict, so no branch depends on it. */
-static const struct occurrence *count_held(struct sample *sample, const struct occurrence *next,
-                                           const struct occurrence *end)
+bool sample_add_quickly(struct sample *sample, const struct batch_of_values *batch)
 {
-    struct sample_entry *entries = sample->entries.items;
-    const struct occurrence multipliers = sample->multipliers;
-    const uint64_t mask = sample->context_mask;
-    int64_t refusals = (int64_t)sample->refusals;
-    for (; next < end; next++) {
-        struct occurrence key = {next->value, next->context & mask};
-        struct sample_entry *entry = &entries[sample->slots[slot_of(multipliers, key)]];
-        bool is_held = is_same(entry->key, key);
-        entry->count += is_held;
-        refusals += is_held - 1;
-        if (refusals < 0)
-            return next;
+    struct sample_key first = occurrence_key(&batch->first, sample->by);
+    struct sample_key varying = occurrence_key(&batch->varying, sample->by);
+    if (batch->count < BATCH_MOST)
+        return false;
+    unsigned counts[SAMPLE_MOST], others = BATCH_MOST;
+    size_t looked = 0;
+    for (; looked < sample->entries.count && others; looked++) {
+        struct sample_key key = sample->entries.items[looked].key;
+        counts[looked] =
+            batch_may_hold(first, varying, key) ? batch_count(batch, sample->by, key) : 0;
+        others -= counts[looked];
     }
-    sample->refusals = (uint64_t)refusals;
-    return end;
+    if (others > sample->refusals)
+        return false;
+    sample->refusals -= others;
+    for (size_t i = 0; i < looked && others < BATCH_MOST; i++)
+        sample->entries.items[i].count += counts[i];
+    return true;
 }
 
-void sample_add_each(struct sample *sample, const struct occurrence *occurrences, size_t count)
+void sample_add(struct sample *sample, const struct batch_of_values *batch)
 {
-    for (const struct occurrence *next = occurrences, *end = next + count;; next++) {
-        if (tosses_first(sample) || !sample->entries.count) {
-            uint64_t refused = MIN(sample->refusals, (uint64_t)(end - next));
+    struct sample_key varying = occurrence_key(&batch->varying, sample->by);
+    if (!varying.value && !varying.context) {
+        sample_add_repeated(sample, occurrence_key(&batch->first, sample->by), batch->count);
+        return;
+    }
+    if (!tosses_first(sample) && sample_add_quickly(sample, batch))
+        return;
+    for (size_t i = 0; i < batch->count; i++) {
+        if (tosses_first(sample)) {
+            uint64_t refused = MIN(sample->refusals, batch->count - i);
             sample->refusals -= refused;
-            next += refused;
-        } else {
-            next = count_held(sample, next, end);
+            i += refused;
+            if (i < batch->count)
+                admit(sample, batch_key(batch, sample->by, i));
+            continue;
         }
-        if (next == end)
-            return;
-        admit(sample, (struct occurrence){next->value, next->context & sample->context_mask});
+        struct sample_key key = batch_key(batch, sample->by, i);
+        struct sample_entry *held = find(sample, key);
+        if (held)
+            held->count++;
+        else if (sample->refusals)
+            sample->refusals--;
+        else
+            admit(sample, key);
     }
 }
 
-void sample_add_repeated(struct sample *sample, struct occurrence occurrence, uint64_t times)
+void sample_add_repeated(struct sample *sample, struct sample_key key, uint64_t times)
 {
-    occurrence.context &= sample->context_mask;
     struct sample_entry *held;
-    while (!(held = find(sample, occurrence)) && sample->refusals < times) {
+    while (!(held = find(sample, key)) && sample->refusals < times) {
         times -= sample->refusals + 1;
-        admit(sample, occurrence);
+        admit(sample, key);
     }
     if (held)
         held->count += times;
     else
         sample->refusals -= times;
+}
+
+void sample_take_over(struct sample *sample, const struct sample *counting, uint64_t context)
+{
+    assert(!counting->is_concise && !(sample->is_concise && counting->rises));
+    struct sample copy = sample_copy(counting);
+    copy.is_concise = sample->is_concise;
+    copy.by = sample->by;
+    copy.random = sample->random;
+    copy.multipliers.context = 0; /* so the slots still hold */
+    ARRAY_EACH (entry, copy.entries)
+        entry->key.context = context;
+    *sample = copy;
 }
 
 /* Finished samples. */

@@ -10,9 +10,7 @@
  * stream. Both are exact while the threshold is 1. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
+#include "profiler/values/batch.h"
 #include "sim/base/alloc.h"
 
 enum {
@@ -21,19 +19,15 @@ enum {
     SAMPLE_SLOT_BITS = 7,
 };
 
-struct occurrence {
-    uint64_t value, context;
-};
-
 struct sample_entry {
-    struct occurrence key;
+    struct sample_key key;
     uint64_t count;
     uint64_t tossed; /* of a concise sample's `count`, those that have taken their chance */
 };
 
 struct sample {
     bool is_concise;
-    uint64_t context_mask; /* the bits of a context that tell its entries apart */
+    enum context_choice by;
     unsigned rises;
     ARRAY(struct sample_entry) entries;
 
@@ -41,16 +35,21 @@ struct sample {
     uint64_t random;
     double threshold, log_refusal; /* the latter is log(1 - 1 / threshold) */
     uint64_t refusals;             /* before the next chance succeeds */
-    struct occurrence multipliers; /* of a hash under which no entries collide */
+    struct sample_key multipliers; /* of a hash under which no entries collide */
     uint8_t slots[1 << SAMPLE_SLOT_BITS];
 };
 
-struct sample sample_begin(bool is_concise, uint64_t context_mask, uint64_t seed);
+struct sample sample_begin(bool is_concise, enum context_choice by, uint64_t seed);
 struct sample sample_copy(const struct sample *sample);
 void sample_clear(struct sample *sample);
 
-void sample_add_each(struct sample *sample, const struct occurrence *occurrences, size_t count);
-void sample_add_repeated(struct sample *sample, struct occurrence occurrence, uint64_t times);
+void sample_add(struct sample *sample, const struct batch_of_values *batch);
+/* The same, unless that might admit a value: then it does nothing, and returns false. */
+bool sample_add_quickly(struct sample *sample, const struct batch_of_values *batch);
+void sample_add_repeated(struct sample *sample, struct sample_key key, uint64_t times);
+/* A sample that has just begun gets the stream of a counting one, all in one context. If it is
+ * concise, that must be exact. */
+void sample_take_over(struct sample *sample, const struct sample *counting, uint64_t context);
 
 /* Makes the counts final and sorts the entries, highest count first. Nothing more can be added. */
 void sample_finish(struct sample *sample);

@@ -1,99 +1,122 @@
 #include "profiler/values/site.h"
 
-#include <string.h>
-
 #include "sim/base/random.h"
 
-enum { FIRST_BATCH = 4, FULL_BATCH = 64 };
+enum { QUEUE_GROWTH = 4 }; /* most instructions run only a few times */
 
-static const uint64_t context_masks[VALUE_VIEWS] = {
-    [VIEW_BY_RA] = UINT32_MAX,
-    [VIEW_BY_STACK] = (uint64_t)UINT32_MAX << CONTEXT_HALF_BITS,
+static const enum context_choice choices[VALUE_VIEWS] = {
+    [VIEW_COUNTING] = BY_NO_CONTEXT,
+    [VIEW_CONCISE] = BY_NO_CONTEXT,
+    [VIEW_BY_RA] = BY_FIRST_CONTEXT,
+    [VIEW_BY_STACK] = BY_SECOND_CONTEXT,
 };
 
-static struct sample begin_sample(const struct value_site *site, enum value_view view)
+/* A sample of its own, for a view that has had none. */
+static struct sample derive_sample(const struct value_site *site, enum value_view view)
 {
     struct sample sample =
-        sample_begin(view == VIEW_CONCISE, context_masks[view], random_split(site->seed, view));
-    sample_add_repeated(&sample, site->first, site->total);
+        sample_begin(view == VIEW_CONCISE, choices[view], random_split(site->seed, view));
+    struct sample_key key = occurrence_key(&site->first, choices[view]);
+    if (site->samples[VIEW_COUNTING])
+        sample_take_over(&sample, site->samples[VIEW_COUNTING], key.context);
+    else
+        sample_add_repeated(&sample, key, site->total);
     return sample;
 }
 
-/* The bits in which any of them differs from the first. */
-static struct occurrence mask_and_compare(struct occurrence *occurrences, size_t count,
-                                          uint64_t mask)
+static void start_sample(struct value_site *site, enum value_view view)
 {
-    struct occurrence first = {occurrences->value & mask, occurrences->context}, differing = {0};
-    for (struct occurrence *each = occurrences; each < occurrences + count; each++) {
-        each->value &= mask;
-        differing.value |= each->value ^ first.value;
-        differing.context |= each->context ^ first.context;
-    }
-    return differing;
+    struct sample sample = derive_sample(site, view);
+    site->samples[view] = alloc_copy(&sample, sizeof sample);
 }
 
-static void add_batch(struct value_site *site, struct occurrence *occurrences, size_t count)
+static void end_sample(struct value_site *site, enum value_view view)
 {
-    struct occurrence differing = mask_and_compare(occurrences, count, site->mask);
-    if (!site->total)
-        site->first = *occurrences;
-    for (enum value_view view = 0; view < VALUE_VIEWS; view++) {
-        uint64_t mask = context_masks[view];
-        bool varies = differing.value || differing.context & mask;
-        if (!site->samples[view]) {
-            if (!varies && occurrences->value == site->first.value &&
-                !((occurrences->context ^ site->first.context) & mask))
-                continue;
-            struct sample sample = begin_sample(site, view);
-            site->samples[view] = alloc_copy(&sample, sizeof sample);
-        }
-        if (varies)
-            sample_add_each(site->samples[view], occurrences, count);
-        else
-            sample_add_repeated(site->samples[view], *occurrences, count);
+    if (site->samples[view])
+        sample_clear(site->samples[view]);
+    free(site->samples[view]);
+    site->samples[view] = NULL;
+}
+
+static void add_values(struct value_site *site, const struct batch_of_values *batch)
+{
+    struct sample **samples = site->samples;
+    if (!samples[VIEW_COUNTING]) {
+        if (!batch->varying.value && batch->first.value == site->first.value)
+            return;
+        start_sample(site, VIEW_COUNTING);
     }
+    if (!samples[VIEW_CONCISE]) {
+        if (sample_add_quickly(samples[VIEW_COUNTING], batch))
+            return;
+        start_sample(site, VIEW_CONCISE);
+    }
+    sample_add(samples[VIEW_COUNTING], batch);
+    if (samples[VIEW_COUNTING]->rises)
+        sample_add(samples[VIEW_CONCISE], batch);
+    else
+        end_sample(site, VIEW_CONCISE);
+}
+
+static void add_batch(struct value_site *site, size_t count)
+{
+    struct batch_of_values batch;
+    batch_fill(&batch, site->waiting, count, site->mask);
+    if (!site->total)
+        site->first = batch.first;
+    for (enum value_view view = VIEW_BY_RA; view < VALUE_VIEWS; view++) {
+        enum context_choice by = choices[view];
+        if (!site->samples[view] &&
+            (batch.varying.contexts[by] || batch.first.contexts[by] != site->first.contexts[by]))
+            start_sample(site, view);
+        if (site->samples[view])
+            sample_add(site->samples[view], &batch);
+    }
+    add_values(site, &batch);
     site->total += count;
 }
 
-void value_site_make_room(struct value_site *site, struct value_batch *batch)
+void value_site_make_room(struct value_site *site, struct value_queue *queue)
 {
-    size_t count = (size_t)(batch->next - site->waiting);
-    if (count == FULL_BATCH) {
-        add_batch(site, site->waiting, count);
-        batch->next = site->waiting;
+    size_t count = (size_t)(queue->next - site->waiting);
+    if (count == BATCH_MOST) {
+        add_batch(site, count);
+        queue->next = site->waiting;
         return;
     }
-    size_t room = count ? count * FIRST_BATCH : FIRST_BATCH;
+    size_t room = MIN(MAX(count, 1) * QUEUE_GROWTH, BATCH_MOST);
     site->waiting = alloc_resize(site->waiting, room, sizeof *site->waiting);
-    *batch = (struct value_batch){site->waiting + count, site->waiting + room};
+    *queue = (struct value_queue){site->waiting + count, site->waiting + room};
 }
 
-void value_site_clear(struct value_site *site, struct value_batch *batch)
+void value_site_clear(struct value_site *site, struct value_queue *queue)
 {
-    for (enum value_view view = 0; view < VALUE_VIEWS; view++) {
-        if (site->samples[view])
-            sample_clear(site->samples[view]);
-        free(site->samples[view]);
-        site->samples[view] = NULL;
-    }
+    for (enum value_view view = 0; view < VALUE_VIEWS; view++)
+        end_sample(site, view);
     free(site->waiting);
     site->waiting = NULL;
     site->total = 0;
-    *batch = (struct value_batch){0};
+    *queue = (struct value_queue){0};
 }
 
-uint64_t value_site_take(const struct value_site *site, const struct value_batch *batch,
+uint64_t value_site_take(const struct value_site *site, const struct value_queue *queue,
                          struct sample samples[VALUE_VIEWS])
 {
     struct value_site copy = *site;
     for (enum value_view view = 0; view < VALUE_VIEWS; view++) {
-        samples[view] =
-            site->samples[view] ? sample_copy(site->samples[view]) : begin_sample(site, view);
-        copy.samples[view] = &samples[view];
+        if (!site->samples[view])
+            continue;
+        struct sample sample = sample_copy(site->samples[view]);
+        copy.samples[view] = alloc_copy(&sample, sizeof sample);
     }
-    if (batch->next != site->waiting)
-        add_batch(&copy, site->waiting, (size_t)(batch->next - site->waiting));
-    for (enum value_view view = 0; view < VALUE_VIEWS; view++)
+    if (queue->next != site->waiting)
+        add_batch(&copy, (size_t)(queue->next - site->waiting));
+    for (enum value_view view = 0; view < VALUE_VIEWS; view++) {
+        samples[view] = copy.samples[view] ? *copy.samples[view] : derive_sample(&copy, view);
+    }
+    for (enum value_view view = 0; view < VALUE_VIEWS; view++) {
         sample_finish(&samples[view]);
+        free(copy.samples[view]);
+    }
     return copy.total;
 }

@@ -1,35 +1,35 @@
-/* The values of one instruction while a run is under way. They wait in a batch, since its samples
- * are quicker to update for many values at once, with their entries at hand. */
+/* The values of one instruction while a run is under way. They wait until there is a batch of them,
+ * since its samples are quicker to update for many at once. */
 #pragma once
 
 #include "profiler/values/values.h"
 
-/* An occurrence's context has two halves, for the two views that have contexts. */
-enum { CONTEXT_HALF_BITS = 32 };
-
 /* Where its next value goes. This is apart from the site, to keep the busiest data dense. */
-struct value_batch {
+struct value_queue {
     struct occurrence *next, *end;
 };
 
 struct value_site {
-    struct place place;
-    uint32_t word;
-    uint64_t mask; /* the bits of a logged value that count */
-    uint64_t seed;
-
-    struct occurrence *waiting; /* up to the batch's `next` */
+    struct occurrence *waiting; /* up to the queue's `next` */
     uint64_t total;             /* without those */
-    /* Until two occurrences differ, a view needs no sample: `first` and `total` say it all. */
+    uint64_t mask;              /* the bits of a logged value that count */
+
+    /* A view has no sample for as long as it follows from less. The counting one follows from
+     * `first` while no value has differed. The concise one is the counting one while that is exact,
+     * and so is one with contexts while no context has differed. */
     struct occurrence first;
     struct sample *samples[VALUE_VIEWS];
+
+    uint64_t seed;
+    struct place place;
+    uint32_t word;
 };
 
-/* When the batch is full. */
-void value_site_make_room(struct value_site *site, struct value_batch *batch);
+/* When the queue is full. */
+void value_site_make_room(struct value_site *site, struct value_queue *queue);
 /* Forgets every value. */
-void value_site_clear(struct value_site *site, struct value_batch *batch);
+void value_site_clear(struct value_site *site, struct value_queue *queue);
 /* Gives finished samples, which the caller clears, and leaves the site as it was. Returns how many
  * values they are of. */
-uint64_t value_site_take(const struct value_site *site, const struct value_batch *batch,
+uint64_t value_site_take(const struct value_site *site, const struct value_queue *queue,
                          struct sample samples[VALUE_VIEWS]);

@@ -183,13 +183,13 @@ static struct profile_sample merge_samples(const struct profile_merge *merge,
                                            enum value_view view)
 {
     uint64_t random = random_split(shares->insn->address, view);
-    struct sample sum = sample_begin(view == VIEW_CONCISE, 0, random_next(&random));
+    struct sample sum = sample_begin(view == VIEW_CONCISE, BY_NO_CONTEXT, random_next(&random));
     for (size_t i = 0; i < count; i++) {
         const struct profile_sample *kept = &shares[i].values->samples[view];
-        struct sample sample = sample_begin(sum.is_concise, 0, random_next(&random));
+        struct sample sample = sample_begin(sum.is_concise, BY_NO_CONTEXT, random_next(&random));
         sample_restore(&sample, kept->rises);
         ARRAY_EACH (value, kept->values) {
-            struct occurrence key = {value->value, 0};
+            struct sample_key key = {value->value, 0};
             if (value->context.image)
                 key.context =
                     values_context_of(merge->sum, profile_merge_place(merge, value->context));

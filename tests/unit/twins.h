@@ -9,7 +9,7 @@
 #include "tests/unit/random_words.h"
 #include "tests/unit/tap_digest.h"
 
-enum watch { WATCH_NOTHING, WATCH_STACK, WATCH_QUICKLY, WATCH_SLOWLY, WATCH_WAYS };
+enum watching { WATCH_NOTHING, WATCH_STACK, WATCH_QUICKLY, WATCH_SLOWLY, WATCH_WAYS };
 
 struct twin {
     struct machine *machine;
@@ -24,7 +24,7 @@ struct twin {
 
 struct twins {
     const struct isa *isa;
-    enum watch watch;
+    enum watching watch;
     struct dice dice;
     unsigned seed;
     struct twin both[2];

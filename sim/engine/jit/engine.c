@@ -106,8 +106,10 @@ static void place_guest(struct jit *jit, struct departure departure)
     struct core *core = jit->core;
     if (departure.kind <= DEPART_BLOCK || departure.kind == DEPART_TO_TWIN) {
         struct block *block = departure.block;
-        if (departure.kind != DEPART_BLOCK && taps_sampled_log(block)) /* it has not ended yet */
-            taps_sampled_log(block)->countdown++;
+        if (departure.kind == DEPART_TO_TWIN) /* the block starts again */
+            block->taps->sampled->countdown++;
+        if (departure.kind == DEPART_STEP)
+            jit_take_back_taps((struct cursor){block, departure.index});
         core->at = (struct cursor){block, departure.index};
         core->cpu.pc = block_address(block, departure.index);
         if (departure.kind == DEPART_STEP)

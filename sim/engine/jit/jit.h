@@ -169,8 +169,10 @@ void jit_write_side_edge(struct translation *t, struct edge *edge, enum x86_cond
 
 /* taps.c. Late taps leave the flags alone. */
 void jit_write_countdown(struct translation *t);
-void jit_write_early_taps(struct translation *t);
-void jit_write_late_taps(struct translation *t);
+void jit_begin_taps(struct translation *t);
+void jit_write_insn_taps(struct translation *t, bool early);
+/* For a block that is left before this instruction. */
+void jit_take_back_taps(struct cursor at);
 void jit_write_edge_taps(struct translation *t, const struct edge *edge);
 bool jit_edge_has_taps(const struct translation *t, const struct edge *edge);
 

@@ -1,5 +1,5 @@
-/* Host code for taps. Fields that are read before an instruction go past the log's end, which moves
- * only as the instruction completes. So there is nothing to take back when it faults.
+/* Host code for taps. A block moves the end of each log past all of its instructions' fields as it
+ * starts, and what it does not complete is taken back.
  *
  * A block with sampled taps is translated without them, and counts its runs down as it starts. A
  * chosen run goes to the block's twin, which has them, and is translated when first needed. */
@@ -30,6 +30,21 @@ static void write_sum(struct translation *t, const struct tap *tap, unsigned ind
         x86_alu(values->x86, ALU_ADD, width, RCX, values->of[index].place);
 }
 
+/* As a load of the instruction's own, so that the machine steps it if the word is not there. */
+static struct value write_load(struct translation *t, const struct tap *tap)
+{
+    struct values *values = t->values;
+    uint8_t width = (uint8_t)values->isa->word_bytes;
+    const struct uop load = {UOP_LOAD, width,    UOP_FIRST_TEMP, tap->reg,
+                             UOP_NONE, UOP_NONE, tap->number};
+    write_sum(t, tap, values->isa->zero);
+    x86_test_immediate(values->x86, 1, x86_register(RCX), width - 1);
+    jit_step_if(t, CC_NOT_EQUAL);
+    values_begin(values, &load, 1, 1U << R11);
+    jit_write_access(t, 0);
+    return values->of[load.dst];
+}
+
 /* Leaves the flags alone, unless the tap is early. Only TAP_MEMORY loses RAX. */
 static struct value value_of(struct translation *t, const struct tap *tap, const struct edge *edge)
 {
@@ -40,6 +55,8 @@ static struct value value_of(struct translation *t, const struct tap *tap, const
         return jit_target_of(edge);
     if (tap->source == TAP_CROSSINGS)
         return (struct value){.kind = VALUE_PLACED, .place = CORE_FIELD(next_crossing)};
+    if (tap->source == TAP_MEMORY && !edge && tap->number == (int16_t)tap->number)
+        return write_load(t, tap);
     if (tap->source == TAP_ADDRESS) {
         write_sum(t, tap, tap->index);
     } else if (tap->source == TAP_MEMORY) {
@@ -63,47 +80,81 @@ static void load_end(struct x86 *x86, struct tap_log *log)
     }
 }
 
-/* Writes the early fields, the others, or with an edge both. The log's end moves with the others.
- */
-static void write_row(struct translation *t, const struct tap_row *row, const struct edge *edge,
-                      bool early)
+static bool is_fired(const struct tap_log *log, bool is_twin)
+{
+    return !log->period || is_twin;
+}
+
+/* Of the log's fields in the rows from `first` up to `end`. */
+static int32_t bytes_in(const struct tap_row *first, const struct tap_row *end,
+                        const struct tap_log *log)
+{
+    int32_t bytes = 0;
+    for (const struct tap_row *row = first; row < end; row++)
+        ARRAY_EACH (tap, *row)
+            bytes += tap->log == log ? tap->bytes : 0;
+    return bytes;
+}
+
+/* Moves the end of each log by `sign` times what it has in those rows. */
+static void move_ends(struct translation *t, const struct tap_row *first, const struct tap_row *end,
+                      int sign)
 {
     struct x86 *x86 = t->values->x86;
-    const struct tap_log *loaded = NULL; /* whose end is in RAX */
-    int32_t size = 0;
-    ARRAY_EACH (tap, *row) {
-        if (tap->log->period && !t->is_twin)
-            continue;
-        if (edge || tap_is_early(tap) == early) {
-            struct value value = value_of(t, tap, edge);
-            if (loaded != tap->log || tap->source == TAP_MEMORY)
-                load_end(x86, tap->log);
-            loaded = tap->log;
-            values_copy_out(t->values, x86_memory(RAX, size), value, tap->bytes, RCX);
-        }
-        size += tap->bytes;
-        if (tap + 1 < row->items + row->count && tap[1].log == tap->log)
-            continue;
-        if (!early) {
-            if (loaded != tap->log)
-                load_end(x86, tap->log);
-            x86_op(x86, X86_LEA, 8, RAX, x86_memory(RAX, size));
-            x86_op(x86, X86_STORE, 8, RAX, place_of(x86, &tap->log->next));
-        }
-        size = 0;
+    ARRAY_EACH (log, t->block->taps->logs) {
+        int32_t bytes = is_fired(*log, t->is_twin) ? bytes_in(first, end, *log) : 0;
+        if (bytes)
+            x86_alu_immediate(x86, ALU_ADD, 8, place_of(x86, &(*log)->next), sign * bytes);
     }
 }
 
-void jit_write_early_taps(struct translation *t)
+/* Writes the early fields, the others, or with an edge both. The logs end after the row `end` - 1.
+ */
+static void write_row(struct translation *t, const struct tap_row *row, const struct tap_row *end,
+                      const struct edge *edge, bool early)
 {
-    if (t->block->taps)
-        write_row(t, &t->block->taps->rows[t->index], NULL, true);
+    const struct tap_log *loaded = NULL; /* whose end is in RAX */
+    int32_t offset = 0;
+    ARRAY_EACH (tap, *row) {
+        if (!is_fired(tap->log, t->is_twin))
+            continue;
+        if (tap == row->items || tap[-1].log != tap->log)
+            offset = -bytes_in(row, end, tap->log);
+        if (edge || tap_is_early(tap) == early) {
+            struct value value = value_of(t, tap, edge);
+            if (loaded != tap->log || tap->source == TAP_MEMORY)
+                load_end(t->values->x86, tap->log);
+            loaded = tap->log;
+            values_copy_out(t->values, x86_memory(RAX, offset), value, tap->bytes, RCX);
+        }
+        offset += tap->bytes;
+    }
 }
 
-void jit_write_late_taps(struct translation *t)
+void jit_begin_taps(struct translation *t)
 {
-    if (t->block->taps)
-        write_row(t, &t->block->taps->rows[t->index], NULL, false);
+    const struct taps *taps = t->block->taps;
+    if (taps)
+        move_ends(t, taps->rows, taps->rows + taps->length, 1);
+}
+
+void jit_write_insn_taps(struct translation *t, bool early)
+{
+    const struct taps *taps = t->block->taps;
+    if (taps)
+        write_row(t, taps->rows + t->index, taps->rows + taps->length, NULL, early);
+}
+
+/* The countdown is below 0 in a twin. */
+void jit_take_back_taps(struct cursor at)
+{
+    const struct taps *taps = at.block->taps;
+    if (!taps)
+        return;
+    bool is_twin = taps->sampled && taps->sampled->countdown++ < 0;
+    ARRAY_EACH (log, taps->logs)
+        if (is_fired(*log, is_twin))
+            (*log)->next -= bytes_in(taps->rows + at.index, taps->rows + taps->length, *log);
 }
 
 static uint64_t choose_next(struct jit *jit)
@@ -114,15 +165,20 @@ static uint64_t choose_next(struct jit *jit)
 
 void jit_write_edge_taps(struct translation *t, const struct edge *edge)
 {
-    if (edge->from->taps)
-        write_row(t, taps_of_edge(edge), edge, false);
+    const struct taps *taps = edge->from->taps;
+    if (!taps)
+        return;
+    const struct tap_row *row = taps_of_edge(edge);
+    move_ends(t, taps->rows + edge_length(edge), taps->rows + taps->length, -1);
+    move_ends(t, row, row + 1, 1);
+    write_row(t, row, row + 1, edge, false);
     if (t->is_twin)
         jit_write_helper_call(t, choose_next);
 }
 
 bool jit_edge_has_taps(const struct translation *t, const struct edge *edge)
 {
-    return t->is_twin || (edge->from->taps && taps_of_edge(edge)->count);
+    return t->is_twin || (edge->from->taps && (taps_of_edge(edge)->count || edge->annuls));
 }
 
 /* The jump's end follows the departure, for jit_translate_twin. */

@@ -120,7 +120,7 @@ static bool begin_insn(struct translation *t, unsigned index, const struct lifti
         jit_step_if(t, CC_ALWAYS);
         return false;
     }
-    jit_write_early_taps(t);
+    jit_write_insn_taps(t, true);
     return true;
 }
 
@@ -129,7 +129,7 @@ static enum x86_condition finish_insn(struct translation *t, const struct liftin
                                       unsigned first, unsigned reserved)
 {
     enum x86_condition taken = write_uops(t, lifting, first, lifting->count, reserved);
-    jit_write_late_taps(t);
+    jit_write_insn_taps(t, false);
     return taken;
 }
 
@@ -212,6 +212,7 @@ static void write_insns(struct translation *t)
 {
     struct block *block = t->block;
     t->bounded = 0;
+    jit_begin_taps(t);
     for (unsigned i = 0; i < block->length; i++) {
         struct lifting lifting;
         lift(t, i, &lifting);
