@@ -1,5 +1,6 @@
 """The tables of each ABI against the kernel's headers: the cross compiler checks each row."""
 
+import functools
 import re
 import subprocess
 
@@ -28,7 +29,7 @@ pytestmark = pytest.mark.on(*ABIS)
 HEADERS = """
     stddef.h asm/errno.h asm/signal.h linux/fcntl.h linux/mman.h asm/poll.h asm/stat.h
     asm/statfs.h asm/termios.h asm/unistd.h linux/resource.h linux/sysinfo.h linux/uio.h
-    linux/time_types.h linux/stat.h
+    linux/time_types.h linux/stat.h asm/socket.h asm/shmbuf.h
 """.split()
 
 # For each layout: its struct, the prefix of its members, and those named otherwise.
@@ -50,7 +51,25 @@ STRUCTS = {
     "SIGALTSTACK": ("sigaltstack", "ss_", {}),
     "TERMIOS": ("termios", "c_", {}),
     "SYSINFO": ("sysinfo", "", {}),
+    "MSGHDR": ("msghdr", "msg_", {}),
+    "CMSGHDR": ("cmsghdr", "cmsg_", {}),
+    "SHMID": (
+        "shmid64_ds",
+        "shm_",
+        {name: f"shm_perm.{name}" for name in "key uid gid cuid cgid mode".split()},
+    ),
+    "EPOLL_EVENT": ("epoll_event", "", {}),
+    "SIGNALFD_SIGINFO": ("signalfd_siginfo", "ssi_", {}),
     "RUSAGE": ("rusage", "ru_utime.tv_", {"fraction": "ru_utime.tv_usec"}),
+}
+# Programs take flock from the C library, whose order Linux 6.1 departs from. The kernel
+# does not export the two of messages.
+OWN_HEADERS = {
+    "FLOCK": "fcntl.h",
+    "MSGHDR": "sys/socket.h",
+    "CMSGHDR": "sys/socket.h",
+    "EPOLL_EVENT": "linux/eventpoll.h",
+    "SIGNALFD_SIGINFO": "linux/signalfd.h",
 }
 
 
@@ -136,7 +155,48 @@ def check_layout(arch, layout, text):
         if size != "0":
             claims.append(f"sizeof(((struct {name} *)0)->{member}) == {size}")
     assert len(claims) > 4
-    # Programs take this one struct from the C library, whose order Linux 6.1 departs from.
-    compile_claims(
-        arch, ["stddef.h", "fcntl.h"] if layout == "FLOCK" else HEADERS, claims
-    )
+    own = OWN_HEADERS.get(layout)
+    compile_claims(arch, ["stddef.h", own] if own else HEADERS, claims)
+
+
+def test_the_layouts_that_every_abi_shares(arch):
+    text = source("kinds/epoll.c", "kinds/signalfd.c")
+    layouts = re.findall(r"struct layout (\w+)_layout = (.*?\})\}\};", text, re.S)
+    assert len(layouts) == 2
+    for name, fields in layouts:
+        check_layout(arch, name.upper(), fields)
+
+
+# The handlers use the host's values for these.
+SAME = """
+    AF_UNIX AF_INET AF_INET6 SCM_RIGHTS MSG_OOB MSG_PEEK MSG_CTRUNC MSG_TRUNC MSG_DONTWAIT
+    MSG_WAITALL MSG_NOSIGNAL MSG_CMSG_CLOEXEC SHUT_RDWR IP_TOS IP_TTL IPV6_V6ONLY
+    TCP_NODELAY TCP_KEEPIDLE EPOLLIN EPOLLOUT EPOLLHUP EPOLLRDHUP EPOLLET EPOLLONESHOT
+    EPOLL_CTL_MOD EFD_SEMAPHORE TFD_TIMER_ABSTIME IN_DONT_FOLLOW IPC_CREAT IPC_EXCL
+    IPC_RMID IPC_STAT SHM_RDONLY SHM_RND MREMAP_DONTUNMAP MFD_ALLOW_SEALING F_SEAL_WRITE
+    LOCK_NB SPLICE_F_NONBLOCK
+""".split()
+SAME_HEADERS = """
+    fcntl.h netinet/in.h netinet/tcp.h sys/epoll.h sys/eventfd.h sys/file.h sys/inotify.h
+    sys/mman.h sys/shm.h sys/socket.h sys/timerfd.h
+""".split()
+
+
+@functools.cache
+def values_of_same(compiler):
+    lines = ["#define _GNU_SOURCE", *(f"#include <{name}>" for name in SAME_HEADERS)]
+    lines += [
+        "void f(void) {",
+        *(f'asm("#is %0" :: "n"((int){n}));' for n in SAME),
+        "}",
+    ]
+    command = [compiler, "-S", "-xc", "-o-", "-"]
+    text = subprocess.check_output(command, input="\n".join(lines), text=True)
+    return dict(zip(SAME, re.findall(r"#is [$#]?(-?\d+)", text), strict=True))
+
+
+def test_the_constants_that_have_no_table(arch):
+    assert values_of_same(tool(arch, "gcc")) == values_of_same("cc")
+    tables = source(*abi_of(arch)[0])
+    level = re.search(r"socket_level = (\w+)", tables)[1]
+    compile_claims(arch, HEADERS, [f"SOL_SOCKET == {level}"])

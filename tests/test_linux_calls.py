@@ -157,8 +157,7 @@ def test_hermetic_hides_the_folder_and_the_kind_of_stdio(guest, tmp_path, hermet
     "words, named",
     [
         (["call", "4999"], "4999"),
-        (["call", "4284"], "inotify_init"),
-        (["socket", "2"], "sockets"),
+        (["call", "4355"], "bpf"),
     ],
 )
 def test_a_missing_call_gives_enosys_and_one_warning(act, words, named):

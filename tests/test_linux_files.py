@@ -147,10 +147,11 @@ def test_strace_names_the_calls_that_qemu_does(qsim, guest, arch, tmp_path):
         [*qemu_command(arch), "-strace", *command], cwd=tmp_path, capture_output=True
     ).stderr.decode()
     # Loaders differ in what they find, so only the program's own calls are compared.
-    ours = ours[ours.index('openat(AT_FDCWD, "a\\nb", O_WRONLY|O_CREAT|O_TRUNC') :]
+    ours = ours[
+        ours.index('openat(AT_FDCWD, "a\\nb", O_WRONLY|O_APPEND|O_CREAT, 0666) = 3') :
+    ]
     theirs = theirs[theirs.index('openat(AT_FDCWD,"a') :]
-    opens_and_writes = r"\b(openat|write|close|exit_group)\("
-    assert re.findall(opens_and_writes, ours) == re.findall(opens_and_writes, theirs)
+    assert re.findall(r"(\w+)\(", ours) == re.findall(r"(\w+)\(", theirs)
     assert '"none", O_RDONLY' in ours and "= -1 ENOENT (No such file" in ours
     assert ours.endswith("exit_group(0) = ?\n+++ exited with 0 +++\n")
 
@@ -164,7 +165,9 @@ def test_strace_shows_each_wait_once_and_changes_no_count(qsim, guest, tmp_path)
 
     plain, traced = run("a"), run("b", "--strace")
     assert traced.endswith(plain)
-    assert traced.count(" writev(") == traced.count("<... writev resumed>) = 300000") == 1
+    assert (
+        traced.count(" writev(") == traced.count("<... writev resumed>) = 300000") == 1
+    )
     assert traced.count("<unfinished ...>") == traced.count(" resumed>")
     assert "[pid 1002] +++ killed by SIGPIPE +++" in traced
     assert "[pid 1000] --- SIGALRM" in traced and "= -1 EINTR" in traced

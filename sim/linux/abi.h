@@ -39,6 +39,8 @@ int64_t abi_errno(const struct abi *abi, int64_t host);
 uint64_t abi_flags_to_host(const struct constants *set, uint64_t guest);
 uint64_t abi_flags_to_guest(const struct constants *set, uint64_t host);
 
+/* Added to a host's flag that is only there to be named, and is lost when made an int. */
+#define ONLY_NAMED ((uint64_t)1 << 32)
 /* Added to the host's fcntl command where the guest's takes a LAYOUT_FLOCK64. */
 enum { FCNTL_WIDE = 1 << 16 };
 

@@ -93,6 +93,7 @@ static void copy_space(struct process *child, const struct process *parent)
     struct space *space = child->space;
     space->heap_start = parent->space->heap_start;
     space->heap_end = parent->space->heap_end;
+    space->start = parent->space->start;
     space->loader = parent->space->loader;
     inherit_mappings(child, parent);
 }

@@ -35,7 +35,9 @@ struct space {
     struct mappings mappings;
     guest_addr heap_start, heap_end;
     /* Where the first stack's parts are, for /proc. */
-    guest_addr first_sp, auxiliary, auxiliary_end, arguments, environment, environment_end;
+    struct {
+        guest_addr sp, auxiliary, auxiliary_end, arguments, environment, environment_end;
+    } start;
 
     /* For explaining mistakes. */
     struct image *loader;          /* NULL for a static program */

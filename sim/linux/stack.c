@@ -91,7 +91,7 @@ static void lay_out(struct stack *stack, const struct process *process,
     const char *path = options->hermetic ? text_base_name(options->path) : options->path;
     const char *const *argv = options->argv;
     struct space *space = process->space;
-    space->arguments = stack->strings_start + stack->strings.size;
+    space->start.arguments = stack->strings_start + stack->strings.size;
     size_t argc = 0;
     while (argv[argc])
         argc++;
@@ -101,9 +101,9 @@ static void lay_out(struct stack *stack, const struct process *process,
         argv++;
     }
     put_list(stack, argv);
-    space->environment = stack->strings_start + stack->strings.size;
+    space->start.environment = stack->strings_start + stack->strings.size;
     put_list(stack, options->envp);
-    space->environment_end = stack->strings_start + stack->strings.size;
+    space->start.environment_end = stack->strings_start + stack->strings.size;
     stack->auxiliary_offset = stack->words.size;
     put_auxiliary_vector(stack, process, program, path);
 }
@@ -126,9 +126,9 @@ bool loader_build_stack(struct process *process, const struct linux_options *opt
     bool fits = stack.words.size + stack.strings.size <= LOADER_ARGUMENT_BYTES_MAX;
     if (fits) {
         guest_addr sp = stack.strings_start - round_up(stack.words.size, STACK_ALIGNMENT);
-        process->space->first_sp = sp;
-        process->space->auxiliary = sp + stack.auxiliary_offset;
-        process->space->auxiliary_end = sp + stack.words.size;
+        process->space->start.sp = sp;
+        process->space->start.auxiliary = sp + stack.auxiliary_offset;
+        process->space->start.auxiliary_end = sp + stack.words.size;
         memory_poke(process->memory, stack.strings_start, stack.strings.data, stack.strings.size);
         memory_poke(process->memory, sp, stack.words.data, stack.words.size);
         machine_set_register(process->machine, process->isa->sp, sp);

@@ -18,7 +18,8 @@ syscall_handler sys_openat, sys_creat, sys_memfd_create, sys_close, sys_close_ra
 /* In ../kinds, each beside its kind of file; and ../locks.c */
 syscall_handler sys_pipe2, sys_pipe_in_registers, sys_eventfd, sys_timerfd_create,
     sys_timerfd_gettime, sys_timerfd_settime, sys_signalfd, sys_epoll_create, sys_epoll_create1,
-    sys_epoll_ctl, sys_epoll_wait, sys_flock;
+    sys_epoll_ctl, sys_epoll_wait, sys_inotify_init, sys_inotify_add_watch, sys_inotify_rm_watch,
+    sys_flock;
 /* names.c */
 syscall_handler sys_mkdirat, sys_mknodat, sys_unlinkat, sys_renameat, sys_linkat, sys_symlinkat,
     sys_readlinkat, sys_chdir, sys_getcwd, sys_umask, sys_getdents64;

@@ -93,6 +93,12 @@ static bool is_simulated(const struct location *at)
     return at->proc[0] || (at->file && at->file->kind != &host_kind);
 }
 
+/* The mode, owner and times of a pipe or a socket have no effect, and are not kept. */
+static int change_simulated(const struct location *at)
+{
+    return at->proc[0] ? -EPERM : 0;
+}
+
 static int get_file_system(struct call *call, struct statfs *system)
 {
     struct location *at = NULL;
@@ -165,7 +171,7 @@ int64_t sys_fchmodat(struct call *call)
     struct location *at = NULL;
     TRY(call_locate(call, 0, call->args[3], &at));
     if (is_simulated(at))
-        return -EPERM;
+        return change_simulated(at);
     return host_result(fchmodat(at->folder, at->name, call->args[2] & ALLPERMS, 0));
 }
 
@@ -181,7 +187,7 @@ int64_t sys_fchownat(struct call *call)
     struct location *at = NULL;
     TRY(call_locate(call, 0, call->args[4] & LOCATE_FLAGS, &at));
     if (is_simulated(at))
-        return -EPERM;
+        return change_simulated(at);
     return host_result(fchownat(at->folder, at->name, host_id(call->process, call->args[2]),
                                 host_id(call->process, call->args[3]), at->nofollow));
 }
@@ -193,7 +199,7 @@ static int set_times(struct call *call, const struct timespec times[2], int64_t 
     struct location *at = NULL;
     TRY(call_locate(call, 0, is_descriptor ? AT_EMPTY_PATH : flags & LOCATE_FLAGS, &at));
     if (is_simulated(at))
-        return -EPERM;
+        return change_simulated(at);
     return (int)host_result(
         utimensat(at->folder, at->name, call->args[2] ? times : NULL, at->nofollow));
 }

@@ -9,7 +9,7 @@
 #include "sim/linux/kinds/kinds.h"
 
 /* From the kernel's list of device numbers. */
-enum { RANDOM_MAJOR = 1, RANDOM_MINOR = 8, URANDOM_MINOR = 9 };
+enum { MEMORY_MAJOR = 1, RANDOM_MINOR = 8, URANDOM_MINOR = 9 };
 
 enum {
     MOMENT_NANOSECONDS = 10000000,
@@ -28,10 +28,12 @@ void host_watch_for_a_moment(struct call *call)
     wait_until(call, system_now(call->process->system) + MOMENT_NANOSECONDS);
 }
 
+/* Such a file never makes a call wait, and neither do /dev/null and its like. */
 static bool is_stored(const struct file *file)
 {
     mode_t mode = file->opened.st_mode;
-    return S_ISREG(mode) || S_ISDIR(mode) || S_ISBLK(mode);
+    return S_ISREG(mode) || S_ISDIR(mode) || S_ISBLK(mode) ||
+           (S_ISCHR(mode) && major(file->opened.st_rdev) == MEMORY_MAJOR);
 }
 
 /* A terminal whose VMIN is 0 ends a read with nothing once VTIME has passed. */
@@ -92,6 +94,15 @@ static int64_t write_stored(struct system *system, struct file *file,
     return count;
 }
 
+/* How many of the bytes a writable file is sure to take without blocking. */
+static size_t sure_room(struct file *file, size_t size)
+{
+    bool is_empty_pipe =
+        size > PIPE_BUF && S_ISFIFO(file->opened.st_mode) && !host_count_unread(file);
+    int capacity = is_empty_pipe ? fcntl(file->host, F_GETPIPE_SZ) : 0;
+    return MIN(size, (size_t)MAX(capacity, PIPE_BUF));
+}
+
 static int64_t write_host(struct call *call, struct file *file, const struct transfer *transfer)
 {
     struct system *system = call->process->system;
@@ -103,7 +114,7 @@ static int64_t write_host(struct call *call, struct file *file, const struct tra
     if (!file->is_borrowed)
         count = move_bytes(file, transfer, transfer->size, true);
     else if (host_poll(file->host, POLLOUT))
-        count = move_bytes(file, transfer, MIN(transfer->size, PIPE_BUF), true);
+        count = move_bytes(file, transfer, sure_room(file, transfer->size), true);
     if (count == -EAGAIN)
         file_note_exhausted(file, POLLOUT);
     if (count > 0 && file->activity != &file->own_activity)
@@ -116,18 +127,18 @@ static int64_t seek_host(struct file *file, int64_t offset, int whence)
     return host_result(lseek(file->host, offset, whence));
 }
 
-static unsigned poll_host(struct call *call, struct file *file, unsigned events)
+unsigned host_poll_file(struct call *call, struct file *file, unsigned events)
 {
     (void)call;
     return host_poll(file->host, events);
 }
 
-static void watch_host(struct call *call, struct file *file, unsigned events)
+void host_watch_file(struct call *call, struct file *file, unsigned events)
 {
     wait_on_host(call, file->host, (short)events);
 }
 
-static int64_t count_unread(struct file *file)
+int64_t host_count_unread(struct file *file)
 {
     int count = 0;
     TRY(host_result(ioctl(file->host, FIONREAD, &count)));
@@ -143,9 +154,9 @@ static void close_host(struct file *file)
 const struct file_kind host_kind = {.read = read_host,
                                     .write = write_host,
                                     .seek = seek_host,
-                                    .poll = poll_host,
-                                    .watch = watch_host,
-                                    .count_unread = count_unread,
+                                    .poll = host_poll_file,
+                                    .watch = host_watch_file,
+                                    .count_unread = host_count_unread,
                                     .close = close_host};
 
 static int64_t read_random(struct call *call, struct file *file, const struct transfer *transfer)
@@ -161,8 +172,8 @@ static const struct file_kind random_kind = {
 
 static bool is_random_device(const struct stat *status)
 {
-    return S_ISCHR(status->st_mode) && (status->st_rdev == makedev(RANDOM_MAJOR, RANDOM_MINOR) ||
-                                        status->st_rdev == makedev(RANDOM_MAJOR, URANDOM_MINOR));
+    return S_ISCHR(status->st_mode) && (status->st_rdev == makedev(MEMORY_MAJOR, RANDOM_MINOR) ||
+                                        status->st_rdev == makedev(MEMORY_MAJOR, URANDOM_MINOR));
 }
 
 /* Named pipes. The host moves their bytes at once, so between guests they repeat as long as each

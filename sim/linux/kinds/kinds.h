@@ -6,6 +6,10 @@
 /* host.c */
 
 extern const struct file_kind host_kind;
+/* Three of its operations, for other kinds that have a host's descriptor. */
+unsigned host_poll_file(struct call *call, struct file *file, unsigned events);
+void host_watch_file(struct call *call, struct file *file, unsigned events);
+int64_t host_count_unread(struct file *file);
 /* Opens what a path has led to on the host. It may wait, for the other end of a named pipe. */
 int host_open(struct call *call, const struct location *location, int flags, unsigned mode,
               struct file **file);

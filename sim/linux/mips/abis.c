@@ -137,12 +137,23 @@ static const struct constant mask_commands[] = {
 /* O_ASYNC is left out, as it would have the host signal qsim; and O_DIRECT, as the bytes pass
  * through buffers of any alignment. */
 static const struct constant open_flags[] = {
-    CONSTANT(O_WRONLY, 0x1),       CONSTANT(O_RDWR, 0x2),          CONSTANT(O_APPEND, 0x8),
-    CONSTANT(O_DSYNC, 0x10),       CONSTANT(O_NONBLOCK, 0x80),     CONSTANT(O_CREAT, 0x100),
-    CONSTANT(O_TRUNC, 0x200),      CONSTANT(O_EXCL, 0x400),        CONSTANT(O_NOCTTY, 0x800),
-    CONSTANT(O_SYNC, 0x4010),      CONSTANT(O_DIRECTORY, 0x10000), CONSTANT(O_NOFOLLOW, 0x20000),
-    CONSTANT(O_NOATIME, 0x40000),  CONSTANT(O_CLOEXEC, 0x80000),   CONSTANT(O_PATH, 0x200000),
+    CONSTANT(O_WRONLY, 0x1),
+    CONSTANT(O_RDWR, 0x2),
+    CONSTANT(O_APPEND, 0x8),
+    CONSTANT(O_DSYNC, 0x10),
+    CONSTANT(O_NONBLOCK, 0x80),
+    CONSTANT(O_CREAT, 0x100),
+    CONSTANT(O_TRUNC, 0x200),
+    CONSTANT(O_EXCL, 0x400),
+    CONSTANT(O_NOCTTY, 0x800),
+    CONSTANT(O_SYNC, 0x4010),
+    CONSTANT(O_DIRECTORY, 0x10000),
+    CONSTANT(O_NOFOLLOW, 0x20000),
+    CONSTANT(O_NOATIME, 0x40000),
+    CONSTANT(O_CLOEXEC, 0x80000),
+    CONSTANT(O_PATH, 0x200000),
     CONSTANT(O_TMPFILE, 0x410000),
+    CONSTANT(O_LARGEFILE | ONLY_NAMED, 0x2000),
 };
 
 enum { O32_ONLY_FCNTL_COMMANDS = 3 }; /* the last ones */
@@ -181,6 +192,10 @@ static const struct constant map_flags[] = {
     CONSTANT(MAP_FIXED, 0x10),
     CONSTANT(MAP_ANONYMOUS, 0x800),
     CONSTANT(MAP_FIXED_NOREPLACE, 0x100000),
+    CONSTANT(MAP_NORESERVE, 0x400),
+    CONSTANT(MAP_DENYWRITE, 0x2000),
+    CONSTANT(MAP_POPULATE, 0x10000),
+    CONSTANT(MAP_STACK, 0x40000),
 };
 
 static const struct constant poll_events[] = {

@@ -10,7 +10,6 @@ enum {
     QUEUE_BYTES = 212992, /* Linux's net.core.wmem_default */
     PACKET_COST = 64,     /* so that empty datagrams fill a queue too */
     UDP_BYTES_MAX = 65507,
-    RIGHTS_DEPTH_MAX = 16,
     PASSED_FLAGS = MSG_OOB | MSG_DONTROUTE | MSG_MORE | MSG_EOR,
 };
 
@@ -181,21 +180,6 @@ int64_t socket_read(struct call *call, struct file *file, const struct transfer 
     return count;
 }
 
-/* Closing a socket closes those in its queue, and so on, which must not exhaust qsim's stack. */
-static bool holds_sockets_deeper(const struct file *file, unsigned depth, unsigned *budget)
-{
-    if (file->kind != &socket_kind)
-        return false;
-    if (!depth || !(*budget)--)
-        return true;
-    const struct socket *socket = file->state;
-    for (const struct packet *packet = socket->first; packet; packet = packet->next)
-        ARRAY_EACH (right, packet->envelope.rights)
-            if (holds_sockets_deeper(*right, depth - 1, budget))
-                return true;
-    return false;
-}
-
 static int64_t deliver(struct socket *receiver, const struct transfer *transfer, size_t size,
                        struct address from)
 {
@@ -266,23 +250,12 @@ static int64_t send_datagram(struct call *call, const struct socket *socket,
     return is_heard ? -EAGAIN : -EPERM;
 }
 
-static int check_message(const struct socket *socket, const struct transfer *transfer)
-{
-    if (socket->type != SOCK_STREAM &&
-        transfer->size > (socket->family == AF_UNIX ? QUEUE_BYTES : UDP_BYTES_MAX))
-        return -EMSGSIZE;
-    unsigned budget = GUEST_FILES_MAX;
-    if (transfer->envelope)
-        ARRAY_EACH (file, transfer->envelope->rights)
-            if (holds_sockets_deeper(*file, RIGHTS_DEPTH_MAX, &budget))
-                return -ETOOMANYREFS;
-    return 0;
-}
-
 int64_t socket_write(struct call *call, struct file *file, const struct transfer *transfer)
 {
     struct socket *socket = file->state;
-    TRY(check_message(socket, transfer));
+    if (socket->type != SOCK_STREAM &&
+        transfer->size > (socket->family == AF_UNIX ? QUEUE_BYTES : UDP_BYTES_MAX))
+        return -EMSGSIZE;
     const struct address *to = transfer->envelope ? &transfer->envelope->address : NULL;
     bool has_address = socket->type == SOCK_DGRAM && to && to->size;
     if (!has_address && socket->state == SOCKET_JOINED)

@@ -5,12 +5,19 @@
 
 #include "sim/linux/kinds/kinds.h"
 
+/* Closing a socket closes those in its queue, and so on, which must not exhaust qsim's stack. */
+enum { SOCKETS_MAX = 10000 };
+
 int socket_create(struct call *call, int host, int family, int type, struct socket **created)
 {
     if (host < 0)
         host = (int)host_result(socket(family, type | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
     TRY(host);
     const struct process *process = call->process;
+    if (process->system->commons.sockets.count >= SOCKETS_MAX) {
+        close(host);
+        return -ENFILE;
+    }
     struct socket *socket = *created = NEW(struct socket);
     *socket = (struct socket){.file = file_simulate(call, &socket_kind, socket, S_IFSOCK, O_RDWR),
                               .family = family,

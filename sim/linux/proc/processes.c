@@ -21,21 +21,21 @@ static void write_cmdline(FILE *out, const struct proc_node *node)
 {
     const struct space *space = node->process->space;
     if (space)
-        write_memory(out, node->process, space->arguments, space->environment);
+        write_memory(out, node->process, space->start.arguments, space->start.environment);
 }
 
 static void write_environ(FILE *out, const struct proc_node *node)
 {
     const struct space *space = node->process->space;
     if (space)
-        write_memory(out, node->process, space->environment, space->environment_end);
+        write_memory(out, node->process, space->start.environment, space->start.environment_end);
 }
 
 static void write_auxv(FILE *out, const struct proc_node *node)
 {
     const struct space *space = node->process->space;
     if (space)
-        write_memory(out, node->process, space->auxiliary, space->auxiliary_end);
+        write_memory(out, node->process, space->start.auxiliary, space->start.auxiliary_end);
 }
 
 static const char *name_of(const struct proc_node *node)
@@ -108,14 +108,14 @@ static void write_stat(FILE *out, const struct proc_node *node)
         [THREADS] = process->task_count,
         [VSIZE] = (int64_t)mapped_bytes(process),
         [RSS] = (int64_t)(mapped_bytes(process) >> process->isa->page_bits),
-        [STACK] = (int64_t)space->first_sp,
+        [STACK] = (int64_t)space->start.sp,
         [EXIT_SIGNAL] = process->exit_signal,
         [PROCESSOR] = node->task ? node->task->processor : 0,
         [BRK] = (int64_t)space->heap_start,
-        [ARGUMENTS] = (int64_t)space->arguments,
-        [ARGUMENTS_END] = (int64_t)space->environment,
-        [ENVIRONMENT] = (int64_t)space->environment,
-        [ENVIRONMENT_END] = (int64_t)space->environment_end};
+        [ARGUMENTS] = (int64_t)space->start.arguments,
+        [ARGUMENTS_END] = (int64_t)space->start.environment,
+        [ENVIRONMENT] = (int64_t)space->start.environment,
+        [ENVIRONMENT_END] = (int64_t)space->start.environment_end};
     fprintf(out, "%d (%s) %c", id_of(node), name_of(node), state_of(node)[0]);
     for (size_t i = PPID; i <= LAST; i++)
         fprintf(out, " %" PRId64, fields[i]);

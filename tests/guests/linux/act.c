@@ -8,7 +8,6 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 
 static char text[PATH_MAX];
 
@@ -106,11 +105,6 @@ static void use_pipe(const char *how)
     report(write(ends[1], "x", 1));
 }
 
-static void open_socket(const char *family)
-{
-    report(socket(number(family), SOCK_STREAM, 0));
-}
-
 static void store_shared(const char *path)
 {
     memset(mmap(NULL, 6, PROT_READ | PROT_WRITE, MAP_SHARED, open(path, O_RDWR), 0), '-', 6);
@@ -189,7 +183,6 @@ static const struct {
     {"ignore", ignore},
     {"block", toggle_block},
     {"pipe", use_pipe},
-    {"socket", open_socket},
     {"share", store_shared},
     {"store", store_at},
     {"stack", use_stack},

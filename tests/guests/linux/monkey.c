@@ -14,7 +14,7 @@ enum { FIRST_CALL = 0, CALL_NUMBERS = 570 };
 enum { FIRST_CALL = __NR_Linux, CALL_NUMBERS = 460 };
 #endif
 
-/* These would end the guest, make it wait, or load the host's disk. */
+/* These would end the guest, make it wait, load the host's disk, or reach a socket outside. */
 static const int avoided[] = {
     SYS_exit,
     SYS_exit_group,
@@ -40,6 +40,13 @@ static const int avoided[] = {
     SYS_pipe,
     SYS_pipe2,
     SYS_flock,
+    SYS_bind,
+    SYS_listen,
+    SYS_connect,
+    SYS_sendto,
+    SYS_sendmsg,
+    SYS_sendmmsg,
+    SYS_shmat,
     SYS_mknod,
     SYS_mknodat,
     SYS_fallocate,
@@ -63,6 +70,7 @@ static const int avoided[] = {
 #endif
 #ifndef __LP64__
     SYS_syscall,
+    SYS_ipc,
     SYS_sigreturn,
     SYS_rt_sigtimedwait_time64,
     SYS_futex_time64,
@@ -95,7 +103,7 @@ static long argument(void)
                                   0x802,
                                   0x1000,
                                   0x3000,
-                                  16,
+                                  1024,
                                   ROOM,
                                   ROOM,
                                   ROOM + 4096,
@@ -132,6 +140,8 @@ int main(void)
             args[2] &= ROOM_BYTES - 1;
             args[4] = number == SYS_mremap ? ROOM + ROOM_BYTES : args[4];
         }
+        for (int fd = 0; fd < 5; fd++)
+            fcntl(fd, F_SETFL, O_NONBLOCK);
         syscall(number, args[0], args[1], args[2], args[3], args[4], args[5]);
         /* Wipes what the call left there, which might be an absolute path. */
         (void)mmap((void *)ROOM, ROOM_BYTES, PROT_READ | PROT_WRITE,

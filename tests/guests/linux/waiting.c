@@ -7,6 +7,7 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/file.h>
+#include <sys/inotify.h>
 #include <sys/ioctl.h>
 #include <sys/select.h>
 #include <sys/signalfd.h>
@@ -182,6 +183,19 @@ static void locks(void)
     CHECK(holds("locked", "1234"));
 }
 
+static void changes(void)
+{
+    struct {
+        struct inotify_event event;
+        char name[16];
+    } got;
+    int fd = inotify_init1(IN_CLOEXEC), watch = inotify_add_watch(fd, ".", IN_CREATE);
+    pid_t child = IN_CHILD(usleep(1000); create("new", ""));
+    CHECK(read(fd, &got, sizeof got) == sizeof got && reap(child) == 0);
+    CHECK(got.event.wd == watch && got.event.mask == IN_CREATE && strcmp(got.name, "new") == 0);
+    CHECK(inotify_rm_watch(fd, watch) == 0);
+}
+
 int main(void)
 {
     pipes();
@@ -189,5 +203,6 @@ int main(void)
     counters();
     many_at_once();
     locks();
+    changes();
     return finish();
 }
