@@ -84,7 +84,7 @@ static const struct constant open_flags[] = {
     CONSTANT(O_SYNC, 0x404000),
     CONSTANT(O_PATH, 0x800000),
     CONSTANT(O_TMPFILE, 0x1008000),
-    CONSTANT(O_LARGEFILE | ONLY_NAMED, 0x40000),
+    CONSTANT(O_LARGEFILE | ONLY_NAMED, 0x20000),
 };
 
 static const struct constant fcntl_commands[] = {
