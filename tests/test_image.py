@@ -38,7 +38,7 @@ def binutils(name, *args, arch="mipsel", **options):
 
 def functions(program, arch="mipsel"):
     """Address, size and name of each function that readelf lists."""
-    pattern = r"([0-9a-f]{8,}) +(\w+) FUNC +\w+ +\w+ +\d+ ([^@\s]+)"
+    pattern = r"([0-9a-f]{8,}) +(\w+) FUNC +\w+ +\w+ +(?:\[.*?\] +)?\d+ ([^@\s]+)"
     found = re.findall(pattern, binutils("readelf", "-sW", program, arch=arch))
     return {(int(address, 16), int(size, 0), name) for address, size, name in found}
 

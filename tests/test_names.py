@@ -69,7 +69,9 @@ def test_a_function_is_typed_in_any_of_its_ways(qsim, shapes):
     assert found == list(meanings.values())
 
 
-@pytest.mark.parametrize("typed", ["geometry::larger", "_ZN8geometry6largerIiEET_S1_S1_"])
+@pytest.mark.parametrize(
+    "typed", ["geometry::larger", "_ZN8geometry6largerIiEET_S1_S1_"]
+)
 def test_every_command_takes_and_shows_cxx_names(qsim, shapes, typed):
     window = "--trace", "t", "--trace-from", typed, "--trace-count", 100
     qsim(*window, "--profile", "p", "--only", typed, shapes)
@@ -81,7 +83,9 @@ def test_every_command_takes_and_shows_cxx_names(qsim, shapes, typed):
 
 
 def test_a_name_that_would_grow_without_end_stays_mangled(guest, tmp_path):
-    name = "_Z1f1AIiiE" + "".join(f"S_IS{d}_S{d}_E" for d in "0123456789ABCDEFGHIJKLMNOPQRSTUV")
+    name = "_Z1f1AIiiE" + "".join(
+        f"S_IS{d}_S{d}_E" for d in "0123456789ABCDEFGHIJKLMNOPQRSTUV"
+    )
     source = tmp_path / "long.c"
     source.write_text(f"int {name}(void) {{ return 1; }} int main(void) {{}}")
     assert name in procedures(guest(source)).values()
@@ -121,7 +125,9 @@ def test_alphas_stubs_are_where_its_relocated_slots_point(guest, arch):
 
 
 @pytest.mark.on(ALPHA)
-def test_a_stripped_static_program_is_divided_by_its_unwind_table(guest, arch, tmp_path):
+def test_a_stripped_static_program_is_divided_by_its_unwind_table(
+    guest, arch, tmp_path
+):
     program = guest(CALLS, "-static", arch=arch)
     binutils("strip", "-o", tmp_path / "stripped", program, arch=arch)
     found = procedures(tmp_path / "stripped", arch)

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from conftest import ALPHA, EVERY_FAMILY
+from conftest import EVERY_FAMILY
 from transcript import answers, batch, line_of, numbers, places, stops
 
 CROWD = "names/crowd.c"
@@ -32,10 +32,10 @@ def test_each_arrival_stops_once_and_changes_nothing(qsim, crowd, engine):
     assert output.splitlines()[-1] == plain.splitlines()[-1]
 
 
-def test_the_selected_thread_is_looked_at_and_changed(qsim, crowd, arch):
+def test_the_selected_thread_is_looked_at_and_changed(qsim, crowd):
     commands = "break visit", "run", "info threads", "thread apply all backtrace"
     more = "thread 1", "print own", "thread 3", "print own", "set var own = 99"
-    more = () if arch in ALPHA else (*more, "delete", "continue", "print $events")
+    more = *more, "delete", "continue"
     output = qsim(*batch(*commands, *more), crowd, "threads").stdout
     rows = re.findall(r"^([* ]) (\d) .*\n.*, (\d+) instructions", output, re.MULTILINE)
     assert [int(number) for _, number, _ in rows] == [1, 2, 3]
@@ -44,15 +44,16 @@ def test_the_selected_thread_is_looked_at_and_changed(qsim, crowd, arch):
     traces = output.split("\nThread ")[1:]
     assert [" in work " in trace for trace in traces] == [False, True, True]
     assert " in main " in traces[0]
-    if more:
-        assert numbers(output)[:2] == [-1, 11] and "own 99" in output
+    assert numbers(output)[:2] == [-1, 11] and "own 99" in output
 
 
 def test_steps_stay_with_their_thread(qsim, crowd, engine):
     spin, visit = (line_of("../" + CROWD, name) for name in ("spin", "visit"))
     commands = f"tbreak crowd.c:{spin} if who == 10", "run", "next", "step", "finish"
-    other = "thread 3", "stepi 0", "thread 1", "finish"
-    output = qsim("--engine", engine, *batch(*commands, *other), crowd, "threads").stdout
+    other = "thread 3", "nexti", "thread 1", "finish"
+    output = qsim(
+        "--engine", engine, *batch(*commands, *other), crowd, "threads"
+    ).stdout
     found = places(output)
     assert found[:2] == [("work", spin), ("work", visit)]
     assert [name for name, _ in found[2:4]] == ["visit", "work"]

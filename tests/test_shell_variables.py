@@ -8,7 +8,7 @@ import subprocess
 import time
 
 import pytest
-from conftest import EVERY_FAMILY, qemu_command, tool
+from conftest import EVERY_FAMILY, ROOT, qemu_command, tool
 from transcript import answers, batch, line_of, numbers
 
 DATA = "names/data.c"
@@ -199,7 +199,7 @@ def test_damaged_dwarf_does_no_harm(qsim, guest, tmp_path):
     commands = ["break leaf", "run", "bt"] + ["info args", "info locals", "up"] * 3
     commands += [f"print {name}" for name in ("head", "*head.next", "grid", "handler")]
     chance, original, outputs = random.Random(1), program.read_bytes(), set()
-    for _ in range(int(os.environ.get("DAMAGED", 60))):
+    for _ in range(60):
         data = bytearray(original)
         for _ in range(chance.choice([1, 5, 30])):
             start, size = chance.choices(ranges, [size for _, size in ranges])[0]
@@ -209,3 +209,10 @@ def test_damaged_dwarf_does_no_harm(qsim, guest, tmp_path):
         assert result.returncode in (0, 1), result.stderr
         outputs.add(result.stdout)
     assert len(outputs) > 10
+
+
+def test_the_golden_trace_keeps_its_variables(qsim):
+    """This file is never made again. It has names/pair.c, big-endian and unoptimised."""
+    commands = batch("break sum", "run", "print *pair", "up", "info locals")
+    output = qsim("replay", *commands, ROOT / "tests/golden/variables-1.trc").stdout
+    assert shown(output) == ["$1 = {first = 3, second = -4}", "total = 10"]

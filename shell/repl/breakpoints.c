@@ -82,6 +82,37 @@ static void image_placed(struct observer *self, const struct placement *placemen
         add_sites(view_running(breakpoints->machine), breakpoint, placement);
 }
 
+static bool catches_signal(const struct breakpoint *breakpoint, int signal)
+{
+    return breakpoint->kind == BREAKPOINT_SIGNAL && !breakpoint->disabled && signal &&
+           (!breakpoint->signals || (signal < SIGNAL_BITS && breakpoint->signals >> signal & 1));
+}
+
+static void forget_handler(struct breakpoints *breakpoints)
+{
+    if (breakpoints->signal)
+        machine_remove_breakpoint(breakpoints->machine, breakpoints->handler);
+    breakpoints->signal = 0;
+}
+
+static void pc_set(struct observer *self, guest_addr from, guest_addr pc, enum diversion why)
+{
+    (void)from;
+    struct breakpoints *breakpoints = CONTAINER_OF(self, struct breakpoints, observer);
+    struct machine *machine = breakpoints->machine;
+    ARRAY_EACH (breakpoint, breakpoints->all) {
+        if (why != DIVERSION_HANDLER || breakpoint->kind != BREAKPOINT_SIGNAL)
+            continue;
+        int signal = linux_handled_signal(machine_isa(machine), machine_cpu(machine));
+        if (!catches_signal(breakpoint, signal))
+            continue;
+        forget_handler(breakpoints);
+        breakpoints->signal = signal;
+        breakpoints->handler = pc;
+        machine_add_breakpoint(machine, pc);
+    }
+}
+
 /* A breakpoint at a new run's first event is due at once. */
 static void start(struct machine *machine, struct breakpoint *breakpoint)
 {
@@ -100,7 +131,7 @@ static void start(struct machine *machine, struct breakpoint *breakpoint)
 void breakpoints_attach(struct breakpoints *breakpoints, struct machine *machine)
 {
     breakpoints->machine = machine;
-    breakpoints->observer = (struct observer){.image_placed = image_placed};
+    breakpoints->observer = (struct observer){.image_placed = image_placed, .pc_set = pc_set};
     machine_attach(machine, &breakpoints->observer);
     ARRAY_EACH (breakpoint, breakpoints->all)
         start(machine, breakpoint);
@@ -108,6 +139,7 @@ void breakpoints_attach(struct breakpoints *breakpoints, struct machine *machine
 
 void breakpoints_detach(struct breakpoints *breakpoints)
 {
+    forget_handler(breakpoints);
     machine_detach(breakpoints->machine, &breakpoints->observer);
     ARRAY_EACH (breakpoint, breakpoints->all)
         ARRAY_CLEAR(breakpoint->sites);
@@ -240,6 +272,7 @@ struct events breakpoints_prepare(struct breakpoints *breakpoints)
     unsigned thread = machine_thread(machine)->number;
     map_put_number(&breakpoints->seen_counts, thread, 0, own_count(machine));
     map_put_number(&breakpoints->seen_pcs, thread, 0, machine_cpu(machine)->pc);
+    forget_handler(breakpoints);
     bool catches = false;
     ARRAY_EACH (breakpoint, breakpoints->all) {
         if (breakpoint->disabled)
@@ -278,6 +311,9 @@ bool breakpoints_reached(const struct breakpoints *breakpoints, const struct bre
         return arrival->events.of[breakpoint->event] >= breakpoint->due;
     if (!breakpoints_is_new_place(breakpoints))
         return false;
+    if (breakpoint->kind == BREAKPOINT_SIGNAL)
+        return catches_signal(breakpoint, breakpoints->signal) &&
+               arrival->pc == breakpoints->handler;
     if (breakpoint->kind == BREAKPOINT_SYSCALL) {
         ARRAY_EACH (number, breakpoint->syscalls)
             if (*number == arrival->syscall)

@@ -4,7 +4,15 @@
 #include "shell/repl/location.h"
 #include "sim/base/map.h"
 
-enum breakpoint_kind { BREAKPOINT_CODE, BREAKPOINT_AT_EVENT, BREAKPOINT_EVERY, BREAKPOINT_SYSCALL };
+enum breakpoint_kind {
+    BREAKPOINT_CODE,
+    BREAKPOINT_AT_EVENT,
+    BREAKPOINT_EVERY,
+    BREAKPOINT_SYSCALL,
+    BREAKPOINT_SIGNAL
+};
+
+enum { SIGNAL_BITS = 64 };
 
 /* An address that the machine stops at for a breakpoint. */
 struct site {
@@ -33,6 +41,9 @@ struct breakpoint {
 
     /* BREAKPOINT_SYSCALL */
     ARRAY(uint64_t) syscalls; /* empty for all */
+
+    /* BREAKPOINT_SIGNAL */
+    uint64_t signals; /* a bit for each of the host's numbers; 0 for all */
 };
 
 /* Empty when zeroed. */
@@ -43,6 +54,9 @@ struct breakpoints {
     unsigned last_number;
     /* Where each thread was last seen. It does not arrive there again by getting its turn back. */
     struct map seen_counts, seen_pcs;
+    /* While signals are caught, the latest handler's start has a breakpoint until the next run. */
+    int signal; /* 0 if there is none */
+    guest_addr handler;
 };
 
 /* Moves the breakpoints into a new run, and out of one that is about to be destroyed. */

@@ -92,7 +92,7 @@ static void collect_arguments(struct collector *collector, const struct repl *re
 static void collect_all(struct collector *collector, const struct repl *repl, char *line)
 {
     const char *word = line + strlen(line);
-    while (word > line && (isalnum((unsigned char)word[-1]) || strchr("_.$", word[-1])))
+    while (word > line && (isalnum((unsigned char)word[-1]) || strchr("_.$:", word[-1])))
         word--;
     const struct command *command = NULL;
     bool in_help = false;

@@ -57,6 +57,12 @@ static void announce(struct repl *repl, const struct breakpoint *breakpoint,
         fputs("), ", stdout);
         return;
     }
+    if (breakpoint->kind == BREAKPOINT_SIGNAL) {
+        printf("Catchpoint %u (signal ", breakpoint->number);
+        show_signal(repl->breakpoints.signal);
+        fputs("), ", stdout);
+        return;
+    }
     printf("%s %u", breakpoint->temporary ? "Temporary breakpoint" : "Breakpoint",
            breakpoint->number);
     if (breakpoint->event != EVENT_INSTRUCTIONS)

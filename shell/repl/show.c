@@ -72,6 +72,25 @@ void show_syscalls(struct repl *repl, const struct breakpoint *breakpoint)
     }
 }
 
+void show_signal(int number)
+{
+    if (sigabbrev_np(number))
+        printf("SIG%s", sigabbrev_np(number));
+    else
+        printf("%d", number);
+}
+
+void show_signals(const struct breakpoint *breakpoint)
+{
+    fputs(breakpoint->signals ? "signal" : "any signal", stdout);
+    for (int number = 1; number < SIGNAL_BITS; number++) {
+        if (breakpoint->signals >> number & 1) {
+            putchar(' ');
+            show_signal(number);
+        }
+    }
+}
+
 void show_forget_file(struct repl *repl)
 {
     free(repl->listing.file);

@@ -13,7 +13,9 @@ void show_address(struct repl *repl, guest_addr address);
 bool show_instruction(struct repl *repl, guest_addr address);
 
 void show_syscall(struct repl *repl, uint64_t number);
+void show_signal(int number); /* the host's */
 /* Those that a catchpoint waits for. */
+void show_signals(const struct breakpoint *breakpoint);
 void show_syscalls(struct repl *repl, const struct breakpoint *breakpoint);
 
 /* Makes this the file that `list` shows, with `line` in the middle. False if it is unreadable. */

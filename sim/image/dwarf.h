@@ -26,8 +26,9 @@ struct debug {
     const struct isa *isa;
     struct buffer file; /* an ELF file of only the sections that are needed */
     Elf *elf;
-    Dwarf *dwarf;        /* may be NULL */
-    Dwarf_CFI *eh_frame; /* may be NULL */
+    Dwarf *dwarf;                 /* may be NULL */
+    Dwarf_CFI *eh_frame;          /* may be NULL */
+    struct buffer thread_symbols; /* see image_list_thread_symbols */
 
     ARRAY(void *) owned;
     /* All of these are filled as they are needed. */

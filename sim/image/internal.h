@@ -71,7 +71,7 @@ struct image {
 
     bool has_sections; /* they have been looked for */
     ARRAY(struct debug_section) sections;
-    struct buffer section_bytes; /* holds them, if they came from a trace */
+    struct buffer section_bytes; /* holds those that are in no ELF file */
     struct debug *debug;         /* NULL until it is needed */
 };
 
@@ -91,8 +91,11 @@ void image_demangle_all(struct image *image);
 /* elf.c */
 Elf_Scn *image_find_section(const struct image *image, const char *name, GElf_Shdr *header);
 
-/* symbols.c: fills `symbols`, and adds an anchor for each of those that are in code. */
+/* symbols.c */
+/* Fills `symbols`, and adds an anchor for each of those that are in code. */
 void image_read_symbols(struct image *image, anchor_list *anchors);
+/* Writes the name and offset of each thread-local symbol. */
+void image_list_thread_symbols(const struct image *image, struct buffer *list);
 
 /* unwind_table.c: adds an anchor for each function that can be unwound. */
 void image_read_unwind_table(const struct image *image, anchor_list *anchors);

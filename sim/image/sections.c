@@ -6,6 +6,8 @@
 #include "sim/image/dwarf.h"
 
 #define UNWIND_SECTION ".eh_frame"
+/* It is made here, since GCC does not say where Alpha's thread-local variables are. */
+#define THREAD_SECTION ".thread_symbols"
 
 static const char *const wanted[] = {
     UNWIND_SECTION,    ".debug_info",     ".debug_abbrev", ".debug_str",   ".debug_str_offsets",
@@ -13,20 +15,33 @@ static const char *const wanted[] = {
     ".debug_rnglists", ".debug_ranges",   ".debug_types",  ".debug_frame",
 };
 
-enum { MAX_SECTIONS = COUNT_OF(wanted) };
+enum { MAX_SECTIONS = COUNT_OF(wanted) + 1 };
 
 static bool is_wanted(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(wanted); i++)
         if (strcmp(name, wanted[i]) == 0)
             return true;
-    return false;
+    return strcmp(name, THREAD_SECTION) == 0;
+}
+
+static void add_thread_section(struct image *image)
+{
+    struct buffer *list = &image->section_bytes;
+    if (image_has_dwarf(image))
+        image_list_thread_symbols(image, list);
+    if (list->size)
+        ARRAY_PUSH(image->sections,
+                   (struct debug_section){alloc_string(THREAD_SECTION), .bytes = list->data,
+                                          .size = list->size});
 }
 
 /* A debug file has an empty stand-in for the unwind table. */
 static void find_sections(struct image *image)
 {
-    for (size_t i = 0; image->elf && !image->has_sections && i < COUNT_OF(wanted); i++) {
+    if (!image->elf || image->has_sections)
+        return;
+    for (size_t i = 0; i < COUNT_OF(wanted); i++) {
         bool is_own = !image->separate || strcmp(wanted[i], UNWIND_SECTION) == 0;
         GElf_Shdr header;
         Elf_Scn *section = image_find_section(is_own ? image : image->separate, wanted[i], &header);
@@ -37,6 +52,7 @@ static void find_sections(struct image *image)
                                               header.sh_flags & SHF_COMPRESSED, data->d_buf,
                                               data->d_size});
     }
+    add_thread_section(image);
     image->has_sections = true;
 }
 
@@ -216,6 +232,9 @@ struct debug *image_debug(struct image *image)
     debug->holders = 1;
     debug->isa = image->isa;
     build_file(image, &debug->file);
+    ARRAY_EACH (section, image->sections)
+        if (strcmp(section->name, THREAD_SECTION) == 0)
+            buffer_put(&debug->thread_symbols, section->bytes, section->size);
     elf_version(EV_CURRENT);
     debug->elf = elf_memory((char *)debug->file.data, debug->file.size);
     debug->dwarf = dwarf_begin_elf(debug->elf, DWARF_C_READ, NULL);
@@ -254,5 +273,6 @@ void debug_release(struct debug *debug)
     dwarf_end(debug->dwarf);
     elf_end(debug->elf);
     buffer_clear(&debug->file);
+    buffer_clear(&debug->thread_symbols);
     free(debug);
 }

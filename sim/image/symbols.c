@@ -251,3 +251,20 @@ void image_read_symbols(struct image *image, anchor_list *anchors)
     }
     ARRAY_CLEAR(gathering.candidates);
 }
+
+void image_list_thread_symbols(const struct image *image, struct buffer *list)
+{
+    const struct image *file = image->separate ? image->separate : image;
+    GElf_Shdr header;
+    GElf_Sym entry;
+    Elf_Data *table = data_of_type(file->elf, SHT_SYMTAB, &header);
+    for (int i = 0; table && list->size < file->bytes.size && gelf_getsym(table, i, &entry); i++) {
+        const char *name = GELF_ST_TYPE(entry.st_info) == STT_TLS && entry.st_shndx != SHN_UNDEF
+                               ? elf_strptr(file->elf, header.sh_link, entry.st_name)
+                               : NULL;
+        if (name) {
+            buffer_put_string(list, name);
+            buffer_put_number(list, entry.st_value);
+        }
+    }
+}

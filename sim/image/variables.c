@@ -20,6 +20,25 @@ static bool locate_constant(Dwarf_Die *entry, struct whereabouts *whereabouts)
     return true;
 }
 
+static bool locate_in_thread(const struct variable *variable, struct activation *activation,
+                             struct whereabouts *whereabouts)
+{
+    struct reader in = reader_of(&variable->debug->thread_symbols);
+    uint64_t offset = 0;
+    bool found = false;
+    while (!variable->function && !found && in.next < in.end && !in.failed) {
+        char *name = reader_string(&in);
+        offset = reader_number(&in);
+        found = strcmp(name, variable->name) == 0;
+        free(name);
+    }
+    guest_addr start;
+    if (found && activation->find_thread_data(activation, &start))
+        whereabouts->pieces[whereabouts->count++] =
+            (struct piece){PIECE_MEMORY, start + offset, .size = whereabouts->type->size};
+    return found;
+}
+
 void debug_locate(const struct variable *variable, struct activation *activation,
                   struct whereabouts *whereabouts)
 {
@@ -35,7 +54,9 @@ void debug_locate(const struct variable *variable, struct activation *activation
                                          : debug_type_of(&evaluation, &entry)};
     if (dwarf_attr_integrate(&entry, DW_AT_location, &location))
         debug_evaluate(&evaluation, &location, whereabouts);
-    else if (!locate_constant(&entry, whereabouts) && dwarf_hasattr(&entry, DW_AT_declaration))
+    else if (!locate_constant(&entry, whereabouts) &&
+             !locate_in_thread(variable, activation, whereabouts) &&
+             dwarf_hasattr(&entry, DW_AT_declaration))
         whereabouts->pieces[whereabouts->count++] =
             (struct piece){PIECE_ELSEWHERE, .size = whereabouts->type->size};
 

@@ -7,6 +7,7 @@
 #include "sim/linux/alpha/abi.h"
 #include "sim/linux/calls/calls.h"
 #include "sim/linux/mips/abis.h"
+#include "sim/linux/signals.h"
 
 static const struct abi *const abis[] = {&o32_abi, &n64_abi, &alpha_abi};
 
@@ -51,6 +52,12 @@ uint64_t linux_syscall_number(const struct isa *isa, const struct cpu *cpu)
     if (number == abi->indirect_syscall && number != NO_SYSCALL)
         return cpu->regs[abi->argument_registers[0]] & isa->address_mask;
     return number;
+}
+
+int linux_handled_signal(const struct isa *isa, const struct cpu *cpu)
+{
+    const struct abi *abi = abi_of_isa(isa);
+    return signals_to_host(abi, (uint8_t)cpu->regs[abi->argument_registers[0]]);
 }
 
 const char *linux_syscall_name(const struct isa *isa, uint64_t number)

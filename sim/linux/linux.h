@@ -22,6 +22,8 @@ struct machine *linux_create_machine(const struct linux_options *options,
 
 /* The number of the system call that the processor is about to make. */
 uint64_t linux_syscall_number(const struct isa *isa, const struct cpu *cpu);
+/* The host's number for the signal whose handler the processor has just entered. */
+int linux_handled_signal(const struct isa *isa, const struct cpu *cpu);
 /* NULL if the ABI has no such call. */
 const char *linux_syscall_name(const struct isa *isa, uint64_t number);
 bool linux_find_syscall(const struct isa *isa, const char *name, uint64_t *number);

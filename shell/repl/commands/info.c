@@ -100,6 +100,8 @@ static void print_what(struct repl *repl, const struct breakpoint *breakpoint)
         location_print(&breakpoint->location);
     else if (breakpoint->kind == BREAKPOINT_SYSCALL)
         show_syscalls(repl, breakpoint);
+    else if (breakpoint->kind == BREAKPOINT_SIGNAL)
+        show_signals(breakpoint);
     else
         printf("%s %" PRIu64 " %s", breakpoint->kind == BREAKPOINT_EVERY ? "every" : "at-event",
                breakpoint->count, event_name(breakpoint->event));

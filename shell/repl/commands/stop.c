@@ -194,6 +194,36 @@ static bool run_catch_syscall(struct repl *repl, char *args)
     return true;
 }
 
+/* Only names, as the numbers differ from one ABI to the next. */
+static bool take_signal(struct repl *repl, char **args, uint64_t *signals)
+{
+    const char *word = words_take(args);
+    const char *name = word + (strncmp(word, "SIG", strlen("SIG")) == 0 ? strlen("SIG") : 0);
+    for (int number = 1; number < SIGNAL_BITS; number++) {
+        if (sigabbrev_np(number) && strcmp(sigabbrev_np(number), name) == 0) {
+            *signals |= (uint64_t)1 << number;
+            return true;
+        }
+    }
+    return REPL_FAIL(repl, word, "expected a signal's name, such as SIGALRM");
+}
+
+static bool run_catch_signal(struct repl *repl, char *args)
+{
+    struct breakpoint wanted = {.kind = BREAKPOINT_SIGNAL};
+    const char *condition = cut_condition(args);
+    words_take_if(&args, "all");
+    while (*args)
+        if (!take_signal(repl, &args, &wanted.signals))
+            return false;
+    if (!set_condition(repl, &wanted, condition))
+        return false;
+    printf("Catchpoint %u at the handler of ", breakpoints_add(&repl->breakpoints, wanted)->number);
+    show_signals(&wanted);
+    putchar('\n');
+    return true;
+}
+
 static struct breakpoint *take_breakpoint(struct repl *repl, char **args)
 {
     const char *word = words_take(args);
@@ -282,9 +312,12 @@ static bool run_ignore(struct repl *repl, char *args)
 }
 
 static const struct command catches[] = {
-    {"syscall", NULL, "[NAME...]", "stop before these system calls, or before any",
+    {"syscall", "s", "[NAME...]", "stop before these system calls, or before any",
      "The arguments are still in their registers. Example: catch syscall write if $a0 == 2",
      run_catch_syscall, .names = NAMES_SYSCALLS},
+    {"signal", NULL, "[NAME...]", "stop as a handler of these signals starts, or of any",
+     "A signal that kills the program stops it anyway. Example: catch signal SIGALRM",
+     .run = run_catch_signal},
     {0},
 };
 
