@@ -214,7 +214,7 @@ PROGRAMS = {
     "sort": ["usr/bin/sort", "--parallel=2", "-r", GUESTS / "pipelines.sh"],
     "sqlite3": ["usr/bin/sqlite3", "-init", "/dev/null", "db", SQL],
     "xz": ["usr/bin/xz", "-0", "-T2", "--block-size=4096", "-c", GUESTS / "signals.c"],
-    "python3": ["usr/bin/python3", "-BIS", GUESTS / "mixed.py"],
+    "python3": ["usr/bin/python3", "-BISX", "pycache_prefix=none", GUESTS / "mixed.py"],
 }
 
 

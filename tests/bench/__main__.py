@@ -96,7 +96,7 @@ def plan(
         for engine in rows
         if name in runs_for(rows[engine], workload)
     )
-    if not wanted:
+    if not wanted or workload.needs_port and not platform.has_port:
         return []
     folder = arguments.folder.resolve() / platform.name / workload.name
     for engine in rows:

@@ -25,9 +25,10 @@ class Row:
     kind: Kind = Kind.INTEGER  # of the programs in the mean
 
     def applies_to(self, workload: Workload) -> bool:
-        """The integer programs' rows show the floating-point ones too, outside the mean."""
-        shown = self.kind is Kind.INTEGER and workload.kind is Kind.FLOAT
-        return shown or workload.kind is self.kind
+        """The integer programs' rows show some others too, outside the mean."""
+        is_main = self.group in ("run", "host", "profile")
+        shown = workload.kind is Kind.FLOAT or workload.kind is Kind.OTHER and is_main
+        return shown and self.kind is Kind.INTEGER or workload.kind is self.kind
 
     def of(self, runs: dict[str, Measure]) -> float:
         return self.value(*(runs[name] for name in self.runs))

@@ -92,12 +92,16 @@ def times(results: list[Result]) -> str:
 
 def ratios(result: Result) -> str:
     rows = [row for row in result.rows if row.kind is Kind.INTEGER]
-    shown = [w for w in result.measures if any(row.applies_to(w) for row in rows)]
+    measured = [workload for workload, runs in result.measures.items() if runs]
+    shown = [w for w in measured if any(row.applies_to(w) for row in rows)]
     head = ["", *(workload.name for workload in shown), "integer mean", "target"]
     body = [
         [
             row.title,
-            *(show(row.of(result.measures[w]), row.unit) for w in shown),
+            *(
+                show(row.of(result.measures[w]), row.unit) if row.applies_to(w) else ""
+                for w in shown
+            ),
             *result.judge(row),
         ]
         for row in rows

@@ -5,11 +5,12 @@ import functools
 import itertools
 import random
 import struct
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable
 
-from tests.bench.platforms import Guest, Platform
+from tests.bench.platforms import HOST, Guest, Platform
 
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 SEED = 20240229
@@ -21,6 +22,7 @@ Prepare = Callable[[Platform, Path, int], Guest]
 class Kind(enum.Enum):
     INTEGER = enum.auto()
     FLOAT = enum.auto()
+    OTHER = enum.auto()  # has only the main rows, and is in no mean
     LONG = enum.auto()  # ten billion instructions, which are run only once
     START = enum.auto()  # does next to nothing, so its time is that of starting
 
@@ -31,6 +33,7 @@ class Workload:
     kind: Kind
     size: int  # in the program's own unit; gives a little over a billion instructions
     prepare: Prepare
+    needs_port: bool = False  # only Debian's own build will do
 
     def scaled(self, scale: float) -> int:
         return max(1, round(self.size * scale))
@@ -96,6 +99,19 @@ def physics(platform: Platform, folder: Path, size: int) -> Guest:
     return platform.compiled(PROGRAMS / "physics.c", folder, str(size))
 
 
+def python(platform: Platform, folder: Path, size: int) -> Guest:
+    # It neither reads nor writes compiled modules, so every run does the same work.
+    flags = ["-BIS", "-X", f"pycache_prefix={folder / 'none'}"]
+    arguments = [*flags, str(PROGRAMS / "mix.py"), str(size)]
+    if platform is HOST:
+        return Guest(platform.sysroot, [sys.executable, *arguments])
+    return platform.packaged("usr/bin/python3", *arguments)
+
+
+def workers(platform: Platform, folder: Path, size: int) -> Guest:
+    return platform.compiled(PROGRAMS / "workers.c", folder, str(size))
+
+
 def hello(platform: Platform, folder: Path, size: int) -> Guest:
     return platform.compiled(PROGRAMS / "hello.c", folder)
 
@@ -106,6 +122,8 @@ WORKLOADS = [
     Workload("xz", Kind.INTEGER, 560_000, compressor("usr/bin/xz", "-6", "-T1")),
     Workload("bzip2", Kind.INTEGER, 2_800_000, compressor("bin/bzip2", "-9")),
     Workload("physics", Kind.FLOAT, 240, physics),
+    Workload("python3", Kind.OTHER, 36, python, needs_port=True),
+    Workload("workers", Kind.OTHER, 2100, workers),
     Workload("long", Kind.LONG, 69_000, sqlite),
     Workload("hello", Kind.START, 50, hello),  # starts, in each repeat
 ]
