@@ -102,13 +102,17 @@ int batch_main(const struct options *options)
 
     struct terminal terminal = save_terminal();
     signals_defer_termination();
+    bool is_linux = !options->machine && !session->replaying;
+    if (is_linux)
+        signals_collect_for_guest();
     if (keyboard_is_console(options))
         open_console(&terminal);
     struct events never = events_never();
     struct stop stop;
     do
         stop = session_run(session, &never);
-    while (stop.reason == STOP_BREAKPOINT);
+    while (stop.reason == STOP_BREAKPOINT || (stop.reason == STOP_INTERRUPTED && is_linux &&
+                                              signals_pass_to_guest(session->machine)));
     /* A guest that exits may have meant to leave the modes changed, as stty does. */
     if (stop.reason != STOP_EXITED || options->machine)
         restore_terminal(&terminal);

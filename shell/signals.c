@@ -1,13 +1,20 @@
 #include "shell/signals.h"
 
+#include <stdatomic.h>
+#include <time.h>
 #include <unistd.h>
 
+#include "sim/linux/linux.h"
+
 static const int terminating[] = {SIGINT, SIGTERM, SIGHUP};
+static const int passed[] = {SIGUSR1, SIGUSR2, SIGWINCH};
 
 /* A handler has no other way to reach these. */
 static struct machine *_Atomic running;
 static const char *_Atomic unfinished;
 static _Atomic int deferred;
+static _Atomic uint64_t collected;                 /* a bit for each signal */
+static _Atomic int64_t last_ctrl_c, ctrl_c_before; /* in milliseconds */
 
 /* Without SA_RESTART, so that a guest that is blocked in a read stops. */
 static void install(int number, void (*handler)(int))
@@ -43,6 +50,12 @@ static void stop_guest(int number)
 
 static void defer(int number)
 {
+    enum { PER_SECOND = 1000, NANOSECONDS = 1000000 };
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    if (number == SIGINT)
+        ctrl_c_before =
+            atomic_exchange(&last_ctrl_c, now.tv_sec * PER_SECOND + now.tv_nsec / NANOSECONDS);
     deferred = number;
     stop_guest(number);
 }
@@ -57,13 +70,50 @@ int signals_deferred(void)
     return deferred;
 }
 
+static void collect(int number)
+{
+    collected |= (uint64_t)1 << number;
+    stop_guest(number);
+}
+
+void signals_collect_for_guest(void)
+{
+    for (size_t i = 0; i < COUNT_OF(passed); i++) {
+        struct sigaction present, action = {.sa_handler = collect, .sa_flags = SA_RESTART};
+        if (sigaction(passed[i], NULL, &present) == 0 && present.sa_handler == SIG_DFL)
+            sigaction(passed[i], &action, NULL);
+    }
+}
+
+/* To press it twice in quick succession always ends the run. */
+static bool is_ctrl_c_for_guest(void)
+{
+    enum { TWICE_MILLISECONDS = 500 };
+    return deferred == SIGINT && tcgetpgrp(STDIN_FILENO) == getpgrp() &&
+           last_ctrl_c - ctrl_c_before > TWICE_MILLISECONDS;
+}
+
+bool signals_pass_to_guest(struct machine *machine)
+{
+    if (is_ctrl_c_for_guest() && linux_pass_signal(machine, SIGINT, true))
+        atomic_compare_exchange_strong(&deferred, &(int){SIGINT}, 0);
+    uint64_t arrived = atomic_exchange(&collected, 0);
+    for (size_t i = 0; i < COUNT_OF(passed); i++) {
+        bool is_resize = passed[i] == SIGWINCH;
+        if (arrived >> passed[i] & 1 && !linux_pass_signal(machine, passed[i], is_resize) &&
+            !is_resize)
+            deferred = passed[i];
+    }
+    return !deferred;
+}
+
 void signals_begin_run(struct machine *machine, struct sigaction *earlier)
 {
     running = machine;
     sigaction(SIGINT, NULL, earlier);
     if (earlier->sa_handler != defer)
         install(SIGINT, stop_guest);
-    if (deferred)
+    if (deferred || collected)
         machine_interrupt(machine);
 }
 

@@ -14,6 +14,12 @@ void signals_defer_termination(void);
 /* The latest of those three to arrive since signals_defer_termination, or 0. */
 int signals_deferred(void);
 
+/* From here on SIGUSR1, SIGUSR2 and SIGWINCH interrupt the machine too, for the next function. */
+void signals_collect_for_guest(void);
+/* After an interruption: hands the guest those, and a Ctrl-C from its terminal, if it would survive
+ * them. Returns whether the run is to go on; if not, signals_deferred says why. */
+bool signals_pass_to_guest(struct machine *machine);
+
 /* Between these two, Ctrl-C and any deferred signal interrupt the machine, and also a host call
  * that it is blocked in. */
 void signals_begin_run(struct machine *machine, struct sigaction *earlier);

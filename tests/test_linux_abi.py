@@ -200,3 +200,57 @@ def test_the_constants_that_have_no_table(arch):
     tables = source(*abi_of(arch)[0])
     level = re.search(r"socket_level = (\w+)", tables)[1]
     compile_claims(arch, HEADERS, [f"SOL_SOCKET == {level}"])
+
+    # Programs take this one struct from the C library, whose order Linux 6.1 departs from.
+    compile_claims(
+        arch, ["stddef.h", "fcntl.h"] if layout == "FLOCK" else HEADERS, claims
+    )
+
+
+def signals_source(arch):
+    return source("alpha/signals.c" if arch in ALPHA else "mips/signals.c")
+
+
+def members(text, name):
+    """The numbers in the initializer of the variable `name`."""
+    body = re.search(rf"\b{name} = \{{(.*?)\}};", text, re.S)[1]
+    return dict(re.findall(r"\.(\w+) = (-?\d+)", body))
+
+
+def test_signal_flags_and_numbers(arch):
+    text = signals_source(arch)
+    rows = re.findall(r"\bCONSTANT\((\w+), (\w+)\)", text)
+    claims = [f"{name} == {value}" for name, value in rows]
+    meanings = {
+        "least_stack": "MINSIGSTKSZ",
+        "timer_code": "SI_TIMER",
+        "info_code": "offsetof(siginfo_t, si_code)",
+    }
+    for member, meaning in meanings.items():
+        claims.append(f"{meaning} == " + re.search(rf"{member} = (-?\d+)", text)[1])
+    prefix = "" if arch in ALPHA else "O32_" if arch in MIPS32 else "N64_"
+    for name, number in re.findall(rf"\b{prefix}(\w*SIGRETURN) = (\d+)", text):
+        claims.append(f"__NR_{name.lower()} == {number}")
+    assert len(claims) > 10
+    compile_claims(arch, [*HEADERS, "asm/siginfo.h"], claims)
+
+
+def test_signal_frames(arch):
+    """The frames themselves are private to the kernel, but their parts are not."""
+    text = signals_source(arch)
+    abi = "alpha" if arch in ALPHA else "o32" if arch in MIPS32 else "n64"
+    context = members(text, f"{abi}_context")
+    assert len(context) > 6
+    claims = [f"offsetof(struct sigcontext, {m}) == {context[m]}" for m in context]
+    compile_claims(arch, [*HEADERS, "asm/sigcontext.h"], claims)
+
+    frame = members(text, f"{abi}_rich")
+    claims = [f"{frame['info']} + sizeof(siginfo_t) == {frame['user_context']}"]
+    for part, member in (
+        ("stack", "stack"),
+        ("context", "mcontext"),
+        ("mask", "sigmask"),
+    ):
+        offset = f"offsetof(ucontext_t, uc_{member})"
+        claims.append(f"{frame['user_context']} + {offset} == {frame[part]}")
+    compile_claims(arch, ["stddef.h", "signal.h"], claims)

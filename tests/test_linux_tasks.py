@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import time
 
@@ -160,6 +161,29 @@ def test_a_timeout_on_the_hosts_descriptor_is_really_waited_for(waits):
     began = time.monotonic()
     with start(waits, "timeout") as run:
         assert run.wait(60) == 0 and time.monotonic() - began >= 0.4
+
+
+def test_signals_from_outside_reach_handlers_and_are_recorded(qsim, waits, tmp_path):
+    with start("--trace", tmp_path / "t.trc", waits, "outside") as run:
+        assert run.stdout.readline() == b"ready\n"
+        run.send_signal(signal.SIGUSR1)
+        assert run.stdout.readline() == b"USR1\n"
+        run.send_signal(signal.SIGINT)
+        assert (run.stdout.read(), run.wait(60)) == (b"", 128 + signal.SIGINT)
+    qsim("verify", "t.trc")
+
+
+def test_ctrl_c_at_the_terminal_reaches_a_handler(waits):
+    keyboard, terminal = os.openpty()
+    command = ["setsid", "--ctty", BUILD / "qsim", "run", waits, "outside"]
+    with subprocess.Popen(command, stdin=terminal, stdout=subprocess.PIPE) as run:
+        assert run.stdout.readline() == b"ready\n"
+        os.write(keyboard, b"\x03")
+        assert run.stdout.readline() == b"INT\n"
+        os.write(keyboard, b"A\n")
+        assert run.wait(60) == ord("A")
+    os.close(keyboard)
+    os.close(terminal)
 
 
 def test_the_run_outlasts_the_first_process_and_has_its_status(qsim, waits):

@@ -20,6 +20,11 @@ struct machine *linux_create_machine(const struct linux_options *options,
                                      const struct machine_options *machine_options,
                                      struct error *error);
 
+/* Sends a signal of the host's to the first process, or to the group that has the terminal. Between
+ * runs only. Returns false, and sends nothing, if that would kill the first process, or if the
+ * machine runs no Linux program. */
+bool linux_pass_signal(struct machine *machine, int host_signal, bool is_from_terminal);
+
 /* The number of the system call that the processor is about to make. */
 uint64_t linux_syscall_number(const struct isa *isa, const struct cpu *cpu);
 /* The host's number for the signal whose handler the processor has just entered. */

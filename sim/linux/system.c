@@ -1,6 +1,8 @@
 /* A system's life: it is created with its machine and its first process, and serves the machine. */
 #include "sim/linux/system.h"
 
+#include <signal.h>
+
 #include "sim/linux/backing.h"
 #include "sim/linux/call.h"
 #include "sim/linux/delivery.h"
@@ -127,4 +129,32 @@ struct machine *linux_create_machine(const struct linux_options *options,
         machine = system->machine;
     loader_close(&program);
     return machine;
+}
+
+static bool would_die_of(const struct process *process, int number)
+{
+    if (signals_has_handler(process, number) || signals_is_ignored(process, number))
+        return false;
+    TASKS_OF(task, process)
+    if (!((*task)->signals.blocked & signals_set_of(number)))
+        return true;
+    return false;
+}
+
+bool linux_pass_signal(struct machine *machine, int host_signal, bool is_from_terminal)
+{
+    struct kernel *kernel = machine_kernel(machine);
+    struct system *system = kernel->wake == wake ? system_of(kernel) : NULL;
+    struct process *first = system ? process_find(system, GUEST_PID) : NULL;
+    if (!first)
+        return false;
+    int group = system->commons.foreground ? system->commons.foreground : GUEST_PID;
+    struct signal_info info = {.number = signals_of_host(first->abi, host_signal),
+                               .code = is_from_terminal ? SI_KERNEL : SI_USER};
+    if ((!is_from_terminal || first->group == group) && would_die_of(first, info.number))
+        return false;
+    ARRAY_EACH (process, system->processes)
+        if (is_from_terminal ? (*process)->group == group : *process == first)
+            signals_send(*process, NULL, &info);
+    return true;
 }

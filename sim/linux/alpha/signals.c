@@ -24,16 +24,17 @@ static const struct {
                    .sc_traparg_a0 = 600};
 
 /* Each ends with room for a trampoline, which goes unused. */
-static const struct frame_format plain = {
+static const struct frame_format alpha_plain = {
     .size = 664, .context = 0, .mask = 8, .trampoline = {SP_TO_A0, LOAD_V0 | SIGRETURN, CALLSYS}};
-static const struct frame_format rich = {.size = 848,
-                                         .is_rich = true,
-                                         .info = 0,
-                                         .user_context = 128,
-                                         .stack = 152,
-                                         .context = 176,
-                                         .mask = 824,
-                                         .trampoline = {SP_TO_A0, LOAD_V0 | RT_SIGRETURN, CALLSYS}};
+static const struct frame_format alpha_rich = {
+    .size = 848,
+    .is_rich = true,
+    .info = 0,
+    .user_context = 128,
+    .stack = 152,
+    .context = 176,
+    .mask = 824,
+    .trampoline = {SP_TO_A0, LOAD_V0 | RT_SIGRETURN, CALLSYS}};
 
 static const struct constant action_flags[] = {
     CONSTANT(SA_ONSTACK, 0x1),  CONSTANT(SA_RESTART, 0x2),    CONSTANT(SA_NOCLDSTOP, 0x4),
@@ -109,8 +110,8 @@ static void restore(const struct frame *frame, struct cpu *cpu)
 }
 
 const struct signal_abi alpha_signal_abi = {
-    .plain = &plain,
-    .rich = &rich,
+    .plain = &alpha_plain,
+    .rich = &alpha_rich,
     .alignment = 32,
     .least_stack = 4096,
     .info_code = 8,

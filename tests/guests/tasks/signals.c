@@ -252,7 +252,7 @@ static void spoil_registers(int number, siginfo_t *info, void *context)
 }
 
 /* Signals that land all over a loop, delay slots included, leave no mark on it. */
-static void check_asynchronous(void)
+static void check_asynchronous(int is_qemu)
 {
     fesetround(FE_TONEAREST);
     handle(SIGPROF, spoil_registers, 0);
@@ -267,9 +267,7 @@ static void check_asynchronous(void)
     for (unsigned i = 0; i < steps; i++)
         expected *= i | 1;
     CHECK(product == expected && sum == steps * 0.5 + (steps + 2) / 3 * 1.5);
-#ifdef __mips__
-    CHECK(fegetround() == FE_TONEAREST);
-#endif
+    CHECK(is_qemu || fegetround() == FE_TONEAREST);
 }
 
 static void check_posix_timers(void)
@@ -318,7 +316,7 @@ int main(int argc, char **argv)
     check_restarted_access();
     check_traps(argc > 1);
     check_interruptions();
-    check_asynchronous();
+    check_asynchronous(argc > 1);
     if (argc == 1)
         check_posix_timers();
     check_contexts();

@@ -68,6 +68,19 @@ static int stop(void)
     return raise(SIGSTOP) + 3;
 }
 
+static void say_signal(int number)
+{
+    dprintf(STDOUT_FILENO, "%s\n", sigabbrev_np(number));
+}
+
+static int outside(void)
+{
+    signal(SIGUSR1, say_signal);
+    signal(SIGINT, say_signal);
+    puts("ready");
+    return getchar();
+}
+
 static int host(void)
 {
     for (int i = 0; i < 2; i++)
@@ -81,7 +94,8 @@ int main(int argc, char **argv)
         const char *name;
         int (*run)(void);
     } ways[] = {{"deadlock", deadlock}, {"beside", beside}, {"timeout", timeout},
-                {"orphans", orphans},   {"stop", stop},     {"host", host}};
+                {"orphans", orphans},   {"stop", stop},     {"host", host},
+                {"outside", outside}};
     setvbuf(stdout, NULL, _IONBF, 0);
     for (size_t i = 0; argc > 1 && i < sizeof ways / sizeof *ways; i++)
         if (strcmp(argv[1], ways[i].name) == 0)
