@@ -60,11 +60,9 @@ int alpha_float_code(uint64_t exceptions)
 static void describe_fault(const struct stop *fault, uint32_t word, struct cpu *cpu,
                            struct signal_info *info)
 {
-    if (fault->signal == SIGSEGV)
+    if (fault->signal == SIGSEGV || fault->signal == SIGBUS)
         return;
-    cpu->pc += INSN_BYTES;
-    if (fault->signal != SIGBUS)
-        info->address = cpu->pc;
+    info->address = cpu->pc += INSN_BYTES;
     if (word == GENTRAP) {
         uint64_t index = ~cpu->regs[ALPHA_A0];
         info->status = (int)cpu->regs[ALPHA_A0];
