@@ -1,6 +1,7 @@
 /* The micro-op interpreter, for instructions that follow one another. */
 #include "sim/cpu.h"
 
+#include "sim/base/bytes.h"
 #include "sim/mmu.h"
 
 static inline uint64_t operand(const uint64_t *regs, uint8_t number)
@@ -103,6 +104,25 @@ static enum fault_kind execute_impure(struct cpu *cpu, const struct isa *isa, st
     }
 }
 
+/* Most loads and stores are aligned, and to a page that needs no care. False for the others. */
+static inline bool access_directly(uint64_t *regs, const struct memory *memory,
+                                   const struct uop *uop, guest_addr address)
+{
+    guest_addr place;
+    unsigned flags = mmu_translate(memory, address, &place);
+    bool stores = uop->code == UOP_STORE;
+    if (address & (uop->size - 1U) ||
+        !(stores ? memory_flags_let_store(flags) : memory_flags_let_load(flags)))
+        return false;
+    if (stores) {
+        bytes_store(memory->base + place, uop->size, memory->big_endian, regs[uop->b]);
+        return true;
+    }
+    uint64_t value = bytes_load(memory->base + place, uop->size, memory->big_endian);
+    regs[uop->dst] = uop->code == UOP_LOAD ? value : (uint64_t)uop_signed(value, uop->size);
+    return true;
+}
+
 unsigned cpu_execute(struct cpu *cpu, const struct isa *isa, struct memory *memory,
                      const struct uop *uops, unsigned count, struct effect *effect)
 {
@@ -113,6 +133,12 @@ unsigned cpu_execute(struct cpu *cpu, const struct isa *isa, struct memory *memo
             regs[uop->dst] = uop_evaluate(uop->code, uop->size, operand(regs, uop->a),
                                           operand_b(regs, uop), operand(regs, uop->c));
             continue;
+        }
+        if (uop->code == UOP_LOAD || uop->code == UOP_LOAD_SIGNED || uop->code == UOP_STORE) {
+            effect->access = uop->code == UOP_STORE ? ACCESS_STORE : ACCESS_LOAD;
+            effect->address = (operand(regs, uop->a) + (uint64_t)uop->imm) & isa->address_mask;
+            if (access_directly(regs, memory, uop, effect->address))
+                continue;
         }
         effect->fault = execute_impure(cpu, isa, memory, uop, effect);
         if (effect->fault)

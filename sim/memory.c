@@ -357,10 +357,13 @@ static enum fault_kind store_with_care(struct memory *memory, guest_addr address
     enum fault_kind fault = check_access(memory, address, size, true);
     if (fault)
         return fault;
+    bool is_code = any_flags(memory, address, size) & MEMORY_CODE;
+    if (is_code && memory->in_engine)
+        return FAULT_PROTECTED;
     if (memory->tracker)
         tracker_note_write(memory, address, size);
     bytes_store(memory->base + address, size, memory->big_endian, value);
-    if (any_flags(memory, address, size) & MEMORY_CODE && memory->listener)
+    if (is_code && memory->listener)
         memory->listener->code_stored(memory->listener, address, size);
     return FAULT_NONE;
 }

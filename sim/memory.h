@@ -83,7 +83,7 @@ struct memory {
     struct guard *guard;               /* see memory_guard */
     struct tracker *tracker;           /* NULL until the first checkpoint */
     bool has_watches;
-    bool in_engine; /* then using a watched page faults, so that the machine steps it */
+    bool in_engine; /* then using a watched page or storing to code faults, to be stepped */
 };
 
 struct memory *memory_create(const struct isa *isa, struct error *error);

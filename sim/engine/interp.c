@@ -22,13 +22,13 @@ static bool needs_machine(const struct uop *uop)
     return uop->code == UOP_SYSCALL || uop->code == UOP_STORE_CONDITIONAL;
 }
 
-/* The branch has an outcome to keep, and a store may have changed the code after it. */
+/* A branch may annul its slot. A store cannot change the code after it, as that would fault here.
+ */
 static void group_insns(struct lifted *lifted, const struct block *block)
 {
     for (unsigned i = block->length; i-- > 0;) {
         const struct insn *insn = &block->insns[i];
-        bool ends =
-            !lifted->insns[i + 1].is_plain || insn == block->branch || insn->flags & INSN_STORES;
+        bool ends = !lifted->insns[i + 1].is_plain || insn->flags & INSN_ANNULS;
         lifted->insns[i].last = ends ? (uint16_t)i : lifted->insns[i + 1].last;
     }
 }
@@ -98,6 +98,15 @@ void interp_execute(struct core *core, struct effect *effect)
         core->next_word = next_word;
 }
 
+static void note_branch(struct core *core, const struct insn *branch, const struct effect *effect)
+{
+    struct cpu *cpu = &core->cpu;
+    cpu->in_slot = true;
+    cpu->taken = effect->taken;
+    cpu->target =
+        branch->flags & INSN_INDIRECT ? effect->target & core->isa->address_mask : branch->target;
+}
+
 /* As interp_execute, but first completes the instructions of the group that come before its last,
  * or before one that faults. */
 static void execute_group(struct core *core, const struct lifted *lifted, struct effect *effect)
@@ -110,6 +119,9 @@ static void execute_group(struct core *core, const struct lifted *lifted, struct
         last--;
     core->cpu.pc += (guest_addr)(last - index) * INSN_BYTES;
     core->at.index = last;
+    const struct block *block = core->at.block;
+    if (last > index && block->branch == &block->insns[last - 1])
+        note_branch(core, block->branch, effect);
 }
 
 static void cross(struct core *core, struct edge *edge)
@@ -143,10 +155,7 @@ static inline const struct edge *complete(struct core *core, const struct effect
     const struct insn *insn = &block->insns[core->at.index++];
     cpu->pc += INSN_BYTES;
     if (insn == block->branch) {
-        cpu->in_slot = true;
-        cpu->taken = effect->taken;
-        cpu->target =
-            insn->flags & INSN_INDIRECT ? effect->target & core->isa->address_mask : insn->target;
+        note_branch(core, insn, effect);
     } else if (core->at.index < block->length) {
         return NULL;
     }
@@ -214,10 +223,10 @@ static enum engine_exit run(struct engine *engine)
             return ENGINE_NEEDS_STEP;
         const struct lifted *lifted = lifted_of(core, block);
         for (const struct edge *crossed = NULL; !crossed;) {
-            struct effect effect = {0};
+            struct effect effect;
             if (!lifted->insns[core->at.index].is_plain) {
-                if (!execute_quietly(core, block))
-                    return ENGINE_NEEDS_STEP;
+                effect = (struct effect){.fault = execute_quietly(core, block) ? FAULT_NONE
+                                                                               : FAULT_ILLEGAL};
             } else if (is_probed_inside(block))
                 interp_execute(core, &effect);
             else
@@ -225,8 +234,6 @@ static enum engine_exit run(struct engine *engine)
             if (effect.fault)
                 return ENGINE_NEEDS_STEP;
             crossed = complete(core, &effect);
-            if (core->code_is_stale)
-                return ENGINE_PAUSED;
         }
         if (!core->at.block)
             core->at.block = code_entry_at(core->code, core->cpu.pc);
