@@ -40,8 +40,8 @@ static void open_console(const struct terminal *terminal)
 {
     struct termios modes = terminal->modes;
     keyboard_make_raw(&modes);
-    message_print("the keyboard is the board's console; " KEYBOARD_ESCAPE " ends the run");
     tcsetattr(terminal->fd, TCSANOW, &modes);
+    message_print("the keyboard is the board's console; " KEYBOARD_ESCAPE " ends the run");
 }
 
 static void print_early_end(struct session *session, const char *cause)

@@ -100,6 +100,7 @@ static bool check_spares_inputs(const struct options *options, const char *path,
     return check_spares(path, role, options->file, error) &&
            check_spares(path, "the file of --stdin", options->stdin_path, error) &&
            check_spares(path, "the file of --weights", options->weights, error) &&
+           check_spares(path, "the file of --initrd", options->initrd, error) &&
            check_spares(path, "the standard input", reads_file ? "/dev/stdin" : NULL, error);
 }
 

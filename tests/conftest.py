@@ -157,6 +157,15 @@ def debian():
     return debian_tree("mipsel")
 
 
+@pytest.fixture(scope="session")
+def malta(debian):
+    """A folder with Debian's `vmlinuz`, and busybox in `initrd.cpio`."""
+    folder = debian.with_name("debian-malta")
+    if not folder.exists():
+        subprocess.run([ROOT / "tests/fetch-malta.sh", folder], check=True)
+    return folder
+
+
 def pytest_unconfigure(config):
     """Closes with one total, in which a cmocka program that passed counts its cases."""
     reporter = config.pluginmanager.get_plugin("terminalreporter")

@@ -191,7 +191,7 @@ static struct image *load_file(struct process *process, struct loaded_file *load
         start + size > process_stack_bottom(process)) {
         elf_file_refuse(elf, error,
                         "wants the addresses 0x%" PRIx64 " to 0x%" PRIx64 ", where no Linux "
-                        "program can be; qsim does not run kernels or firmware",
+                        "program can be; for a kernel or firmware, add --machine malta",
                         start, start + size);
         return NULL;
     }

@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Optional
 
-from tests.bench import tables
+from tests.bench import boot, tables
 from tests.bench.platforms import BUILD, HOST, PLATFORMS, Platform
 from tests.bench.rows import GROUPS, ROWS, SKIPPED, Row
 from tests.bench.runs import (
+    REPEATS,
     RUNS,
     BenchError,
     Measure,
@@ -47,11 +48,12 @@ def parse_arguments() -> argparse.Namespace:
     for flag, names in (
         ("--archs", [platform.name for platform in PLATFORMS]),
         ("--engines", sorted({name for each in PLATFORMS for name in each.engines})),
-        ("--programs", [workload.name for workload in WORKLOADS]),
+        ("--programs", [*(workload.name for workload in WORKLOADS), boot.NAME]),
     ):
         listed = ", ".join(names)
         add(flag, nargs="+", choices=names, default=names, metavar="NAME", help=listed)
-    add("--rows", nargs="+", choices=GROUPS, metavar="NAME", help=", ".join(GROUPS))
+    groups = [*GROUPS, boot.NAME]
+    add("--rows", nargs="+", choices=groups, metavar="NAME", help=", ".join(groups))
     add("--repeats", type=int, help="keep the best of so many (3; 1 for some rows)")
     add("--scale", type=float, default=1, help="shrink or grow the workloads (1)")
     add("--folder", type=Path, default=BUILD / "bench", help="for inputs and results")
@@ -171,17 +173,26 @@ def bench(platform: Platform, arguments: argparse.Namespace) -> list[tables.Resu
     return results
 
 
+def wants_boot(arguments: argparse.Namespace) -> bool:
+    chosen = arguments.programs, arguments.rows or [boot.NAME]
+    runnable = "mipsel" in arguments.archs and "unicorn" in arguments.engines
+    return runnable and all(boot.NAME in names for names in chosen)
+
+
 def report(platforms: list[Platform], arguments: argparse.Namespace) -> None:
     """Prints a platform's tables as soon as it can, so that a later failure loses none."""
-    repeats = f"Best of {arguments.repeats}" if arguments.repeats else "Default repeats"
-    print(f"{tables.hardware()}. {repeats}, scale {arguments.scale:g}.", flush=True)
+    turns = f"Best of {arguments.repeats}" if arguments.repeats else "Default repeats"
+    print(f"{tables.hardware()}. {turns}, scale {arguments.scale:g}.", flush=True)
     everything = []
     for platform in platforms:
         results = bench(platform, arguments)
         sections = tables.times(results), *map(tables.ratios, results)
         print(*sections, sep="", end="", flush=True)
         everything += results
-    print(tables.summary(everything), end="")
+    print(tables.summary(everything), end="", flush=True)
+    if wants_boot(arguments):
+        folder, repeats = arguments.folder / boot.NAME, arguments.repeats or REPEATS
+        print(boot.measure(find(boot.PEER), folder, repeats), end="")
 
 
 def main() -> None:
