@@ -97,6 +97,7 @@ struct frame {
     /* Then `call` and `return_address` are both the interrupted instruction, and `sp` is what the
      * handler started with. */
     bool is_handler;
+    guest_addr target; /* where it began */
 };
 
 /* Of the running thread. Frame 0 is the latest. */

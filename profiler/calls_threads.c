@@ -292,7 +292,7 @@ struct frame calls_frame_of(const struct calls *calls, unsigned thread, size_t i
     assert(index < calls_depth_of(calls, thread));
     const struct open_call *call = top_call(map_get(&calls->threads, thread, 0)) - index;
     const struct transfer *transfer = &call->site->transfer;
-    return (struct frame){transfer->pc, transfer->next, call->sp, is_handler(call)};
+    return (struct frame){transfer->pc, transfer->next, call->sp, is_handler(call), call->target};
 }
 
 size_t calls_depth(const struct calls *calls)

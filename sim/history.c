@@ -88,7 +88,7 @@ static uint64_t add_moment(struct history *history)
     return work + moment.client.size / COPY_PAGE;
 }
 
-static void add_moment_at_frontier(struct history *history)
+void history_add_checkpoint(struct history *history)
 {
     uint64_t work = add_moment(history), now = machine_now(history->machine);
     uint64_t gap = MAX((now - history_first(history)) / GAP_PART, work * GAP_PER_MICROSECOND);
@@ -141,7 +141,7 @@ struct history *history_create(struct machine *machine, struct history_client *c
         .past = past_create(machine),
         .edits = {.memory_changed = memory_changed, .register_set = register_set, .pc_set = pc_set},
         .budget = budget};
-    add_moment_at_frontier(history);
+    history_add_checkpoint(history);
     return history;
 }
 
@@ -221,7 +221,7 @@ bool history_after_run(struct history *history, struct stop *stop)
         const struct stop *final = machine_final_stop(history->machine);
         *stop = final ? *final : (struct stop){.reason = STOP_BREAKPOINT};
     } else if (!history->is_past && stop->reason == STOP_LIMIT && now == history->due) {
-        add_moment_at_frontier(history);
+        history_add_checkpoint(history);
         return true;
     }
     return false;

@@ -43,6 +43,9 @@ struct history_usage {
 };
 struct history_usage history_usage(const struct history *history);
 
+/* Takes one more at the frontier, where a run has just stopped for its limit. */
+void history_add_checkpoint(struct history *history);
+
 /* Goes to an event, which is not before the first, or to the frontier if that comes sooner. Nothing
  * that is to stop a run does so on the way. Fails at the frontier, or where Ctrl-C stopped it. */
 bool history_go(struct history *history, uint64_t event, struct error *error);

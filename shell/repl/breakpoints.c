@@ -113,12 +113,9 @@ static void pc_set(struct observer *self, guest_addr from, guest_addr pc, enum d
     }
 }
 
-/* A breakpoint at a new run's first event is due at once. */
-static void start(struct machine *machine, struct breakpoint *breakpoint)
+static void add_all_sites(struct machine *machine, struct breakpoint *breakpoint)
 {
-    breakpoint->hits = 0;
     map_clear(&breakpoint->inner_arrivals);
-    breakpoint->due = breakpoint->count;
     struct map spaces = {0};
     for (struct view view = {.machine = machine}; view_next_thread(&view);) {
         if (!map_get_number(&spaces, view.thread->space, 0))
@@ -128,10 +125,36 @@ static void start(struct machine *machine, struct breakpoint *breakpoint)
     map_clear(&spaces);
 }
 
+static void arm_watch(struct machine *machine, const struct breakpoint *breakpoint, bool on)
+{
+    if (breakpoint->watchpoint)
+        (on ? machine_add_watch : machine_remove_watch)(machine, &breakpoint->watchpoint->watch);
+}
+
+/* A breakpoint at a new run's first event is due at once. */
+static void start(struct machine *machine, struct breakpoint *breakpoint)
+{
+    breakpoint->hits = 0;
+    breakpoint->due = breakpoint->count;
+    add_all_sites(machine, breakpoint);
+    if (!breakpoint->disabled)
+        arm_watch(machine, breakpoint, true);
+}
+
+/* The past may have code that had gone when a breakpoint was set. */
+static void travelled(struct observer *self)
+{
+    struct breakpoints *breakpoints = CONTAINER_OF(self, struct breakpoints, observer);
+    ARRAY_EACH (breakpoint, breakpoints->all)
+        add_all_sites(breakpoints->machine, breakpoint);
+    map_clear(&breakpoints->seen_counts);
+    map_clear(&breakpoints->seen_pcs);
+}
+
 void breakpoints_attach(struct breakpoints *breakpoints, struct machine *machine)
 {
     breakpoints->machine = machine;
-    breakpoints->observer = (struct observer){.image_placed = image_placed, .pc_set = pc_set};
+    breakpoints->observer = (struct observer){.travels = true, .travelled = travelled, .image_placed = image_placed, .pc_set = pc_set};
     machine_attach(machine, &breakpoints->observer);
     ARRAY_EACH (breakpoint, breakpoints->all)
         start(machine, breakpoint);
@@ -169,6 +192,7 @@ static void turn(struct breakpoints *breakpoints, struct breakpoint *breakpoint,
     if (breakpoint->disabled != on)
         return;
     breakpoint->disabled = !on;
+    arm_watch(breakpoints->machine, breakpoint, on);
     ARRAY_EACH (site, breakpoint->sites)
         arm(breakpoints->machine, site, on);
 }
@@ -191,6 +215,7 @@ bool breakpoint_is_pending(const struct breakpoint *breakpoint)
 void breakpoint_clear(struct breakpoint *breakpoint)
 {
     free(breakpoint->condition);
+    watchpoint_destroy(breakpoint->watchpoint);
     location_clear(&breakpoint->location);
     ARRAY_CLEAR(breakpoint->sites);
     ARRAY_CLEAR(breakpoint->syscalls);
@@ -278,6 +303,8 @@ struct events breakpoints_prepare(struct breakpoints *breakpoints)
         if (breakpoint->disabled)
             continue;
         catches |= breakpoint->kind == BREAKPOINT_SYSCALL;
+        if (breakpoint->watchpoint)
+            watchpoint_prepare(breakpoint->watchpoint, breakpoints->machine);
         if (breakpoint->sites.count > 1)
             note_inner_jump(breakpoints->machine, breakpoint);
         if (counts_events(breakpoint)) {
@@ -309,6 +336,8 @@ bool breakpoints_reached(const struct breakpoints *breakpoints, const struct bre
         return false;
     if (counts_events(breakpoint))
         return arrival->events.of[breakpoint->event] >= breakpoint->due;
+    if (breakpoint->watchpoint)
+        return watchpoint_was_hit(breakpoint->watchpoint, breakpoints->machine);
     if (!breakpoints_is_new_place(breakpoints))
         return false;
     if (breakpoint->kind == BREAKPOINT_SIGNAL)

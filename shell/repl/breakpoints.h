@@ -2,12 +2,14 @@
 #pragma once
 
 #include "shell/repl/location.h"
+#include "shell/repl/watchpoint.h"
 #include "sim/base/map.h"
 
 enum breakpoint_kind {
     BREAKPOINT_CODE,
     BREAKPOINT_AT_EVENT,
     BREAKPOINT_EVERY,
+    BREAKPOINT_WATCH,
     BREAKPOINT_SYSCALL,
     BREAKPOINT_SIGNAL
 };
@@ -38,6 +40,9 @@ struct breakpoint {
     /* BREAKPOINT_AT_EVENT, BREAKPOINT_EVERY */
     enum event_kind event;
     uint64_t count, due;
+
+    /* BREAKPOINT_WATCH; else NULL */
+    struct watchpoint *watchpoint;
 
     /* BREAKPOINT_SYSCALL */
     ARRAY(uint64_t) syscalls; /* empty for all */

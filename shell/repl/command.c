@@ -1,5 +1,6 @@
 #include "shell/repl/command.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "shell/message.h"
@@ -7,12 +8,13 @@
 #include "shell/repl/show.h"
 #include "shell/repl/words.h"
 #include "shell/signals.h"
+#include "sim/history.h"
 
 static const struct command_group groups[] = {
-    {"Running", run_commands},    {"Stopping", stop_commands},   {"Looking", look_commands},
-    {NULL, frame_commands},       {NULL, display_commands},      {NULL, listing_commands},
-    {NULL, info_commands},        {"Changing", change_commands}, {"Measuring", measure_commands},
-    {"The shell", help_commands},
+    {"Running", run_commands},       {"Travelling", travel_commands}, {"Stopping", stop_commands},
+    {"Looking", look_commands},      {NULL, frame_commands},          {NULL, display_commands},
+    {NULL, listing_commands},        {NULL, info_commands},           {"Changing", change_commands},
+    {"Measuring", measure_commands}, {"The shell", help_commands},
 };
 
 const struct command_group *command_groups(size_t *count)
@@ -144,14 +146,25 @@ static void mend_spaces(char *line)
             memset(found, ' ', strlen(no_break));
 }
 
+static bool has_strayed(const struct repl *repl)
+{
+    return repl->session && repl->session->history && history_has_strayed(repl->session->history);
+}
+
 const struct command *command_execute(struct repl *repl, const char *line, const char *origin)
 {
     char *copy = alloc_string(line);
     mend_spaces(copy);
     repl->mistake = NULL;
     terminal_take_interrupt(); /* one from before the command was not meant for it */
+    bool had_strayed = has_strayed(repl);
     const struct command *command = dispatch(repl, words_trim(copy));
     terminal_reclaim(&repl->terminal);
+    if (!had_strayed && has_strayed(repl))
+        printf("This changes the past, so the recorded future, up to event %" PRIu64
+               ", no longer follows.\nThe program can run on until it asks the outside world for "
+               "something else than it did.\n`goto` and the reverse commands drop the change.\n",
+               history_frontier(repl->session->history));
     if (command && repl->has_stopped && !repl->ended)
         command_show_displays(repl);
     repl->has_stopped = false;

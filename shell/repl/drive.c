@@ -5,13 +5,16 @@
 #include "shell/message.h"
 #include "shell/repl/scope.h"
 #include "shell/repl/show.h"
+#include "shell/travel.h"
+#include "sim/history.h"
 
 bool drive_check(struct repl *repl)
 {
     uint64_t now = machine_now(repl_machine(repl));
     if (repl->ended)
-        return REPL_FAIL(repl, NULL, "the run ended at event %" PRIu64 "; `run` starts afresh",
-                         now);
+        return REPL_FAIL(
+            repl, NULL,
+            "the run ended at event %" PRIu64 "; `run` starts afresh, and `goto` goes back", now);
     if (session_is_at_max_events(repl->session))
         return REPL_FAIL(repl, NULL, "--max-events ends the run at event %" PRIu64, now);
     return true;
@@ -35,11 +38,19 @@ static bool condition_holds(struct repl *repl, const struct breakpoint *breakpoi
     return true;
 }
 
+bool drive_is_reached(struct repl *repl, const struct breakpoint *breakpoint,
+                      const struct arrival *arrival)
+{
+    return breakpoints_reached(&repl->breakpoints, breakpoint, arrival) &&
+           (!breakpoint->watchpoint ||
+            watchpoint_is_in_scope(breakpoint->watchpoint, repl_calls(repl))) &&
+           condition_holds(repl, breakpoint);
+}
+
 static bool stops_user(struct repl *repl, struct breakpoint *breakpoint,
                        const struct arrival *arrival)
 {
-    if (!breakpoints_reached(&repl->breakpoints, breakpoint, arrival) ||
-        !condition_holds(repl, breakpoint))
+    if (!drive_is_reached(repl, breakpoint, arrival))
         return false;
     breakpoint->hits++;
     if (!breakpoint->to_ignore)
@@ -48,9 +59,28 @@ static bool stops_user(struct repl *repl, struct breakpoint *breakpoint,
     return false;
 }
 
+static void announce_watchpoint(struct repl *repl, const struct breakpoint *breakpoint)
+{
+    const struct watchpoint *watchpoint = breakpoint->watchpoint;
+    const struct watch *watch = &watchpoint->watch;
+    watchpoint_print_name(watchpoint, breakpoint->number);
+    watchpoint_print_values(repl, watchpoint, watchpoint->earlier);
+    if (watch->by_kernel) {
+        fputs("After the kernel's write, ", stdout);
+        return;
+    }
+    printf("After the %s at ", watch->has_stored ? "store" : "load");
+    show_address(repl, watch->pc);
+    fputs(", ", stdout);
+}
+
 static void announce(struct repl *repl, const struct breakpoint *breakpoint,
                      const struct arrival *arrival)
 {
+    if (breakpoint->watchpoint) {
+        announce_watchpoint(repl, breakpoint);
+        return;
+    }
     if (breakpoint->kind == BREAKPOINT_SYSCALL) {
         printf("Catchpoint %u (call to syscall ", breakpoint->number);
         show_syscall(repl, arrival->syscall);
@@ -78,6 +108,11 @@ static void begin_report(struct repl *repl)
     putchar('\n');
 }
 
+static bool is_at_instruction(const struct breakpoint *breakpoint)
+{
+    return breakpoint->kind != BREAKPOINT_CODE || breakpoint->location.kind == LOCATION_ADDRESS;
+}
+
 /* Returns whether any breakpoint stops the user here. */
 static bool report_breakpoints(struct repl *repl)
 {
@@ -92,8 +127,7 @@ static bool report_breakpoints(struct repl *repl)
         if (!stopped)
             begin_report(repl);
         stopped = true;
-        at_instruction |=
-            breakpoint->kind != BREAKPOINT_CODE || breakpoint->location.kind == LOCATION_ADDRESS;
+        at_instruction |= is_at_instruction(breakpoint);
         line = location_line(&breakpoint->location, repl_view(repl), arrival.pc);
         announce(repl, breakpoint, &arrival);
         if (breakpoint->temporary) {
@@ -172,7 +206,8 @@ bool drive_on(struct repl *repl, uint64_t limit)
     tell_of_stdin(repl);
 
     if (stop.reason != STOP_LIMIT && stop.reason != STOP_BREAKPOINT &&
-        stop.reason != STOP_SYSCALL && stop.reason != STOP_INTERRUPTED) {
+        stop.reason != STOP_SYSCALL && stop.reason != STOP_WATCH &&
+        stop.reason != STOP_INTERRUPTED) {
         report_end(repl, &stop);
         return false;
     }
@@ -213,4 +248,63 @@ bool drive_judge_start(struct repl *repl)
             repl->first.of[breakpoint->event] % breakpoint->count)
             breakpoint->due = EVENT_NEVER;
     return !report_breakpoints(repl);
+}
+
+/* Travel. */
+
+void drive_note_travel(struct repl *repl)
+{
+    repl_select(repl, machine_thread(repl_machine(repl)));
+    repl->ended = machine_final_stop(repl_machine(repl)) != NULL;
+}
+
+void drive_leave_changed_past(struct repl *repl)
+{
+    if (history_has_strayed(repl->session->history))
+        puts("The change to the past is dropped.");
+}
+
+bool drive_to_event(struct repl *repl, uint64_t event)
+{
+    struct stop stop;
+    if (event >= history_first(repl->session->history))
+        drive_leave_changed_past(repl);
+    terminal_lend(&repl->terminal);
+    bool went = travel_to(repl->session, event, &stop, &repl->error);
+    terminal_reclaim(&repl->terminal);
+    drive_note_travel(repl);
+    tell_of_stdin(repl);
+    if (!went)
+        return false;
+    if (stop.reason == STOP_INTERRUPTED)
+        report_halt(repl, "Interrupted at");
+    else if (stop.reason != STOP_LIMIT)
+        report_end(repl, &stop);
+    else if (machine_now(repl_machine(repl)) < event)
+        report_halt(repl, "--max-events ends the run at");
+    else
+        show_stop_at_instruction(repl, "Stopped at");
+    return true;
+}
+
+void drive_report_backward(struct repl *repl, unsigned number, const uint8_t *later)
+{
+    struct breakpoint *breakpoint = breakpoints_find(&repl->breakpoints, number);
+    struct arrival arrival = breakpoints_arrival(&repl->breakpoints);
+    begin_report(repl);
+    breakpoint->hits++;
+    if (breakpoint->watchpoint) {
+        watchpoint_print_name(breakpoint->watchpoint, number);
+        watchpoint_print_values(repl, breakpoint->watchpoint, later);
+        fputs("Just before that, ", stdout);
+    } else {
+        announce(repl, breakpoint, &arrival);
+    }
+    if (is_at_instruction(breakpoint))
+        show_stop_at_instruction(repl, "at");
+    else
+        show_stop_at_line(repl, "at",
+                          location_line(&breakpoint->location, repl_view(repl), arrival.pc));
+    if (breakpoint->temporary)
+        breakpoints_delete(&repl->breakpoints, breakpoint);
 }

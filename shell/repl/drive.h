@@ -14,3 +14,15 @@ bool drive_on(struct repl *repl, uint64_t limit);
 bool drive_with_thread(struct repl *repl, uint64_t limit);
 /* The same for the point that a new run starts at, without running. */
 bool drive_judge_start(struct repl *repl);
+
+/* Whether the breakpoint's place and condition hold where the machine has stopped. */
+bool drive_is_reached(struct repl *repl, const struct breakpoint *breakpoint,
+                      const struct arrival *arrival);
+
+/* Goes to any event, and reports that. Fails as a command does. */
+bool drive_to_event(struct repl *repl, uint64_t event);
+/* Before a move that drops a change to the past, and after any move in time. */
+void drive_leave_changed_past(struct repl *repl);
+void drive_note_travel(struct repl *repl);
+/* A move backward has stopped for this breakpoint. `later` is what a watchpoint held before. */
+void drive_report_backward(struct repl *repl, unsigned number, const uint8_t *later);

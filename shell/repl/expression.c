@@ -149,7 +149,8 @@ static bool parse_all(struct parser *parser, const char *text, struct value *val
     const char *at = parser->next;
     bool looks = parser->mode == EXPRESSION_LOOK || parser->mode == EXPRESSION_CHECK_LOOK;
     if (!parser_nest(parser, parse_assignment, value) ||
-        !(looks ? parser_fetch : parser_load)(parser, value, at))
+        (parser->mode != EXPRESSION_LOCATE &&
+         !(looks ? parser_fetch : parser_load)(parser, value, at)))
         return false;
     if (*parser->next)
         return parser_fail(parser, parser->next, "expected an operator");

@@ -22,6 +22,7 @@ struct expression_scope {
 
 enum expression_mode {
     EXPRESSION_LOOK,         /* the value may be a composite, or missing */
+    EXPRESSION_LOCATE,       /* the same, and it is not read */
     EXPRESSION_EVALUATE,     /* it is a number or a pointer */
     EXPRESSION_ASSIGN,       /* the same, but it must hold an assignment */
     EXPRESSION_CHECK,        /* only see that it could serve as a condition */

@@ -98,6 +98,8 @@ static void print_what(struct repl *repl, const struct breakpoint *breakpoint)
 {
     if (breakpoint->kind == BREAKPOINT_CODE)
         location_print(&breakpoint->location);
+    else if (breakpoint->watchpoint)
+        watchpoint_print_command(breakpoint->watchpoint);
     else if (breakpoint->kind == BREAKPOINT_SYSCALL)
         show_syscalls(repl, breakpoint);
     else if (breakpoint->kind == BREAKPOINT_SIGNAL)
@@ -191,6 +193,8 @@ static const struct command subjects[] = {
     {"locals", .summary = "show the selected frame's local variables", .run = command_info_locals},
     {"args", .summary = "show the selected frame's arguments", .run = command_info_args},
     {"display", .summary = "show what `display` was given", .run = command_info_display},
+    {"history", .summary = "show how far the run has come, and its checkpoints",
+     .run = command_info_history},
     {"maps", .summary = "show what is mapped: start, end, permissions and file", .run = run_maps},
     {0},
 };

@@ -3,6 +3,7 @@
 
 #include "profiler/report/report.h"
 #include "shell/repl/command.h"
+#include "shell/repl/drive.h"
 #include "shell/repl/words.h"
 #include "sim/base/text.h"
 
@@ -33,6 +34,7 @@ static bool run_top(struct repl *repl, char *args)
     if (!command_take_last_count(repl, args, &rows))
         return false;
     struct profile *profile = session_take_profile(repl->session, &repl->error);
+    drive_note_travel(repl);
     if (!profile)
         return false;
     report_top(profile, rows, stdout);
@@ -52,6 +54,7 @@ static bool run_save(struct repl *repl, char *args)
 {
     char *path = take_path(repl, args);
     bool saved = path && session_save_profile(repl->session, path, &repl->error);
+    drive_note_travel(repl);
     if (saved)
         print_done(repl, "Saved the profile to ", path);
     free(path);

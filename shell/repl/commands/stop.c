@@ -98,12 +98,11 @@ static bool break_on_count(struct repl *repl, char *args, const char *condition,
 
     const struct breakpoint *breakpoint = breakpoints_add(&repl->breakpoints, wanted);
     if (wanted.kind == BREAKPOINT_AT_EVENT && wanted.count < now)
-        return REPL_FAIL(
-            repl, NULL,
-            "event %" PRIu64 " is in the past (%" PRIu64 " %s so far), and there is no "
-            "`goto` yet; it is kept as breakpoint %u, so `run` starts afresh and stops "
-            "there",
-            wanted.count, now, event_name(wanted.event), breakpoint->number);
+        return REPL_FAIL(repl, NULL,
+                         "event %" PRIu64 " is in the past (%" PRIu64
+                         " %s so far); `goto` goes to an earlier instruction, and as it is kept as "
+                         "breakpoint %u, so do `reverse-continue` and `run`",
+                         wanted.count, now, event_name(wanted.event), breakpoint->number);
     announce(breakpoint);
     printf("%s %" PRIu64 " %s%s\n", wanted.kind == BREAKPOINT_EVERY ? "every" : "after",
            wanted.count, event_name(wanted.event),
@@ -165,6 +164,36 @@ static bool run_break(struct repl *repl, char *args)
 static bool run_tbreak(struct repl *repl, char *args)
 {
     return set_breakpoint(repl, args, true);
+}
+
+static bool set_watchpoint(struct repl *repl, char *args, bool loads, bool stores)
+{
+    struct breakpoint wanted = {.kind = BREAKPOINT_WATCH};
+    const char *condition = cut_condition(args);
+    if (!words_take_if(&args, "-location")) /* which is how every watchpoint works */
+        words_take_if(&args, "-l");
+    wanted.watchpoint = watchpoint_create(repl, words_trim(args), loads, stores);
+    if (!wanted.watchpoint || !set_condition(repl, &wanted, condition)) {
+        breakpoint_clear(&wanted);
+        return false;
+    }
+    watchpoint_print_name(wanted.watchpoint, breakpoints_add(&repl->breakpoints, wanted)->number);
+    return true;
+}
+
+static bool run_watch(struct repl *repl, char *args)
+{
+    return set_watchpoint(repl, args, false, true);
+}
+
+static bool run_rwatch(struct repl *repl, char *args)
+{
+    return set_watchpoint(repl, args, true, false);
+}
+
+static bool run_awatch(struct repl *repl, char *args)
+{
+    return set_watchpoint(repl, args, true, true);
 }
 
 static bool take_syscall(struct repl *repl, char **args, uint64_t *number)
@@ -336,6 +365,16 @@ const struct command stop_commands[] = {
      run_break, .names = NAMES_FUNCTIONS, .keywords = "at-event every"},
     {"tbreak", "tb", "WHERE [if EXPR]", "the same, and delete it once it is hit", NULL, run_tbreak,
      .names = NAMES_FUNCTIONS, .keywords = "at-event every"},
+    {"watch", NULL, "PLACE [if EXPR]", "stop when a variable or other memory changes",
+     "PLACE is worked out once, so `watch p->next` does not follow p. A local variable is watched\n"
+     "while its call is open. Writes by the kernel count too.\n"
+     "Examples: watch table[3]\n"
+     "          watch *(char *)0x410020 if $a0 > 9",
+     run_watch, .names = NAMES_EXPRESSION},
+    {"rwatch", NULL, "PLACE [if EXPR]", "stop when it is read", NULL, run_rwatch,
+     .names = NAMES_EXPRESSION},
+    {"awatch", NULL, "PLACE [if EXPR]", "stop when it is read or written", NULL, run_awatch,
+     .names = NAMES_EXPRESSION},
     {"catch", .subcommands = catches},
     {"delete", "d", "[N...]", "delete these breakpoints, or all", "N may be a range, such as 2-5.",
      .run = run_delete},
