@@ -82,10 +82,12 @@ def test_moves_end_where_a_fresh_run_does(qsim, overrun, engine, replays):
     for _ in range(12):
         event = chance.choice([chance.randrange(1, last), max(1, now - 3), now + 2])
         step = f"{'reverse-' * (event < now)}stepi {abs(event - now)}"
-        commands += [step if event != now and chance.random() < 0.5 else f"goto {event}"]
+        commands += [
+            step if event != now and chance.random() < 0.5 else f"goto {event}"
+        ]
         commands += LOOK
         events.append(now := event)
-    target = overrun,
+    target = (overrun,)
     if replays:
         qsim("run", "--trace", "t", "--max-events", last + 99, overrun, status=124)
         target = "replay", "t"

@@ -154,7 +154,8 @@ static void travelled(struct observer *self)
 void breakpoints_attach(struct breakpoints *breakpoints, struct machine *machine)
 {
     breakpoints->machine = machine;
-    breakpoints->observer = (struct observer){.travels = true, .travelled = travelled, .image_placed = image_placed, .pc_set = pc_set};
+    breakpoints->observer = (struct observer){
+        .travels = true, .travelled = travelled, .image_placed = image_placed, .pc_set = pc_set};
     machine_attach(machine, &breakpoints->observer);
     ARRAY_EACH (breakpoint, breakpoints->all)
         start(machine, breakpoint);

@@ -22,9 +22,9 @@ static void add(uint64_t *digest, const void *bytes, size_t size)
 
 static void add_change(void *digest, const struct memory_change *change)
 {
-    uint64_t fields[] = {change->kind,        change->start,
-                         change->size,        change->permissions,
-                         change->offset,      change->segment ? change->segment->number + 1 : 0};
+    uint64_t fields[] = {change->kind,   change->start,
+                         change->size,   change->permissions,
+                         change->offset, change->segment ? change->segment->number + 1 : 0};
     add(digest, fields, sizeof fields);
     if (change->data || change->segment)
         add(digest, change->data ? change->data : change->segment->bytes + change->offset,
@@ -111,12 +111,14 @@ static bool travel(struct trip *trip)
 {
     struct stop stop = {.reason = STOP_LIMIT};
     for (uint64_t event = 0; stop.reason == STOP_LIMIT;) {
-        uint64_t bits = random_below(&trip->random, LONGEST_STRIDE_BITS) + trip->notes.count / MOST_NOTES;
+        uint64_t bits =
+            random_below(&trip->random, LONGEST_STRIDE_BITS) + trip->notes.count / MOST_NOTES;
         event += 1 + random_below(&trip->random, (uint64_t)2 << bits);
         do
             stop = run_to(trip->machine, trip->history, event);
         while (stop.reason == STOP_BREAKPOINT);
-        ARRAY_PUSH(trip->notes, (struct note){machine_now(trip->machine), digest_of(trip->machine)});
+        ARRAY_PUSH(trip->notes,
+                   (struct note){machine_now(trip->machine), digest_of(trip->machine)});
         if (stop.reason == STOP_LIMIT && random_below(&trip->random, 4) == 0)
             history_add_checkpoint(trip->history);
         if (random_below(&trip->random, 32) == 0 && !visit(trip))

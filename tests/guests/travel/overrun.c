@@ -25,7 +25,7 @@ static long interest(int days)
 
 int main(void)
 {
-    set_name("Ada"); /* short */
+    set_name("Ada");                  /* short */
     *account.balance += interest(10); /* few */
     puts("first");
     set_name("Bartholomew Roberts");
