@@ -171,6 +171,7 @@ struct profile {
      * of merged runs, it is the longest. */
     ARRAY(struct profile_values) values; /* by instruction */
     uint64_t value_period;
+    struct dataflow *flow; /* NULL without --flow; see profiler/flow/flow.h */
 
     unsigned lacks; /* enum profile_lack */
 
