@@ -108,10 +108,14 @@ const struct data_type *debug_find_type(struct debug *debug, const char *name,
 
 enum { DEBUG_FIRST_FLOAT = 32, DEBUG_REGISTERS = 64, DEBUG_MAX_PIECES = 32 };
 
+/* DWARF's number for one of the ISA's; DEBUG_REGISTERS if it has none. */
+unsigned debug_register_number(const struct isa *isa, unsigned number);
+
 /* One activation of a procedure. Each function returns whether the answer is known. */
 struct activation {
-    guest_addr address, bias;
-    bool (*read_register)(struct activation *self, unsigned number, uint64_t *value);
+    guest_addr address; /* in a call, one before its end */
+    guest_addr bias;
+    bool (*read_register)(struct activation *self, unsigned number, unsigned size, uint64_t *value);
     /* These addresses are the run's. */
     bool (*read_memory)(struct activation *self, guest_addr address, unsigned size,
                         uint64_t *value);
@@ -143,10 +147,11 @@ struct whereabouts {
 
 void debug_locate(const struct variable *variable, struct activation *activation,
                   struct whereabouts *whereabouts);
-/* What `caller` passed in a register, if its call that returns to `return_address` went to the
- * procedure of the linkage name `callee`. */
-bool debug_passed_value(struct debug *debug, struct activation *caller, guest_addr return_address,
-                        const char *callee, unsigned number, uint64_t *value);
+/* What `caller` passed in a register, if the call that it is in went to `callee`, which lies `bias`
+ * above its own addresses. */
+bool debug_passed_value(struct debug *debug, struct activation *caller,
+                        const struct procedure *callee, guest_addr bias, unsigned number,
+                        uint64_t *value);
 
 /* Unwinding. */
 

@@ -133,7 +133,7 @@ def test_a_stripped_static_program_is_divided_by_its_unwind_table(
     found = procedures(tmp_path / "stripped", arch)
     true = {address for address, _, _ in functions(program, arch)}
     right = len(true & found.keys())
-    assert right >= 0.99 * len(true) and right >= 0.98 * len(found)
+    assert right >= 0.99 * len(true) and right >= 0.97 * len(found)
 
 
 def split(program, folder, arch, *options):

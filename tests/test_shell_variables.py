@@ -69,8 +69,12 @@ def test_values_and_frames_are_those_of_gdb(qsim, guest, arch, level, tmp_path):
     commands += [f"print {text.strip()}" for text in re.split("[;\n]", GLOBALS)]
     expected = gdb(arch, program, tmp_path, *commands)
     output = qsim(*batch(*commands), program).stdout
-    # gdb lists an inlined function's arguments backward. Optimised, GCC misplaces these two.
-    wrong = ("point", "squares") if level == "-O2" else ()
+    # gdb lists an inlined function's arguments backward. In optimised code it misses some
+    # values, and GCC misleads it about others.
+    known = {"depth": "5", "weight": "2.25", "rounds": "4"}
+    wrong = ("point", "squares", *known) if level == "-O2" else ()
+    for name, value in (line.split(" = ", 1) for line in shown(output)):
+        assert value in (known.get(name, value), "<optimized out>"), name
     ours, theirs = (
         sorted(line for line in shown(text) if not line.startswith(wrong))
         for text in (output, expected)

@@ -1,5 +1,6 @@
 #include "shell/repl/registers.h"
 
+#include "shell/repl/code.h"
 #include "shell/repl/value.h"
 #include "sim/debug.h"
 
@@ -65,11 +66,26 @@ static struct frame call_of(const struct stack_frame *frame, size_t inward)
     return calls_frame_of(frame->calls, frame->view.thread->number, frame->activation - inward);
 }
 
-/* Just before the return address, as what holds after the call need not hold during it. */
+static bool sets_gp(struct view view, guest_addr address)
+{
+    const struct isa *isa = view_isa(view);
+    struct insn insn;
+    struct uop uops[UOP_MAX];
+    return code_fetch(view, address, &insn) && isa->lift(isa, &insn, address, uops) == 1 &&
+           uops->dst == isa->gp;
+}
+
+/* Just before the call's end, as what holds after it need not hold during it. To the compiler, the
+ * code that sets gp again is part of the call. */
 guest_addr registers_rule_address(const struct stack_frame *frame)
 {
-    return frame->activation && !call_of(frame, 1).is_handler ? call_of(frame, 1).return_address - 1
-                                                              : frame->pc;
+    if (!frame->activation || call_of(frame, 1).is_handler)
+        return frame->pc;
+    guest_addr end = call_of(frame, 1).return_address;
+    guest_addr last = end + view_isa(frame->view)->skippable_bytes;
+    while (end < last && sets_gp(frame->view, end))
+        end += INSN_BYTES;
+    return end - 1;
 }
 
 static void find_rules(const struct stack_frame *frame, struct unwind_rules *rules)
@@ -142,6 +158,26 @@ static void pass_handler(const struct stack_frame *frame, struct registers *regi
     }
 }
 
+/* GCC may say that a variable is in a register which the callee is free to use. That is true only
+ * if the callee is one whose code it knows. */
+static uint64_t clobbered_by(const struct stack_frame *callee)
+{
+    const struct isa *isa = view_isa(callee->view);
+    struct procedure procedure = code_procedure_at(callee->view, callee->pc);
+    uint64_t written = 0;
+    for (guest_addr pc = procedure.start; pc < procedure.end; pc += INSN_BYTES) {
+        struct insn insn;
+        struct uop uops[UOP_MAX];
+        if (!code_fetch_from_file(callee->view, pc, &insn) || insn.flow == FLOW_CALL ||
+            insn.flow == FLOW_SYSCALL)
+            return ~isa->preserved;
+        for (unsigned count = isa->lift(isa, &insn, pc, uops); count--;)
+            if (debug_register_number(isa, uops[count].dst) < DEBUG_REGISTERS)
+                written |= (uint64_t)1 << debug_register_number(isa, uops[count].dst);
+    }
+    return written & ~isa->preserved;
+}
+
 void registers_of(const struct stack_frame *frame, struct registers *registers)
 {
     const struct isa *isa = view_isa(frame->view);
@@ -150,6 +186,7 @@ void registers_of(const struct stack_frame *frame, struct registers *registers)
     struct stack_frame inner = frames_innermost(frame->view, frame->calls);
     while (inner.activation < frame->activation) {
         restore_saved(&inner, registers);
+        registers->clobbered = inner.activation ? ~isa->preserved : clobbered_by(&inner);
         struct frame call = call_of(&inner, 0);
         inner.activation++;
         inner.pc = call.call;

@@ -50,8 +50,8 @@ static struct value read_register(const struct repl *repl, unsigned number, stru
     registers_of(&frame, &registers);
     uint64_t bits = registers_get(isa, registers.values, number, type_size(type));
     struct value value = with_home(value_of_bits(type, bits), HOME_REGISTER, number);
-    for (unsigned i = 0; i < DEBUG_REGISTERS; i++)
-        value.missing |= registers.lost >> i & 1 && registers_number(isa, i) == number;
+    unsigned bit = debug_register_number(isa, number);
+    value.missing = bit < DEBUG_REGISTERS && registers.lost >> bit & 1;
     return value;
 }
 

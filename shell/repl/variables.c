@@ -20,11 +20,13 @@ static struct frame_activation *own(struct activation *activation)
     return CONTAINER_OF(activation, struct frame_activation, activation);
 }
 
-static bool read_register(struct activation *self, unsigned number, uint64_t *value)
+static bool read_register(struct activation *self, unsigned number, unsigned size, uint64_t *value)
 {
     const struct frame_activation *it = own(self);
-    *value = it->registers.values[registers_number(view_isa(it->frame.view), number)];
-    return !(it->registers.lost >> number & 1);
+    const struct isa *isa = view_isa(it->frame.view);
+    *value = registers_get(isa, it->registers.values, registers_number(isa, number), size);
+    return !((it->registers.lost | it->registers.clobbered) >> number & 1) &&
+           (size <= isa->word_bytes || number >= DEBUG_FIRST_FLOAT);
 }
 
 static bool read_memory(struct activation *self, guest_addr address, unsigned size, uint64_t *value)
@@ -68,10 +70,9 @@ static bool read_argument(struct activation *self, unsigned number, uint64_t *va
         return false;
     activate(&caller, &frame);
     struct debug *debug = image_debug(caller.image);
-    return debug &&
-           debug_passed_value(debug, &caller.activation, caller.activation.address + 1,
-                              image_procedure_at(own(self)->image, self->address)->linkage_name,
-                              number, value);
+    return debug && debug_passed_value(debug, &caller.activation,
+                                       image_procedure_at(own(self)->image, self->address),
+                                       self->bias, number, value);
 }
 
 static void activate(struct frame_activation *it, const struct stack_frame *frame)
@@ -114,11 +115,9 @@ static bool read_piece(struct frame_activation *it, const struct piece *piece, u
         return memcpy(bytes, piece->bytes, piece->size);
     if (piece->kind == PIECE_MISSING || piece->kind == PIECE_ELSEWHERE || !piece->size ||
         piece->size > sizeof number ||
-        (piece->kind == PIECE_REGISTER && it->registers.lost >> number & 1))
+        (piece->kind == PIECE_REGISTER &&
+         !read_register(&it->activation, (unsigned)number, (unsigned)piece->size, &number)))
         return false;
-    if (piece->kind == PIECE_REGISTER)
-        number = registers_get(isa, it->registers.values, registers_number(isa, (unsigned)number),
-                               (unsigned)piece->size);
     bytes_store(bytes, (unsigned)piece->size, isa->big_endian, number);
     return true;
 }

@@ -9,6 +9,8 @@ struct run {
     Dwarf_Attribute *attribute;
     uint64_t stack[STACK_MAX];
     size_t height;
+    bool
+        is_typed; /* a value has a type of its own, such as double: it can be given, but not used */
     struct piece piece; /* PIECE_MEMORY until an operation says otherwise */
 };
 
@@ -42,7 +44,7 @@ static void give_up(struct run *run)
 static void push_if(struct run *run, bool known, const uint64_t *value)
 {
     if (known && run->height < STACK_MAX)
-        run->stack[run->height++] = uop_unsigned(*value, word_bytes(run));
+        run->stack[run->height++] = run->is_typed ? *value : uop_unsigned(*value, word_bytes(run));
     else
         give_up(run);
 }
@@ -80,7 +82,7 @@ static bool read_register(const struct run *run, uint64_t number, uint64_t *valu
 {
     struct activation *activation = run->evaluation->activation;
     return number < DEBUG_REGISTERS &&
-           activation->read_register(activation, (unsigned)number, value);
+           activation->read_register(activation, (unsigned)number, word_bytes(run), value);
 }
 
 static bool find_frame_base(const struct run *run, uint64_t *base)
@@ -94,16 +96,46 @@ static bool find_frame_base(const struct run *run, uint64_t *base)
            debug_evaluate_number(&inner, dwarf_attr(&function, DW_AT_frame_base, &attribute), base);
 }
 
-static bool find_entry_value(const struct run *run, const Dwarf_Op *operation, uint64_t *value)
+static bool is_register_value(const Dwarf_Op *operation)
+{
+    return (operation->atom == DW_OP_regval_type || operation->atom == DW_OP_GNU_regval_type) &&
+           operation->number < DEBUG_REGISTERS;
+}
+
+static bool find_entry_value(struct run *run, const Dwarf_Op *operation, uint64_t *value)
 {
     struct activation *activation = run->evaluation->activation;
     Dwarf_Attribute attribute;
     Dwarf_Op *inner;
     size_t count;
-    return dwarf_getlocation_attr(run->attribute, operation, &attribute) == 0 &&
-           dwarf_getlocation(&attribute, &inner, &count) == 0 && count == 1 &&
-           debug_register_named(inner) >= 0 &&
-           activation->read_argument(activation, (unsigned)debug_register_named(inner), value);
+    if (dwarf_getlocation_attr(run->attribute, operation, &attribute) != 0 ||
+        dwarf_getlocation(&attribute, &inner, &count) != 0 || count != 1)
+        return false;
+    run->is_typed |= is_register_value(inner);
+    int number = is_register_value(inner) ? (int)inner->number : debug_register_named(inner);
+    return number >= 0 && activation->read_argument(activation, (unsigned)number, value);
+}
+
+/* A constant or a register, of a type that the operation names. */
+static bool find_typed(struct run *run, const Dwarf_Op *operation, uint64_t *value)
+{
+    struct activation *activation = run->evaluation->activation;
+    Dwarf_Die type;
+    Dwarf_Attribute attribute;
+    Dwarf_Block block;
+    uint64_t size;
+    run->is_typed = true;
+    if (dwarf_getlocation_die(run->attribute, operation, &type) != 0 ||
+        !debug_number(&type, DW_AT_byte_size, &size) || !size || size > sizeof *value)
+        return false;
+    if (is_register_value(operation))
+        return activation->read_register(activation, (unsigned)operation->number, (unsigned)size,
+                                         value);
+    if (dwarf_getlocation_attr(run->attribute, operation, &attribute) != 0 ||
+        dwarf_formblock(&attribute, &block) != 0 || block.length != size)
+        return false;
+    *value = bytes_load(block.data, (unsigned)size, run->evaluation->debug->isa->big_endian);
+    return true;
 }
 
 static bool find_indexed(const struct run *run, const Dwarf_Op *operation, uint64_t *value)
@@ -159,6 +191,12 @@ static bool fetch(struct run *run, const Dwarf_Op *operation)
     case DW_OP_entry_value:
     case DW_OP_GNU_entry_value:
         known = find_entry_value(run, operation, &value);
+        break;
+    case DW_OP_const_type:
+    case DW_OP_GNU_const_type:
+    case DW_OP_regval_type:
+    case DW_OP_GNU_regval_type:
+        known = find_typed(run, operation, &value);
         break;
     case DW_OP_deref_size:
         size = MIN(size, operation->number);
@@ -255,6 +293,7 @@ static void end_piece(struct run *run, uint64_t size, struct whereabouts *wherea
         whereabouts->pieces[whereabouts->count++] = run->piece;
     run->piece = (struct piece){.kind = PIECE_MEMORY};
     run->height = 0;
+    run->is_typed = false;
 }
 
 /* The index of the operation that a branch leads to; `count` for the end. */
@@ -284,6 +323,8 @@ void debug_evaluate(const struct evaluation *evaluation, Dwarf_Attribute *attrib
             end_piece(&run, operation->number, whereabouts);
         else if (run.piece.kind == PIECE_MISSING)
             continue;
+        else if (run.is_typed && operation->atom != DW_OP_stack_value)
+            give_up(&run);
         else if (operation->atom == DW_OP_skip || operation->atom == DW_OP_bra)
             next = operation->atom == DW_OP_skip || pop(&run)
                        ? branch_target(operations, count, operation)
@@ -303,6 +344,6 @@ bool debug_evaluate_number(const struct evaluation *evaluation, Dwarf_Attribute 
     *number = where.pieces->number;
     if (where.pieces->kind == PIECE_REGISTER)
         return evaluation->activation->read_register(evaluation->activation, (unsigned)*number,
-                                                     number);
+                                                     evaluation->debug->isa->word_bytes, number);
     return where.pieces->kind == PIECE_MEMORY || where.pieces->kind == PIECE_NUMBER;
 }

@@ -144,8 +144,9 @@ const struct inlined_call *debug_inlined_at(struct debug *debug, guest_addr addr
     return scopes->calls + DEBUG_MAX_DEPTH - *count;
 }
 
-/* Adds the scope's variables. Each replaces any of its name that the list has from `first` on. */
-static void gather_variables(Dwarf_Die *scope, struct variable model, size_t first,
+/* Adds the scope's variables. Each replaces any of its name that the list has from `first` on, or
+ * else `yields` to that. */
+static void gather_variables(Dwarf_Die *scope, struct variable model, size_t first, bool yields,
                              variable_list *variables)
 {
     EACH_CHILD (entry, scope) {
@@ -161,7 +162,8 @@ static void gather_variables(Dwarf_Die *scope, struct variable model, size_t fir
             i++;
         if (i == variables->count)
             ARRAY_PUSH(*variables, model);
-        variables->items[i] = model;
+        else if (!yields)
+            variables->items[i] = model;
     }
 }
 
@@ -172,8 +174,8 @@ static void gather_scope(Dwarf_Die *scope, struct variable model, variable_list 
     size_t first = variables->count;
     Dwarf_Die original;
     if (debug_reference(scope, DW_AT_abstract_origin, &original))
-        gather_variables(&original, model, first, variables);
-    gather_variables(scope, model, first, variables);
+        gather_variables(&original, model, 0, true, variables);
+    gather_variables(scope, model, first, false, variables);
 }
 
 const struct variable *debug_locals_at(struct debug *debug, guest_addr address, size_t level,

@@ -108,7 +108,7 @@ static bool read_bound(const struct evaluation *evaluation, Dwarf_Die *range, un
            (piece->kind == PIECE_MEMORY &&
             activation->read_memory(activation, *bound, size, bound)) ||
            (piece->kind == PIECE_REGISTER &&
-            activation->read_register(activation, (unsigned)*bound, bound));
+            activation->read_register(activation, (unsigned)*bound, size, bound));
 }
 
 static const struct data_type *read_array(const struct evaluation *evaluation, Dwarf_Die *entry,

@@ -41,8 +41,7 @@ struct scan {
     unsigned copy_of[UOP_REGS]; /* for a temporary: the register that it was made from */
 };
 
-/* DEBUG_REGISTERS if DWARF has no number for it. */
-static unsigned dwarf_number(const struct isa *isa, unsigned number)
+unsigned debug_register_number(const struct isa *isa, unsigned number)
 {
     if (number - isa->first_float < DEBUG_REGISTERS - DEBUG_FIRST_FLOAT)
         return DEBUG_FIRST_FLOAT + number - isa->first_float;
@@ -55,7 +54,7 @@ static void scan_store(struct scan *scan, const struct uop *uop, struct unwind_r
         uop->size < scan->isa->word_bytes)
         return;
     unsigned number =
-        dwarf_number(scan->isa, uop->b < UOP_FIRST_TEMP ? uop->b : scan->copy_of[uop->b]);
+        debug_register_number(scan->isa, uop->b < UOP_FIRST_TEMP ? uop->b : scan->copy_of[uop->b]);
     if (number == DEBUG_REGISTERS)
         return;
     /* A double may be made of an even register and the next. */
@@ -79,8 +78,8 @@ static void scan_result(struct scan *scan, const struct uop *uop)
     scan->copy_of[uop->dst] = !from_register            ? UOP_REGS
                               : uop->a < UOP_FIRST_TEMP ? uop->a
                                                         : scan->copy_of[uop->a];
-    if (dwarf_number(scan->isa, uop->dst) < DEBUG_REGISTERS)
-        scan->written |= bit(dwarf_number(scan->isa, uop->dst));
+    if (debug_register_number(scan->isa, uop->dst) < DEBUG_REGISTERS)
+        scan->written |= bit(debug_register_number(scan->isa, uop->dst));
 }
 
 static void scan_code(struct image *image, guest_addr address, struct unwind_rules *rules)

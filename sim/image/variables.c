@@ -74,20 +74,31 @@ static Dwarf_Attribute *either(Dwarf_Die *entry, unsigned standard, unsigned old
     return dwarf_attr(entry, standard, found) ? found : dwarf_attr(entry, older, found);
 }
 
-/* After a tail call, the procedure that runs is not the one that was given the arguments. */
-static bool is_call(Dwarf_Die *site, guest_addr return_address, const char *callee)
+static bool returns_to(Dwarf_Die *site, guest_addr return_address)
 {
     Dwarf_Attribute found;
     Dwarf_Addr address;
-    Dwarf_Die target;
     int tag = dwarf_tag(site);
     return (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site) &&
            dwarf_formaddr(either(site, DW_AT_call_return_pc, DW_AT_low_pc, &found), &address) ==
                0 &&
-           address == return_address &&
-           dwarf_formref_die(either(site, DW_AT_call_origin, DW_AT_abstract_origin, &found),
-                             &target) &&
-           debug_linkage_name(&target) && strcmp(callee, debug_linkage_name(&target)) == 0;
+           address == return_address;
+}
+
+/* After a tail call, the procedure that runs is not the one that was given the arguments. */
+static bool leads_to(const struct evaluation *evaluation, Dwarf_Die *site,
+                     const struct procedure *callee, guest_addr bias)
+{
+    Dwarf_Attribute found;
+    Dwarf_Die origin;
+    guest_addr target;
+    if (dwarf_formref_die(either(site, DW_AT_call_origin, DW_AT_abstract_origin, &found), &origin))
+        return debug_linkage_name(&origin) &&
+               strcmp(callee->linkage_name, debug_linkage_name(&origin)) == 0;
+    return debug_evaluate_number(
+               evaluation, either(site, DW_AT_call_target, DW_AT_GNU_call_site_target, &found),
+               &target) &&
+           procedure_is_entered_at(callee, target - bias);
 }
 
 static bool read_parameter(const struct evaluation *evaluation, Dwarf_Die *site, unsigned number,
@@ -107,17 +118,34 @@ static bool read_parameter(const struct evaluation *evaluation, Dwarf_Die *site,
     return false;
 }
 
-bool debug_passed_value(struct debug *debug, struct activation *caller, guest_addr return_address,
-                        const char *callee, unsigned number, uint64_t *value)
+static bool find_call(struct debug *debug, guest_addr inside, guest_addr end, Dwarf_Die *call,
+                      Dwarf_Off *function)
 {
     size_t count;
-    const Dwarf_Off *scopes = debug_scopes_at(debug, caller->address, &count);
+    const Dwarf_Off *scopes = debug_scopes_at(debug, inside, &count);
     Dwarf_Die scope;
     for (size_t i = 0; i < count && dwarf_offdie(debug->dwarf, scopes[i], &scope); i++) {
-        struct evaluation evaluation = {debug, caller, .function = scopes[count - 1]};
-        EACH_CHILD (site, &scope)
-            if (is_call(&site, return_address, callee))
-                return read_parameter(&evaluation, &site, number, value);
+        EACH_CHILD (site, &scope) {
+            if (returns_to(&site, end)) {
+                *call = site;
+                *function = scopes[count - 1];
+                return true;
+            }
+        }
     }
     return false;
+}
+
+/* GCC may take a call to end before its delay slot. */
+bool debug_passed_value(struct debug *debug, struct activation *caller,
+                        const struct procedure *callee, guest_addr bias, unsigned number,
+                        uint64_t *value)
+{
+    struct evaluation evaluation = {debug, .activation = caller};
+    guest_addr last = caller->address, earlier = last - INSN_BYTES;
+    Dwarf_Die site;
+    return (find_call(debug, last, last + 1, &site, &evaluation.function) ||
+            find_call(debug, earlier, earlier + 1, &site, &evaluation.function)) &&
+           leads_to(&evaluation, &site, callee, bias) &&
+           read_parameter(&evaluation, &site, number, value);
 }

@@ -42,6 +42,7 @@ void (*handler)(int) = exit;
 int (*row)[3] = &grid[1];
 _Thread_local int own = 77;
 static volatile int sink;
+static volatile long thousand = 1000;
 
 __attribute__((noipa)) static int leaf(int n, char letter, double scale, float part,
                                        long long count, struct point point)
@@ -73,17 +74,18 @@ __attribute__((noipa)) static int compare(const void *left, const void *right)
     return *(const int *)left - *(const int *)right;
 }
 
-/* Its registers are saved by the C library, and its first argument is known only to its caller. */
-__attribute__((noipa)) static int sort(int first, int kept)
+/* Its registers are saved by the C library, and its argument is known only to its caller. */
+__attribute__((noipa)) static int sort(int first)
 {
+    long kept = thousand;
     int numbers[] = {first, 2, 1};
     qsort(numbers, 3, sizeof *numbers, compare);
-    return numbers[2] * kept;
+    return (int)(numbers[2] * kept);
 }
 
 int main(void)
 {
     int total = outer(&head, 4, 2.25); /* main */
-    printf("%d %d %d\n", total, sort(31, 1000), head.bits.middle);
+    printf("%d %d %d\n", total, sort(31), head.bits.middle);
     return 0;
 }
