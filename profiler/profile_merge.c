@@ -40,47 +40,50 @@ static bool have_same_symbols(const struct profile_image *a, const struct profil
     return true;
 }
 
-/* Whether `image` agrees with a procedure of another, as far as it has that code. The one procedure
- * of an anonymous image may hold any words. */
-static bool agrees_with(const struct profile_image *image,
-                        const struct profile_procedure *procedure)
-{
-    size_t before = COUNT_BELOW(image->procedures, start, procedure->end);
-    const struct profile_procedure *twin = before ? &image->procedures.items[before - 1] : NULL;
-    if (!twin || twin->end <= procedure->start)
-        return true;
-    if (twin->start != procedure->start || twin->end != procedure->end)
-        return false;
-    if (strcmp(procedure->name, image->path) == 0)
-        return true;
-    ARRAY_EACH (insn, procedure->insns)
-        if (COUNT_UP_TO(twin->insns, address, insn->address) >
-                COUNT_BELOW(twin->insns, address, insn->address) &&
-            !profile_insn_at((struct profile_place){image, insn->address}, insn->word))
-            return false;
-    return true;
-}
-
-static bool may_be_one(const struct profile_image *a, const struct profile_image *b)
-{
-    if (strcmp(a->path, b->path) != 0 || a->isa != b->isa || !have_same_symbols(a, b))
-        return false;
-    ARRAY_EACH (procedure, a->procedures)
-        if (!agrees_with(b, procedure))
-            return false;
-    return true;
-}
-
 /* The images that become one. */
 struct group {
     ARRAY(const struct profile_image *) members;
     size_t order;
 };
 
+/* The one procedure of an anonymous image may hold any words. */
+static bool have_same_code(const struct profile_procedure *a, const struct profile_procedure *b)
+{
+    if (strcmp(a->name, a->image->path) == 0)
+        return true;
+    ARRAY_EACH (insn, a->insns)
+        if (!profile_insn_at((struct profile_place){b->image, insn->address}, insn->word) &&
+            COUNT_UP_TO(b->insns, address, insn->address) >
+                COUNT_BELOW(b->insns, address, insn->address))
+            return false;
+    return true;
+}
+
+/* The members agree with each other, so the first that has the procedure's code speaks for all. */
+static bool agrees_with(const struct group *group, const struct profile_procedure *procedure)
+{
+    ARRAY_EACH (member, group->members) {
+        size_t before = COUNT_BELOW((*member)->procedures, start, procedure->end);
+        const struct profile_procedure *twin =
+            before ? &(*member)->procedures.items[before - 1] : NULL;
+        if (!twin || twin->end <= procedure->start)
+            continue;
+        if (twin->start != procedure->start || twin->end != procedure->end)
+            return false;
+        if (twin->insns.count || !procedure->insns.count)
+            return have_same_code(procedure, twin);
+    }
+    return true;
+}
+
 static bool fits(const struct group *group, const struct profile_image *image)
 {
-    ARRAY_EACH (member, group->members)
-        if (!may_be_one(*member, image))
+    const struct profile_image *first = group->members.items[0];
+    if (strcmp(first->path, image->path) != 0 || first->isa != image->isa ||
+        !have_same_symbols(first, image))
+        return false;
+    ARRAY_EACH (procedure, image->procedures)
+        if (!agrees_with(group, procedure))
             return false;
     return true;
 }

@@ -271,11 +271,12 @@ def test_unknown_chunks_are_skipped(qsim, tmp_path):
     assert qsim("report", "p").stdout == qsim("report", GOLDEN).stdout
 
 
-def test_malformed_payloads_are_reported_or_refused(qsim, tmp_path):
+@pytest.mark.parametrize("golden", [GOLDEN, GOLDEN.with_name("threads-1.qprof")])
+def test_malformed_payloads_are_reported_or_refused(qsim, tmp_path, golden):
     chance = random.Random(1)
     statuses = Counter()
     for _ in range(120):
-        parts = chunks.read(GOLDEN)
+        parts = chunks.read(golden)
         victim = chance.choice(parts)
         at = chance.randrange(len(victim.payload))
         values = [0, 1, 4, chance.randrange(128), 2**32, 2**64 - 1]
@@ -288,4 +289,5 @@ def test_malformed_payloads_are_reported_or_refused(qsim, tmp_path):
             assert "procedures" in json.loads(result.stdout)
             qsim("report", "p")
             qsim("list", "p", "-allprocs")
+            qsim("report", "p", golden, "p", "--format=profile", "-o", "sum")
     assert statuses.keys() == {0, 2}
