@@ -10,7 +10,7 @@ void activity_reset(struct activity *activity)
         thread->instructions = 0;
         thread->costs_dropped = false;
     }
-    map_clear(&activity->self);
+    map_clear_and_free(&activity->self);
     for (unsigned i = 0; i < MACHINE_MAX_PROCESSORS; i++)
         free(activity->slots[i]);
     *activity = (struct activity){.threads = activity->threads};
@@ -85,10 +85,24 @@ uint64_t activity_add_stretch(struct activity *activity, struct stretch stretch)
 
 /* Costs. */
 
+static void add_self(struct activity *activity, const struct procedure *procedure,
+                     unsigned processor, uint64_t self)
+{
+    if (!self)
+        return;
+    struct procedure_cost *cost = map_get(&activity->self, (uintptr_t)procedure, processor);
+    if (!cost) {
+        cost = NEW(struct procedure_cost);
+        cost->procedure = procedure;
+        map_put(&activity->self, (uintptr_t)procedure, processor, cost);
+    }
+    cost->self += self;
+}
+
 void activity_add_cost(struct activity *activity, unsigned thread,
                        const struct procedure_cost *cost)
 {
-    map_add_number(&activity->self, (uintptr_t)cost->procedure, 0, cost->self);
+    add_self(activity, cost->procedure, 0, cost->self);
     struct thread_activity *own = activity_thread(activity, thread);
     if (own->costs_dropped)
         return;
@@ -99,8 +113,8 @@ void activity_add_cost(struct activity *activity, unsigned thread,
 void activity_move_cost(struct activity *activity, const struct procedure *procedure,
                         unsigned processor, uint64_t self)
 {
-    map_add_number(&activity->self, (uintptr_t)procedure, 0, -self);
-    map_add_number(&activity->self, (uintptr_t)procedure, processor, self);
+    add_self(activity, procedure, 0, -self);
+    add_self(activity, procedure, processor, self);
 }
 
 static int compare_costs(const void *left, const void *right)

@@ -36,7 +36,7 @@ struct slot {
 struct activity {
     struct map threads; /* by number */
     size_t cost_count;
-    struct map self; /* by procedure and processor */
+    struct map self; /* by procedure and processor, a `struct procedure_cost` with only that */
 
     bool has_started;
     uint64_t start;                             /* of the timeline */

@@ -27,6 +27,7 @@ static struct callee *callee_at(struct calls *calls, guest_addr pc)
 
 static struct callee *caller_of(struct calls *calls, const struct open_call *call)
 {
+    assert(call->site);
     return call_graph_callee(&calls->graph, call->site->transfer.from);
 }
 

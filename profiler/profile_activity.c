@@ -59,11 +59,13 @@ static void copy_cpus(struct profile *profile, const struct activity *activity)
         ARRAY_PUSH(profile->cpus, cpu);
     }
     MAP_EACH (slot, activity->self) {
+        const struct procedure_cost *cost = slot->pointer;
+        if (!cost->self)
+            continue;
         assert(slot->key[1] < profile->cpus.count);
         ARRAY_PUSH(profile->cpus.items[slot->key[1]].costs,
-                   (struct profile_cost){
-                       profile_procedure_from_run(profile, (const struct procedure *)slot->key[0]),
-                       .self = slot->number});
+                   (struct profile_cost){profile_procedure_from_run(profile, cost->procedure),
+                                         .self = cost->self});
     }
     ARRAY_EACH (cpu, profile->cpus)
         profile_combine_costs(&cpu->costs);

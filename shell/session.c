@@ -39,6 +39,10 @@ static bool check_outputs(const struct whole_session *self, struct error *error)
                          "name a file");
     if (self->options->value_period && !self->interactive && !self->options->profile)
         return error_set(error, "--values adds to a profile; add --profile FILE");
+    if ((self->options->only || self->options->process) && !self->interactive &&
+        !self->options->profile && !self->options->print_count)
+        return error_set(error, "%s limits a profile; add --profile FILE or --count",
+                         self->options->only ? "--only" : "--process");
     return output_check_options(self->options, error);
 }
 

@@ -214,6 +214,11 @@ def test_what_cannot_be_reported_is_refused(qsim, contexts, words, complaint):
     assert complaint in qsim(*words, status=2).stderr
 
 
+def test_a_focus_needs_a_profile(qsim, contexts):
+    result = qsim("run", "--only", "work", contexts(), status=125)
+    assert "add --profile" in result.stderr
+
+
 def test_a_focus_that_is_never_reached_gets_a_warning(qsim, contexts):
     result = qsim("run", "--profile", "out.qprof", "--only", "wrok", contexts())
     assert "nothing ran inside wrok" in result.stderr

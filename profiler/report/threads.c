@@ -10,6 +10,7 @@ enum { HOTTEST_SHOWN = 3, STRIP_WIDTH = 64 };
 
 static ranking rank_costs(const profile_costs *costs)
 {
+    assert(costs);
     ranking hottest = {0};
     ARRAY_EACH (cost, *costs)
         ARRAY_PUSH(hottest, (struct ranked){cost, cost->self});

@@ -35,7 +35,8 @@ static void the_smallest_threads_lose_their_costs_and_no_total_is_lost(void **st
         assert_true(number % 4 || thread->costs.count == PROCEDURES);
     }
     assert_in_range(kept, ACTIVITY_MOST_COSTS / 2, ACTIVITY_MOST_COSTS);
-    assert_int_equal(map_get_number(&activity.self, (uintptr_t)procedures, 0), now / PROCEDURES);
+    const struct procedure_cost *total = map_get(&activity.self, (uintptr_t)procedures, 0);
+    assert_int_equal(total->self, now / PROCEDURES);
     activity_clear(&activity);
 }
 
