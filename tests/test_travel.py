@@ -6,7 +6,7 @@ import re
 import subprocess
 
 import pytest
-from conftest import BUILD, EVERY_FAMILY, MIPS32, sysroot
+from conftest import BUILD, EVERY_FAMILY, MIPS32, TARGETS, sysroot
 from transcript import batch, line_of, numbers, places, stops
 
 OVERRUN = "travel/overrun.c"
@@ -63,7 +63,7 @@ def test_every_event_is_as_it_first_was(qsim, guest, tmp_path, arch, engine, sou
 
 @pytest.mark.on(MIPS32)
 def test_two_checkpoints_are_enough(guest, tmp_path, arch):
-    program = guest("tasks/processes.c", arch=arch)
+    program = guest("tasks/signals.c", "-static", "-lm", arch=arch)
     assert travel("jit", arch, program, tmp_path / "a", budget=0)[2] == 2
 
 
@@ -87,27 +87,35 @@ def test_moves_end_where_a_fresh_run_does(qsim, overrun, engine, replays):
         ]
         commands += LOOK
         events.append(now := event)
-    target = (overrun,)
+    target = ("--hermetic", overrun)
     if replays:
-        qsim("run", "--trace", "t", "--max-events", last + 99, overrun, status=124)
+        qsim(
+            "run",
+            "--hermetic",
+            "--trace",
+            "t",
+            "--max-events",
+            last + 99,
+            overrun,
+            status=124,
+        )
         target = "replay", "t"
     *verb, file = target
     seen = looks(qsim(*verb, "--engine", engine, *batch(*commands), file).stdout)
 
     ordered = sorted(set(events))
     steps = [[f"stepi {b - a}", *LOOK] for a, b in zip([0, *ordered], ordered)]
-    fresh = looks(qsim(*batch(*sum(steps, [])), overrun).stdout)
-    wanted = [fresh[ordered.index(event)].replace("first\n", "") for event in events]
-    assert [look.replace("first\n", "") for look in seen] == wanted
+    fresh = looks(qsim("--hermetic", *batch(*sum(steps, [])), overrun).stdout)
+    wanted = [fresh[ordered.index(event)] for event in events]
+    assert seen == wanted
 
 
-def test_watch_and_reverse_continue_find_the_damage(qsim, overrun, engine):
+def test_watch_and_reverse_continue_find_the_damage(qsim, overrun, arch, engine):
     commands = "run", "watch account.balance", "reverse-continue", "print i", "x/i $pc"
     output = qsim("--engine", engine, *batch(*commands), overrun).stdout
     assert "SIGSEGV" in output
     assert places(output)[-1] == ("set_name", line("copy"))
-    size = 4 if "mips64" not in str(overrun) and "alpha" not in str(overrun) else 8
-    assert numbers(output) == [8 + size - 1]
+    assert numbers(output) == [8 + TARGETS[arch].word_bytes - 1]
     assert re.search(r"\t(sb|stb|stq_u) [^\n]*\n$", output)
 
 
@@ -121,18 +129,12 @@ def test_the_past_repeats_no_output(qsim, guest, tmp_path, arch):
 
 
 def test_reverse_steps_undo_steps(qsim, overrun, engine):
-    forward = ["step"] * 14
-    commands = f"break overrun.c:{line('short')}", "run", "delete", *forward
-    backward = ["reverse-step"] * 14
-    output = qsim("--engine", engine, *batch(*commands, *backward), overrun).stdout
-    found = stops(output)
-    assert {name for _, _, name, _ in found} == {"main", "set_name", "interest"}
-    # Going back to the first line of a call's own, gdb too passes that line's start.
-    assert [s for s in found[14:] if s in found[:15]] == found[14:]
-    assert [event for event, *_ in found[14:]] == sorted(
-        {event for event, *_ in found[14:]}, reverse=True
-    )
-    assert found[15:20] == found[13:8:-1]
+    start = f"tbreak overrun.c:{line('short')}", "run"
+    commands = batch(*start, *["step"] * 14, *["reverse-step"] * 14)
+    found = stops(qsim("--engine", engine, *commands, overrun).stdout)
+    forward, backward = found[:15], found[15:]
+    assert {name for _, _, name, _ in forward} == {"main", "set_name", "interest"}
+    assert backward == forward[-2::-1]
 
 
 def test_reverse_next_and_finish_pass_whole_calls(qsim, overrun, engine):
@@ -158,7 +160,7 @@ def test_breakpoints_stop_a_run_backward(qsim, overrun):
 
 def test_profiles_are_those_of_the_place_reached(qsim, overrun, tmp_path, engine):
     def profile(*commands):
-        options = "--engine", engine, "--values", "--profile", "p"
+        options = "--engine", engine, "--hermetic", "--values", "--profile", "p"
         qsim(*options, *batch(*commands), overrun)
         return qsim("report", "--format", "json", "p").stdout
 

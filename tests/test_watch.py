@@ -19,13 +19,12 @@ def hits(qsim, watched, engine):
     """The values shown by every stop until the end; and again, all the way back."""
 
     def run(*commands, count):
-        moves = ["continue"] * (count + 1) + ["reverse-continue"] * (count + 1)
+        moves = ["continue"] * (count + 1) + ["reverse-continue"] * count
         commands = batch("tbreak main", "run", *commands, *moves)
         output = qsim("--engine", engine, *commands, watched, input="\x07").stdout
         forward, backward = output.split("exited with status 0")
-        assert "The history starts at" in backward
         events = [stop[0] for stop in stops(forward)][-count:]
-        assert [stop[0] + 1 for stop in stops(backward)][:-1] == events[::-1]
+        assert [stop[0] + 1 for stop in stops(backward)] == events[::-1]
         return re.findall(r"^(?:New v|V)alue = (.*)", forward, re.MULTILINE)
 
     return run
@@ -56,9 +55,8 @@ def test_another_process_writes_shared_memory(hits):
 
 
 def test_a_local_is_watched_only_in_its_call(hits):
-    assert hits("tbreak count_up", "continue", "next", "next", "watch own", count=2)[
-        -2:
-    ] == ["11", "12"]
+    commands = "tbreak count_up", "continue", "next", "next", "watch own"
+    assert hits(*commands, count=2) == ["11", "12"]
 
 
 def test_watching_changes_no_count(qsim, watched, engine):

@@ -26,9 +26,9 @@ size_t retrace_depth(const struct retrace *self)
     return calls_depth_of(profiler_calls(self->session->profiler), self->thread);
 }
 
-static struct frame top_frame(const struct retrace *self)
+static struct frame frame_at(const struct retrace *self, size_t index)
 {
-    return calls_frame_of(profiler_calls(self->session->profiler), self->thread, 0);
+    return calls_frame_of(profiler_calls(self->session->profiler), self->thread, index);
 }
 
 static bool go(struct retrace *self, uint64_t event)
@@ -151,7 +151,7 @@ static bool go_on_to(struct targets *targets, uint64_t latest)
 /* Where the innermost frame began: at its call, or with a handler's first instruction. */
 static struct target start_of_frame(const struct retrace *self)
 {
-    struct frame frame = top_frame(self);
+    struct frame frame = frame_at(self, 0);
     size_t depth = retrace_depth(self);
     return frame.is_handler ? (struct target){frame.target, depth}
                             : (struct target){frame.call, depth - 1};
@@ -160,7 +160,7 @@ static struct target start_of_frame(const struct retrace *self)
 bool retrace_to_depth(struct retrace *self, size_t depth)
 {
     while (retrace_depth(self) > depth) {
-        bool is_handler = top_frame(self).is_handler;
+        bool is_handler = frame_at(self, 0).is_handler;
         struct target start = start_of_frame(self);
         if (!is_handler || pc_of(self) != start.pc) {
             struct targets targets = no_targets(self);
@@ -218,6 +218,16 @@ static bool is_at_statement(const struct retrace *self, struct source_line *line
     return !view_cpu(view_of(self))->in_slot && code_statement_at(view_of(self), pc_of(self), line);
 }
 
+/* Of the innermost frame that has lines; or the present one, if none has. */
+static size_t depth_with_line(const struct retrace *self)
+{
+    size_t depth = retrace_depth(self);
+    for (size_t i = 0; i < depth && !has_line(self); i++)
+        if (symbols_line_at(view_of(self), frame_at(self, i).call, &(struct source_line){0}))
+            return depth - i - 1;
+    return depth;
+}
+
 /* To the latest start of a statement, or to code without lines that has no caller with any. */
 static bool retrace_statement(struct retrace *self, bool into_calls, struct source_line *line)
 {
@@ -226,15 +236,16 @@ static bool retrace_statement(struct retrace *self, bool into_calls, struct sour
         if (steps && (!retrace_instruction(self) ||
                       (!(into_calls && has_line(self)) && !retrace_to_depth(self, depth))))
             return false;
-        while (!has_line(self) && retrace_depth(self))
-            if (!retrace_to_depth(self, retrace_depth(self) - 1))
-                return false;
+        if (!retrace_to_depth(self, depth_with_line(self)))
+            return false;
         if (!has_line(self) || is_at_statement(self, line))
             return true;
         depth = retrace_depth(self);
         struct targets targets = targets_in_frame(
             self, NULL, OF_OTHER_LINES | START_OF_FRAME | (into_calls ? AFTER_CALLS : 0));
-        if (!go_back_to(&targets))
+        if (is_at_target(&targets))
+            ARRAY_CLEAR(targets.all);
+        else if (!go_back_to(&targets))
             return false;
         /* It may be just after a call, or at the start of a handler. */
         steps = retrace_depth(self) == depth && !is_at_statement(self, line);
