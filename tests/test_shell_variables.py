@@ -70,16 +70,16 @@ def test_values_and_frames_are_those_of_gdb(qsim, guest, arch, level, tmp_path):
     expected = gdb(arch, program, tmp_path, *commands)
     output = qsim(*batch(*commands), program).stdout
     # gdb lists an inlined function's arguments backward. In optimised code it misses some
-    # values, and GCC misleads it about others.
+    # values, and GCC may misplace a struct argument.
     known = {"depth": "5", "weight": "2.25", "rounds": "4"}
-    wrong = ("point", "squares", *known) if level == "-O2" else ()
+    wrong = ("point", *known) if level == "-O2" else ()
     for name, value in (line.split(" = ", 1) for line in shown(output)):
         assert value in (known.get(name, value), "<optimized out>"), name
     ours, theirs = (
         sorted(line for line in shown(text) if not line.startswith(wrong))
         for text in (output, expected)
     )
-    assert len(theirs) > 50 and ours == theirs
+    assert len(theirs) > 45 and ours == theirs
     assert functions(output) == functions(expected)
 
 

@@ -158,26 +158,6 @@ static void pass_handler(const struct stack_frame *frame, struct registers *regi
     }
 }
 
-/* GCC may say that a variable is in a register which the callee is free to use. That is true only
- * if the callee is one whose code it knows. */
-static uint64_t clobbered_by(const struct stack_frame *callee)
-{
-    const struct isa *isa = view_isa(callee->view);
-    struct procedure procedure = code_procedure_at(callee->view, callee->pc);
-    uint64_t written = 0;
-    for (guest_addr pc = procedure.start; pc < procedure.end; pc += INSN_BYTES) {
-        struct insn insn;
-        struct uop uops[UOP_MAX];
-        if (!code_fetch_from_file(callee->view, pc, &insn) || insn.flow == FLOW_CALL ||
-            insn.flow == FLOW_SYSCALL)
-            return ~isa->preserved;
-        for (unsigned count = isa->lift(isa, &insn, pc, uops); count--;)
-            if (debug_register_number(isa, uops[count].dst) < DEBUG_REGISTERS)
-                written |= (uint64_t)1 << debug_register_number(isa, uops[count].dst);
-    }
-    return written & ~isa->preserved;
-}
-
 void registers_of(const struct stack_frame *frame, struct registers *registers)
 {
     const struct isa *isa = view_isa(frame->view);
@@ -186,7 +166,6 @@ void registers_of(const struct stack_frame *frame, struct registers *registers)
     struct stack_frame inner = frames_innermost(frame->view, frame->calls);
     while (inner.activation < frame->activation) {
         restore_saved(&inner, registers);
-        registers->clobbered = inner.activation ? ~isa->preserved : clobbered_by(&inner);
         struct frame call = call_of(&inner, 0);
         inner.activation++;
         inner.pc = call.call;

@@ -7,8 +7,7 @@
 struct registers {
     uint64_t values[UOP_REGS];
     guest_addr slots[UOP_REGS]; /* where one has been saved, or 0 */
-    uint64_t lost;      /* by DWARF's numbers: those that a signal handler may have changed */
-    uint64_t clobbered; /* the same for the procedure that the frame calls */
+    uint64_t lost; /* by DWARF's numbers: those that a signal handler may have changed */
 };
 
 void registers_of(const struct stack_frame *frame, struct registers *registers);

@@ -25,7 +25,7 @@ static bool read_register(struct activation *self, unsigned number, unsigned siz
     const struct frame_activation *it = own(self);
     const struct isa *isa = view_isa(it->frame.view);
     *value = registers_get(isa, it->registers.values, registers_number(isa, number), size);
-    return !((it->registers.lost | it->registers.clobbered) >> number & 1) &&
+    return !(it->registers.lost >> number & 1) &&
            (size <= isa->word_bytes || number >= DEBUG_FIRST_FLOAT);
 }
 

@@ -3,6 +3,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* Optimising, GCC misplaces the variables of a function whose frame varies in size. */
+#ifdef __OPTIMIZE__
+#define LENGTH(rounds) 4
+#else
+#define LENGTH(rounds) rounds
+#endif
+
 enum colour { RED, GREEN = 5, BLUE = -2 };
 enum access { READS = 1, WRITES = 2, RUNS = 4 };
 
@@ -61,7 +68,7 @@ static inline __attribute__((always_inline)) int inner(int depth, double weight)
 
 __attribute__((noipa)) static int outer(const node_t *node, int rounds, double weight)
 {
-    int total = 0, squares[rounds];
+    int total = 0, squares[LENGTH(rounds)];
     for (int i = 0; i < rounds; i++)
         squares[i] = i * i;
     for (int i = 0; i < rounds; i++)
