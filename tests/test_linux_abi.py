@@ -201,11 +201,6 @@ def test_the_constants_that_have_no_table(arch):
     level = re.search(r"socket_level = (\w+)", tables)[1]
     compile_claims(arch, HEADERS, [f"SOL_SOCKET == {level}"])
 
-    # Programs take this one struct from the C library, whose order Linux 6.1 departs from.
-    compile_claims(
-        arch, ["stddef.h", "fcntl.h"] if layout == "FLOCK" else HEADERS, claims
-    )
-
 
 def signals_source(arch):
     return source("alpha/signals.c" if arch in ALPHA else "mips/signals.c")

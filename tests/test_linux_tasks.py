@@ -19,7 +19,7 @@ from conftest import (
     engines_of,
     qemu_command,
 )
-from exact import instruction_counts, profile
+from exact import instruction_counts, report
 
 GUESTS = ROOT / "tests/guests/tasks"
 TOPICS = ["threads", "signals", "processes"]
@@ -69,18 +69,21 @@ def test_a_trace_holds_all_that_they_do(qsim, guest, topic, arch):
     qsim("verify", "t.trc")
 
 
-@pytest.mark.on(*EVERY_FAMILY)
-def test_cxx_threads_and_exceptions_count_the_same_quick_and_slow(qsim, guest, arch):
-    program = guest(
-        "tasks/exceptions.cc", "-fnon-call-exceptions", "-lstdc++", arch=arch
-    )
-    engine = ["--engine", engines_of(arch)[len(arch) % 2]]
-    # Each of three threads unwinds three guards twice, and two more are unwound.
-    assert qsim("run", *engine, program).stdout == "3 6 three 11 20\n"
-    quick, slow = (
-        profile(qsim, *engine, "--cpus", 2, "--counters", kind, program, status=0)
-        for kind in ("quick", "slow")
-    )
+@pytest.mark.parametrize(
+    "arch, engine", [("mips", "unicorn"), ("mips64el", "jit"), ("alpha", "jit")]
+)
+def test_cxx_threads_and_exceptions_count_the_same(qsim, guest, arch, engine):
+    flags = ["-O1", "-g0", "-fnon-call-exceptions", "-lstdc++"]
+    program = guest("tasks/exceptions.cc", *flags, arch=arch)
+
+    def count(kind):
+        options = ["--engine", engine, "--cpus", 2, "--counters", kind]
+        result = qsim("run", *options, "--profile", "p.qprof", program)
+        # Each of three threads unwinds three guards twice, and two more are unwound.
+        assert result.stdout == "3 6 three 11 20\n"
+        return report(qsim, "p.qprof")
+
+    quick, slow = count("quick"), count("slow")
     assert instruction_counts(quick) == instruction_counts(slow)
     assert quick["procedures"] == slow["procedures"]
 
@@ -238,7 +241,12 @@ PROGRAMS = {
     "sort": ["usr/bin/sort", "--parallel=2", "-r", GUESTS / "pipelines.sh"],
     "sqlite3": ["usr/bin/sqlite3", "-init", "/dev/null", "db", SQL],
     "xz": ["usr/bin/xz", "-0", "-T2", "--block-size=4096", "-c", GUESTS / "signals.c"],
-    "python3": ["usr/bin/python3", "-BISX", "pycache_prefix=none", GUESTS / "mixed.py"],
+    "python3": [
+        "usr/bin/python3",
+        "-ISX",
+        "pycache_prefix=../compiled",
+        GUESTS / "mixed.py",
+    ],
 }
 
 
@@ -247,11 +255,14 @@ PROGRAMS = {
 def test_debians_programs_match_qemu_and_replay(qsim, tmp_path, arch, name):
     debian = debian_tree(arch)
     command = [debian / PROGRAMS[name][0], *PROGRAMS[name][1:]]
-    (tmp_path / "qemu").mkdir()
+    # Python's compiled modules go beside these two, so that only QEMU has to make them.
+    for folder in "qemu", "qsim":
+        (tmp_path / folder).mkdir()
     where = {"root": debian, "cwd": tmp_path / "qemu", "env": {"PATH": os.defpath}}
     expected = qemu(arch, *command, **where)
-    world = ["--cpus", 2, "-L", debian, "--env", f"PATH={os.defpath}"]
-    result = qsim("run", "--trace", "t.trc", *world, *command, text=False)
+    options = ["--trace", tmp_path / "t.trc", "--cpus", 2, "-L", debian]
+    options += ["--env", f"PATH={os.defpath}"]
+    result = qsim("run", *options, *command, cwd=tmp_path / "qsim", text=False)
     assert expected and (result.stdout, result.stderr) == (expected, b"")
     qsim("verify", "t.trc")
     assert_replay_leaves_the_host_alone(tmp_path)

@@ -148,8 +148,8 @@ int process_parent_id(const struct process *process)
 int64_t process_time(const struct process *process)
 {
     int64_t time = process->time_of_ended_tasks;
-    TASKS_OF(task, process)
-    time += task_time(*task);
+    TASKS_OF (task, process)
+        time += task_time(*task);
     return time;
 }
 

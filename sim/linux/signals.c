@@ -97,8 +97,8 @@ static void discard_from(struct signal_queue *queue, signal_set set)
 void signals_discard(struct process *process, signal_set set)
 {
     discard_from(&process->signals.queue, set);
-    TASKS_OF(task, process)
-    discard_from(&(*task)->signals.queue, set);
+    TASKS_OF (task, process)
+        discard_from(&(*task)->signals.queue, set);
 }
 
 /* Of an ordinary signal only one is pending at a time. One that a timer sends always has room, as
@@ -169,8 +169,7 @@ bool signals_take(struct task *task, signal_set set, struct signal_info *info)
 
 void signals_settle(struct process *process)
 {
-    TASKS_OF(task, process)
-    {
+    TASKS_OF (task, process) {
         signal_set handled = 0;
         while (process->state == PROCESS_RUNNING) {
             int number = lowest(signals_due(*task) & ~handled);

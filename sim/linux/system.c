@@ -135,9 +135,9 @@ static bool would_die_of(const struct process *process, int number)
 {
     if (signals_has_handler(process, number) || signals_is_ignored(process, number))
         return false;
-    TASKS_OF(task, process)
-    if (!((*task)->signals.blocked & signals_set_of(number)))
-        return true;
+    TASKS_OF (task, process)
+        if (!((*task)->signals.blocked & signals_set_of(number)))
+            return true;
     return false;
 }
 

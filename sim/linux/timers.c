@@ -100,9 +100,9 @@ static bool would_be_noticed(struct process *process, const struct timer *timer)
         return false;
     if (!signals_is_ignored(process, number))
         return true;
-    TASKS_OF(task, process)
-    if (!((*task)->signals.blocked & signals_set_of(number)))
-        return false;
+    TASKS_OF (task, process)
+        if (!((*task)->signals.blocked & signals_set_of(number)))
+            return false;
     return true;
 }
 

@@ -251,9 +251,9 @@ static int64_t next_task(struct proc_node *node, int64_t least)
 {
     node->task = NULL;
     node->is_of_task = true;
-    TASKS_OF(task, node->process)
-    if ((*task)->id >= least && (!node->task || (*task)->id < node->task->id))
-        node->task = *task;
+    TASKS_OF (task, node->process)
+        if ((*task)->id >= least && (!node->task || (*task)->id < node->task->id))
+            node->task = *task;
     return node->task ? node->task->id : -1;
 }
 
