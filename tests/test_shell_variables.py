@@ -18,8 +18,9 @@ pytestmark = pytest.mark.on(*EVERY_FAMILY)
 GLOBALS = """head; tail; *head.next; head.next->at[1].y; head.bits; head.bits.middle; head.word
 &head.at; head.next; head.name; *head.name; head.colour; tail.is_last; BLUE; grid; grid[1]
 *grid; &grid[1][2]; sparse; text; text[1]; words; ratio; half * 3; big; access_rights; row
-*row; sizeof head; sizeof(struct point); sizeof(node_t *); sizeof grid[0]; /x tail.at; /d text
-(enum colour)5; (enum access)9; ((struct point *)grid)[1]; *(node_t *)&tail; &tail.at[1] - tail.at"""
+*row; sizeof head; sizeof(struct point); sizeof(node_t *); sizeof grid[0]; /x tail.at
+/d text; (enum colour)5; (enum access)9; ((struct point *)grid)[1]; *(node_t *)&tail
+&tail.at[1] - tail.at"""
 
 
 def at(comment):
@@ -70,9 +71,9 @@ def test_values_and_frames_are_those_of_gdb(qsim, guest, arch, level, tmp_path):
     expected = gdb(arch, program, tmp_path, *commands)
     output = qsim(*batch(*commands), program).stdout
     # gdb lists an inlined function's arguments backward. In optimised code it misses some
-    # values, and GCC may misplace a struct argument.
+    # values and lists `doubled` twice, and GCC may misplace a struct argument.
     known = {"depth": "5", "weight": "2.25", "rounds": "4"}
-    wrong = ("point", *known) if level == "-O2" else ()
+    wrong = ("point", "doubled = <", *known) if level == "-O2" else ()
     for name, value in (line.split(" = ", 1) for line in shown(output)):
         assert value in (known.get(name, value), "<optimized out>"), name
     ours, theirs = (

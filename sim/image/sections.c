@@ -138,7 +138,7 @@ static void align(struct buffer *file)
  */
 static void put_file_header(const struct isa *isa, uint8_t *at, size_t table, size_t count)
 {
-    memcpy(at, ELFMAG, SELFMAG);
+    memcpy(at, (uint8_t[]){ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3}, SELFMAG);
     at[EI_CLASS] = is_wide(isa) ? ELFCLASS64 : ELFCLASS32;
     at[EI_DATA] = isa->big_endian ? ELFDATA2MSB : ELFDATA2LSB;
     at[EI_VERSION] = EV_CURRENT;

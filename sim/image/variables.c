@@ -56,7 +56,8 @@ void debug_locate(const struct variable *variable, struct activation *activation
         debug_evaluate(&evaluation, &location, whereabouts);
     else if (!locate_constant(&entry, whereabouts) &&
              !locate_in_thread(variable, activation, whereabouts) &&
-             dwarf_hasattr(&entry, DW_AT_declaration))
+             (dwarf_hasattr(&entry, DW_AT_declaration) ||
+              dwarf_hasattr_integrate(&entry, DW_AT_external)))
         whereabouts->pieces[whereabouts->count++] =
             (struct piece){PIECE_ELSEWHERE, .size = whereabouts->type->size};
 
