@@ -171,3 +171,9 @@ def test_strace_shows_each_wait_once_and_changes_no_count(qsim, guest, tmp_path)
     assert traced.count("<unfinished ...>") == traced.count(" resumed>")
     assert "[pid 1002] +++ killed by SIGPIPE +++" in traced
     assert "[pid 1000] --- SIGALRM" in traced and "= -1 EINTR" in traced
+
+
+def test_a_trace_can_start_while_memory_is_shared(qsim, guest):
+    program = guest("linux/sharing.c", arch="mipsel")
+    qsim("run", "--trace", "t.trc", "--trace-from", "pread", program)
+    qsim("verify", "t.trc")

@@ -14,6 +14,9 @@ enum {
     SWEEP_NANOSECONDS = 4000000
 };
 
+/* How far a file's mappings can grow, at least. Room that is not used costs only addresses. */
+#define FILE_ROOM_BYTES ((uint64_t)4 << 30)
+
 struct backing *backing_create(struct system *system, uint64_t size)
 {
     struct segment *segment =
@@ -44,7 +47,25 @@ static struct file *reopen(struct file *file)
     return host >= 0 ? file_create(host) : file_share(file);
 }
 
-struct backing *backing_of_file(struct system *system, struct file *file)
+/* The segment and the agreed bytes start as zeros, so the first merge brings the file's bytes in.
+ */
+static struct backing *create_for_file(struct system *system, struct file *file, uint64_t size)
+{
+    struct backing *backing = backing_create(system, size);
+    void *agreed = !backing ? MAP_FAILED
+                            : mmap(NULL, backing->segment->size, PROT_READ | PROT_WRITE,
+                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (agreed == MAP_FAILED) {
+        backing_release(backing);
+        return NULL;
+    }
+    backing->agreed = agreed;
+    backing->file = reopen(file);
+    scheduler_poke(system); /* to start sweeping */
+    return backing;
+}
+
+struct backing *backing_of_file(struct system *system, struct file *file, uint64_t end)
 {
     struct backing *backing = find(system, file);
     if (backing) {
@@ -55,20 +76,11 @@ struct backing *backing_of_file(struct system *system, struct file *file)
         }
         return backing;
     }
-    /* Both start as zeros, so the first merge brings the file's bytes in. */
-    void *agreed = mmap(NULL, SEGMENT_MAX_BYTES, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (agreed == MAP_FAILED)
-        return NULL;
-    backing = backing_create(system, SEGMENT_MAX_BYTES);
-    if (!backing) {
-        munmap(agreed, SEGMENT_MAX_BYTES);
-        return NULL;
-    }
-    scheduler_poke(system); /* to start sweeping */
-    backing->agreed = agreed;
-    backing->file = reopen(file);
-    return backing;
+    uint64_t ample = FILE_ROOM_BYTES;
+    while (ample < SEGMENT_MAX_BYTES && ample / 2 < MAX(end, (uint64_t)file->opened.st_size))
+        ample *= 2;
+    backing = create_for_file(system, file, ample);
+    return backing ? backing : create_for_file(system, file, end);
 }
 
 void backing_release(struct backing *backing)
@@ -80,9 +92,9 @@ void backing_release(struct backing *backing)
     while (commons->backings.items[index] != backing)
         index++;
     commons->backings.items[index] = commons->backings.items[--commons->backings.count];
-    machine_end_segment(backing->system->machine, backing->segment);
     if (backing->agreed)
-        munmap(backing->agreed, SEGMENT_MAX_BYTES);
+        munmap(backing->agreed, backing->segment->size);
+    machine_end_segment(backing->system->machine, backing->segment);
     file_release(backing->file);
     free(backing);
 }
@@ -90,8 +102,9 @@ void backing_release(struct backing *backing)
 void backings_clear(struct system *system)
 {
     struct commons *commons = &system->commons;
-    while (commons->backings.count)
-        backing_release(commons->backings.items[0]);
+    /* Only System V's ids are left. */
+    for (size_t i = commons->backings.count; i-- > 0;)
+        backing_release(commons->backings.items[i]);
     ARRAY_CLEAR(commons->backings);
 }
 

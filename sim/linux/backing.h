@@ -26,9 +26,10 @@ struct backing {
     } shm;
 };
 
-/* These give one reference, or NULL if the host has no room. */
+/* These give one reference, or NULL if the host has no room. `end` is that of the file's part
+ * which is about to be mapped. */
 struct backing *backing_create(struct system *system, uint64_t size);
-struct backing *backing_of_file(struct system *system, struct file *file);
+struct backing *backing_of_file(struct system *system, struct file *file, uint64_t end);
 void backing_release(struct backing *backing);
 void backings_clear(struct system *system);
 

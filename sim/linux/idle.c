@@ -101,7 +101,7 @@ bool idle_pass_time(struct system *system)
 {
     int64_t now = system_now(system), timer_left = timers_time_left(system, NULL);
     int64_t left = timer_left;
-    bool needs_host = false, times_host = false;
+    bool needs_host = false, times_host = false, looks_again = false, sleeps = false;
     ARRAY_EACH (task, system->tasks) {
         const struct wait *wait = &(*task)->wait;
         if (!is_waiting(*task))
@@ -109,9 +109,14 @@ bool idle_pass_time(struct system *system)
         needs_host |= wait->hosts.count > 0;
         if (wait->deadline != WAIT_FOREVER) {
             left = MIN(left, wait->deadline - now);
-            times_host |= wait->hosts.count > 0;
+            bool only_looks_again = wait->hosts.count == 1 && wait->hosts.items->fd < 0;
+            looks_again |= only_looks_again;
+            sleeps |= !wait->hosts.count;
+            times_host |= wait->hosts.count && !only_looks_again;
         }
     }
+    /* A deadline that is only for looking at the host again does not slow another task's sleep. */
+    times_host |= looks_again && !sleeps;
     if (needs_host)
         wait_for_host(system, left, times_host || left == timer_left);
     else if (left != WAIT_FOREVER)

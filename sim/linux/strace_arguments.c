@@ -237,6 +237,20 @@ static bool show_futex_operation(struct argument argument)
     return true;
 }
 
+static bool show_clone_flags(struct argument argument)
+{
+    int64_t signal = argument.value & CSIGNAL;
+    if (signal)
+        strace_write_signal(argument.out, argument.call->abi, signal);
+    write_flags(argument.out,
+                NAMES(SAME(CLONE_VM), SAME(CLONE_FS), SAME(CLONE_FILES), SAME(CLONE_SIGHAND),
+                      SAME(CLONE_VFORK), SAME(CLONE_THREAD), SAME(CLONE_SYSVSEM),
+                      SAME(CLONE_SETTLS), SAME(CLONE_PARENT_SETTID), SAME(CLONE_CHILD_CLEARTID),
+                      SAME(CLONE_CHILD_SETTID)),
+                argument.value & ~CSIGNAL, signal);
+    return true;
+}
+
 #define OF_ABI(member) .abi_offset = offsetof(struct abi, member)
 
 /* A letter has one of: a format, a function, or names, which may be the ABI's. */
@@ -247,13 +261,13 @@ static const struct style {
     size_t abi_offset;
     bool is_flags;
 } styles[SCHAR_MAX] = {
-    ['f'] = {"%" PRId64},
-    ['h'] = {"%" PRId64},
-    ['i'] = {"%" PRId64},
-    ['l'] = {"%" PRId64},
-    ['q'] = {"%" PRId64},
-    ['z'] = {"%" PRIu64},
-    ['m'] = {"%#" PRIo64},
+    ['f'] = {.format = "%" PRId64},
+    ['h'] = {.format = "%" PRId64},
+    ['i'] = {.format = "%" PRId64},
+    ['l'] = {.format = "%" PRId64},
+    ['q'] = {.format = "%" PRId64},
+    ['z'] = {.format = "%" PRIu64},
+    ['m'] = {.format = "%#" PRIo64},
     ['s'] = {.show = show_string},
     ['b'] = {.show = show_bytes},
     ['B'] = {.show = show_returned_bytes},
@@ -267,6 +281,7 @@ static const struct style {
     ['o'] = {.show = show_open_flags},
     ['K'] = {.show = show_socket_type},
     ['U'] = {.show = show_futex_operation},
+    ['L'] = {.show = show_clone_flags},
     ['g'] = {OF_ABI(signals)},
     ['G'] = {OF_ABI(mask_commands)},
     ['F'] = {OF_ABI(fcntl_commands)},
@@ -283,11 +298,6 @@ static const struct style {
     ['p'] = {.names = NAMES(SAME(PROT_READ), SAME(PROT_WRITE), SAME(PROT_EXEC)), .is_flags = true},
     ['A'] = {.names = NAMES(SAME(AT_SYMLINK_NOFOLLOW), SAME(AT_REMOVEDIR), SAME(AT_SYMLINK_FOLLOW),
                             SAME(AT_NO_AUTOMOUNT), SAME(AT_EMPTY_PATH)),
-             .is_flags = true},
-    ['L'] = {.names = NAMES(SAME(CLONE_VM), SAME(CLONE_FS), SAME(CLONE_FILES), SAME(CLONE_SIGHAND),
-                            SAME(CLONE_VFORK), SAME(CLONE_THREAD), SAME(CLONE_SYSVSEM),
-                            SAME(CLONE_SETTLS), SAME(CLONE_PARENT_SETTID),
-                            SAME(CLONE_CHILD_CLEARTID), SAME(CLONE_CHILD_SETTID)),
              .is_flags = true},
 };
 

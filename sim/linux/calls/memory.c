@@ -7,7 +7,7 @@
 #include "sim/linux/backing.h"
 #include "sim/linux/calls/calls.h"
 
-enum { MMAP2_UNIT = 4096, ZERO_MAJOR = 1, ZERO_MINOR = 5 };
+enum { MMAP2_UNIT = 4096, ZERO_MAJOR = 1, ZERO_MINOR = 5, SHARED_GIGABYTES_MAX = 2 };
 enum { MAPPINGS_MAX = 65530 }; /* Linux's vm.max_map_count */
 
 static_assert(PROT_READ == MEMORY_READ && PROT_WRITE == MEMORY_WRITE && PROT_EXEC == MEMORY_EXEC,
@@ -115,15 +115,26 @@ static int make(struct process *process, struct mapping mapping, unsigned permis
     uint64_t size = mapping.end - mapping.start;
     if (mapping.backing && mapping.offset + size > mapping.backing->segment->size)
         return -ENOMEM;
+    /* A shared mapping costs qsim two copies of the file's bytes, however few the guest touches. */
+    struct stat status;
+    if (mapping.backing && mapping.file && fstat(mapping.file->host, &status) == 0 &&
+        MIN((int64_t)size, status.st_size - (int64_t)mapping.offset) > (int64_t)SHARED_GIGABYTES_MAX
+                                                                           << 30) {
+        process_warn(process,
+                     "a shared mapping may hold %d GB of a file at most; it returns ENOMEM",
+                     SHARED_GIGABYTES_MAX);
+        return -ENOMEM;
+    }
     return mappings_make(process, mapping, permissions) ? 0 : -ENOMEM;
 }
 
 static int make_shared(struct process *process, struct mapping mapping, unsigned permissions)
 {
     struct file *file = mapping.file;
+    uint64_t size = mapping.end - mapping.start;
     mapping.is_read_only = file && (!file_allows(file, O_WRONLY) || is_sealed(file));
-    mapping.backing = file ? backing_of_file(process->system, file)
-                           : backing_create(process->system, mapping.end - mapping.start);
+    mapping.backing = file ? backing_of_file(process->system, file, mapping.offset + size)
+                           : backing_create(process->system, size);
     int result = mapping.backing ? make(process, mapping, permissions) : -ENOMEM;
     backing_release(mapping.backing);
     return result;

@@ -145,8 +145,6 @@ static int take_connection(struct call *call, struct socket *listener, struct so
     int host =
         (int)host_result(accept4(listener->file->host, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK));
     file_note_exhausted(listener->file, POLLIN);
-    if (host == -EAGAIN)
-        return file_wait(call, listener->file, POLLIN);
     TRY(host);
     return socket_create(call, host, listener->family, listener->type, socket);
 }
@@ -158,8 +156,10 @@ int64_t sys_accept(struct call *call)
     int flags = flags_of(call, call->args[3]);
     TRY(flags);
     TRY(socket_of(call, &listener));
-    TRY(take_connection(call, listener, &socket));
-    int result = call->args[1] ? put_name(call, socket, true) : 0;
+    int result = take_connection(call, listener, &socket);
+    if (!socket)
+        return result == -EAGAIN ? file_wait(call, listener->file, POLLIN) : result;
+    result = call->args[1] ? put_name(call, socket, true) : 0;
     if (result == 0)
         return add_socket(call, socket->file, flags);
     file_release(socket->file);

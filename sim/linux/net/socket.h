@@ -64,7 +64,7 @@ extern const struct file_kind socket_kind;
 /* socket.c */
 
 /* Makes a host socket for it if `host` is -1. Returns 0 or minus an errno. */
-int socket_create(struct call *call, int host, int family, int type, struct socket **socket);
+int socket_create(struct call *call, int host, int family, int type, struct socket **created);
 /* Gives the socket that a call's first argument is, or -ENOTSOCK. */
 int socket_of(const struct call *call, struct socket **socket);
 void socket_join(struct socket *a, struct socket *b);

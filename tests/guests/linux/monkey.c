@@ -3,8 +3,10 @@
 #include "check.h"
 
 #include <limits.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/random.h>
+#include <sys/socket.h>
 
 enum { CALLS = 8000, ROOM = 0x20000000, ROOM_BYTES = 4 * 4096 };
 
@@ -121,6 +123,21 @@ static long argument(void)
     return choice / 4 % 5;
 }
 
+/* Gives the lowest descriptors files of each kind in turn. */
+static void open_some(int turn)
+{
+    if (turn % 2) {
+        socketpair(AF_UNIX, turn % 4 == 1 ? SOCK_STREAM : SOCK_DGRAM, 0, (int[2]){0});
+        epoll_create1(0);
+        pipe((int[2]){0});
+    } else {
+        open("b", O_RDWR | O_CREAT, 0666);
+        open(".", O_RDONLY);
+        dup(0);
+        open("/proc/self/maps", O_RDONLY);
+    }
+}
+
 int main(void)
 {
     unsigned seed = 0;
@@ -148,9 +165,7 @@ int main(void)
                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
         if (i % 500 == 0) {
             close_range(0, ~0U, 0);
-            open("b", O_RDWR | O_CREAT, 0666);
-            open(".", O_RDONLY);
-            dup(0);
+            open_some(i / 500);
         }
     }
     _exit(42);
