@@ -143,8 +143,8 @@ int64_t sys_timerfd_settime(struct call *call)
 {
     struct file *file = call->files[0];
     int64_t interval = time_get_duration(call, call->args[2]);
-    int64_t first = time_get_duration(call, call->args[2] + call_layout(call)->size);
     TRY(interval);
+    int64_t first = time_get_duration(call, call->args[2] + call_layout(call)->size);
     TRY(first);
     if (file->kind != &timer_kind || call->args[1] & ~(TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET))
         return -EINVAL;

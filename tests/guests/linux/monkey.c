@@ -3,6 +3,7 @@
 #include "check.h"
 
 #include <limits.h>
+#include <signal.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/random.h>
@@ -157,6 +158,7 @@ int main(void)
             args[2] &= ROOM_BYTES - 1;
             args[4] = number == SYS_mremap ? ROOM + ROOM_BYTES : args[4];
         }
+        signal(SIGPIPE, SIG_IGN);
         for (int fd = 0; fd < 5; fd++)
             fcntl(fd, F_SETFL, O_NONBLOCK);
         syscall(number, args[0], args[1], args[2], args[3], args[4], args[5]);
