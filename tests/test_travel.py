@@ -6,16 +6,19 @@ import re
 import subprocess
 
 import pytest
-from conftest import BUILD, EVERY_FAMILY, MIPS32, TARGETS, sysroot
-from transcript import batch, line_of, numbers, places, stops
+from conftest import BUILD, EVERY_FAMILY, MIPS32, ROOT, TARGETS, sysroot
+from transcript import batch, numbers, places, stops
 
-OVERRUN = "travel/overrun.c"
+OVERRUN = ROOT / "docs/examples/overrun.c"
+LINES = {"copy": "= name[i]", "short": '"Ada"', "few": "interest(10)"}
 
 pytestmark = pytest.mark.on(*EVERY_FAMILY)
 
 
-def line(comment):
-    return line_of("../" + OVERRUN, comment)
+def line(name):
+    texts = OVERRUN.read_text().splitlines()
+    (number,) = (i + 1 for i, text in enumerate(texts) if LINES[name] in text)
+    return number
 
 
 @pytest.fixture
@@ -229,3 +232,15 @@ def test_checkpoints_keep_to_their_budget(qsim, guest):
         output = qsim(*options, budget, *batch(*commands), program).stdout
         used.append((float(re.search(r"take ([\d.]+) MB", output)[1]), numbers(output)))
     assert used[1][0] <= 4 < used[0][0] and used[0][1] == used[1][1]
+
+
+@pytest.mark.on(MIPS32)
+def test_the_tutorial_is_what_happens(qsim, guest):
+    page = (ROOT / "docs/travel.md").read_text().split("## Commands")[0]
+    shown = [
+        text[4:] for text in page.splitlines() if re.match(r"    [^$]|    \$\d", text)
+    ]
+    commands = [text[7:] for text in shown if text.startswith("(qsim) ")]
+    output = qsim(*batch(*commands), guest(OVERRUN, "-O0")).stdout
+    lines = iter(re.sub(r"at event \d+", "at event …", output).splitlines())
+    assert all(text in lines for text in shown if not text.startswith("(qsim) "))

@@ -46,6 +46,10 @@ def time_percent(run: Measure, peer: Measure) -> float:
     return 100 * time_ratio(run, peer)
 
 
+def microseconds_percent(run: Measure, peer: Measure) -> float:
+    return 100 * run.result / 1e6 / peer.seconds
+
+
 def result_ratio(run: Measure, peer: Measure) -> float:
     return run.result / peer.result
 
@@ -130,6 +134,23 @@ ROWS = [
         "%",
         Kind.LONG,
     ),
+    Row(
+        "travel",
+        "the shell, with checkpoints ÷ `--profile`",
+        ("shell", "profile"),
+        time_ratio,
+        {"mips": 1.15, "alpha": 1.15},
+        kind=Kind.LONG,
+    ),
+    Row(
+        "travel",
+        "slowest `reverse-stepi` or `goto` ÷ the run",
+        ("travel", "shell"),
+        microseconds_percent,
+        {"mips": 1, "alpha": 1},
+        "%",
+        Kind.LONG,
+    ),
     Row("memory", "peak memory", WEIGHED, peak, unit="MB"),
     Row(
         "memory",
@@ -148,6 +169,6 @@ GROUPS = list(dict.fromkeys(row.group for row in ROWS))
 # The groups that an engine skips unless asked, to save time. Counts and sizes are much the same on
 # every engine.
 SKIPPED = {
-    "unicorn": ("values", "seek"),
+    "unicorn": ("values", "travel", "seek"),
     "jit": ("shell", "counters", "size"),
 }

@@ -60,6 +60,22 @@ def statistic(*keys: str) -> Callable[[Path], int]:
     return read
 
 
+def slowest_move(folder: Path) -> int:
+    """In microseconds, from the times at which the shell reported its stops."""
+    lines = (folder / "moves").read_text().splitlines()
+    times = [float(line.split()[0]) for line in lines if " at event " in line]
+    if len(times) != 1 + 2 * len(PLACES):
+        raise BenchError("the shell did not make every move:\n" + "\n".join(lines))
+    return int(1e6 * max(after - before for before, after in zip(times, times[1:])))
+
+
+PLACES = (97, 13, 61, 37, 89, 5, 73, 50)  # percent of the run
+MOVES = " ".join(
+    f'-ex reverse-stepi -ex "goto $((BASH_REMATCH[1] * {place} / 100))"'
+    for place in PLACES
+)
+WITH_COUNT = "[[ $(<stats.json) =~ instructions.:\\ ([0-9]+) ]] && "
+
 STATS = "--stats stats.json"
 UPDATES = statistic("counter_updates")
 
@@ -93,6 +109,14 @@ RUNS = {
         "-L {root} {guest}",
         repeats=1,
     ),
+    "travel": Run(
+        WITH_COUNT
+        + f"{{qsim}} --engine {{engine}} --batch -ex 'run > output' {MOVES} -L {{root}} {{guest}}"
+        + ' | while read -r line; do echo "$EPOCHREALTIME $line"; done >moves',
+        needs="profile",
+        result=slowest_move,
+        repeats=1,
+    ),
     "trace": Run(
         qsim(f"--trace all.trc {STATS}"), result=size_of("all.trc"), repeats=1
     ),
@@ -111,8 +135,8 @@ RUNS = {
         repeats=1,
     ),
     "seek": Run(
-        "[[ $(<stats.json) =~ instructions.:\\ ([0-9]+) ]] && "
-        "{qsim} dump all.trc --count 20 --from $((BASH_REMATCH[1] * 99 / 100))",
+        WITH_COUNT
+        + "{qsim} dump all.trc --count 20 --from $((BASH_REMATCH[1] * 99 / 100))",
         needs="trace",
         runs_guest=False,
         repeats=1,

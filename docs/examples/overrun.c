@@ -1,4 +1,5 @@
-/* Overruns a name into the pointer after it, and crashes long afterwards. */
+/* Overruns a name into the pointer after it, and crashes long afterwards. docs/travel.md finds
+ * the store that did it. */
 #include <stdio.h>
 
 struct account {
@@ -12,7 +13,7 @@ static struct account account = {"", &savings};
 static void set_name(const char *name)
 {
     for (int i = 0; name[i]; i++)
-        account.name[i] = name[i]; /* copy */
+        account.name[i] = name[i];
 }
 
 static long interest(int days)
@@ -25,9 +26,9 @@ static long interest(int days)
 
 int main(void)
 {
-    set_name("Ada");                  /* short */
-    *account.balance += interest(10); /* few */
-    puts("first");
+    set_name("Ada");                 
+    *account.balance += interest(10);
+    puts("Renaming the account");
     set_name("Bartholomew Roberts");
     long earned = interest(400000);
     *account.balance += earned;
