@@ -54,7 +54,7 @@ void travel_end(struct whole_session *self)
     if (history_is_past(history) || history_exchange(history))
         collectors_stop(&self->collectors);
     history_return(history);
-    history_end(history);
+    history_close(history);
 }
 
 static bool play_with_profile(struct whole_session *self, uint64_t since, struct error *error)

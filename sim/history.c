@@ -145,7 +145,7 @@ struct history *history_create(struct machine *machine, struct history_client *c
     return history;
 }
 
-void history_end(struct history *history)
+void history_close(struct history *history)
 {
     assert(!history->is_past);
     machine_destroy(history->other);

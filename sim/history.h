@@ -21,7 +21,7 @@ struct history_client {
 struct history *history_create(struct machine *machine, struct history_client *client,
                                size_t budget);
 /* Detaches it, and destroys the double. */
-void history_end(struct history *history);
+void history_close(struct history *history);
 void history_destroy(struct history *history);
 
 /* Call these around every run. The first returns the instruction count that the run must not pass,

@@ -139,7 +139,7 @@ def test_each_mistake_gets_its_own_message(qsim, guest):
 def test_help_explains_every_command_that_it_lists(qsim, guest):
     program = guest("shell/loop.s")
     overview = qsim(*batch("help"), program).stdout
-    names = re.findall(r"^  ([a-z]+(?: [a-z-]+\b)?)", overview, re.M)
+    names = re.findall(r"^  ([a-z][a-z-]*(?: [a-z-]+\b)?)", overview, re.M)
     assert {"run", "x", "info maps", "catch syscall", "trace stop"} <= set(names)
     output = qsim(*batch(*(f"help {name}" for name in names)), program).stdout
     manual = Path(__file__).resolve().parents[1] / "docs/shell.md"

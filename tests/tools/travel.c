@@ -154,7 +154,7 @@ int main(int argc, char **argv)
         fprintf(stderr, "travel: %s\n", trip.error.message);
         return 1;
     }
-    history_end(trip.history);
+    history_close(trip.history);
     machine_destroy(trip.machine);
     history_destroy(trip.history);
     ARRAY_CLEAR(trip.notes);
