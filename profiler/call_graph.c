@@ -136,6 +136,8 @@ static struct destination describe(struct call_graph *graph, struct call_site *s
         .is_odd = target % INSN_BYTES || place.address - callee->procedure->start <= INSN_BYTES,
         .place = place,
     };
+    made.is_tail_call =
+        made.flow == FLOW_JUMP && made.is_start && !procedure_is_linkage_table(caller->procedure);
     made.arc = made.flow == FLOW_RETURN ? callee->arrival : call_graph_arc(graph, caller, callee);
     if (made.flow == FLOW_JUMP && !made.is_start && !made.is_local)
         made.arc = find_arc(graph, (struct arc){caller, callee, .unless_open = made.arc}, true);

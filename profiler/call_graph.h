@@ -33,9 +33,10 @@ struct destination {
     /* What a crossing needs of the site, so that it touches one line less. */
     uint8_t flow;  /* enum insn_flow */
     bool is_local; /* a jump inside a procedure */
-    bool is_start; /* of a procedure */
     bool is_odd; /* a return here may be to no instruction, or to another procedure than the call's
                   */
+    bool is_start : 1;     /* of a procedure */
+    bool is_tail_call : 1; /* from outside the linkage table */
     guest_addr next;
     uint64_t count;
     struct arc *arc;

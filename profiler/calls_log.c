@@ -10,8 +10,17 @@ struct change {
     uint64_t now;
 };
 
+/* One that cannot be a step in lazy binding. */
+static bool is_plain_tail_call(const struct destination *destination, const struct open_call *top,
+                               guest_addr sp)
+{
+    return destination->is_tail_call && top->return_address != destination->target && top->site &&
+           top[-1].sp != sp && !destination->arc->caller->is_resolver;
+}
+
 /* What calls_change_procedure does, with the thread's state in registers, for as long as there come
- * only plain calls into known contexts and plain returns. Returns the first change that it leaves.
+ * only plain calls and tail calls into known contexts and plain returns. Returns the first change
+ * that it leaves.
  */
 static const struct change *make_plain_changes(struct calls *calls, const struct change *change,
                                                const struct change *end)
@@ -34,6 +43,11 @@ static const struct change *make_plain_changes(struct calls *calls, const struct
             at = contexts_take(&tree, at, destination->arc, number, true);
         } else if (top->return_address == destination->target && !destination->is_odd) {
             at = top--->context;
+        } else if (is_plain_tail_call(destination, top, change->sp)) {
+            uint32_t number = contexts_find(&tree, at, destination->arc);
+            if (!number)
+                break;
+            at = contexts_take(&tree, at, destination->arc, number, true);
         } else {
             break;
         }

@@ -1,28 +1,58 @@
 #include "profiler/context_sums.h"
 
-enum { KEPT_BY_A_TRIM = CONTEXT_SUMS_MOST / 4 * 3, MAGNITUDES = 65 };
+#include "sim/base/map.h"
+
+enum { FEWEST_BUCKET_BITS = 8, KEPT_BY_A_TRIM = CONTEXT_SUMS_MOST / 4 * 3, MAGNITUDES = 65 };
 
 void context_sums_clear(struct context_sums *sums)
 {
     ARRAY_CLEAR(sums->all);
-    map_clear(&sums->numbers);
+    free(sums->buckets);
+    *sums = (struct context_sums){0};
+}
+
+static uint32_t *bucket_of(const struct context_sums *sums, const struct context_sum *sum)
+{
+    uint64_t hash = ((uintptr_t)sum->procedure + ((uint64_t)sum->parent << 32)) * MAP_GOLDEN;
+    return &sums->buckets[hash >> (64 - sums->bucket_bits)];
+}
+
+static void link_sum(struct context_sums *sums, uint32_t number)
+{
+    uint32_t *bucket = bucket_of(sums, &sums->all.items[number]);
+    sums->all.items[number].next = *bucket;
+    *bucket = number;
+}
+
+static void make_room(struct context_sums *sums)
+{
+    if (!sums->all.count)
+        ARRAY_PUSH(sums->all, (struct context_sum){0});
+    if (sums->all.count < (size_t)1 << sums->bucket_bits)
+        return;
+    sums->bucket_bits = MAX(sums->bucket_bits + 2, FEWEST_BUCKET_BITS);
+    free(sums->buckets);
+    sums->buckets = alloc_zeroed((size_t)1 << sums->bucket_bits, sizeof *sums->buckets);
+    for (uint32_t number = 1; number < sums->all.count; number++)
+        link_sum(sums, number);
 }
 
 uint32_t context_sums_add(struct context_sums *sums, const struct context_sum *more)
 {
-    if (!sums->all.count)
-        ARRAY_PUSH(sums->all, (struct context_sum){0});
-    uint64_t number = map_get_number(&sums->numbers, more->parent, (uintptr_t)more->procedure);
-    if (!number) {
-        number = sums->all.count;
-        ARRAY_PUSH(sums->all, (struct context_sum){more->procedure, .parent = more->parent});
-        map_put_number(&sums->numbers, more->parent, (uintptr_t)more->procedure, number);
+    make_room(sums);
+    for (uint32_t at = *bucket_of(sums, more); at; at = sums->all.items[at].next) {
+        struct context_sum *sum = &sums->all.items[at];
+        if (sum->procedure == more->procedure && sum->parent == more->parent) {
+            sum->calls += more->calls;
+            sum->self += more->self;
+            sum->elided += more->elided;
+            return at;
+        }
     }
-    struct context_sum *sum = &sums->all.items[number];
-    sum->calls += more->calls;
-    sum->self += more->self;
-    sum->elided += more->elided;
-    return (uint32_t)number;
+    uint32_t number = (uint32_t)sums->all.count;
+    ARRAY_PUSH(sums->all, *more);
+    link_sum(sums, number);
+    return number;
 }
 
 static unsigned magnitude_of(uint64_t cost)
@@ -51,7 +81,6 @@ void context_sums_trim(struct context_sums *sums)
     while (least && of_magnitude[least] <= room)
         room -= of_magnitude[least--];
 
-    map_clear(&old.numbers);
     *sums = (struct context_sums){0};
     uint32_t *numbers = alloc_zeroed(count, sizeof *numbers);
     for (size_t i = 1; i < count; i++) {

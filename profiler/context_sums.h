@@ -1,8 +1,9 @@
 /* The calling contexts of many threads or runs, added up in one tree of bounded size. */
 #pragma once
 
+#include <stdint.h>
+
 #include "sim/base/alloc.h"
-#include "sim/base/map.h"
 
 enum { CONTEXT_SUMS_MOST = 1 << 17 };
 
@@ -10,13 +11,15 @@ enum { CONTEXT_SUMS_MOST = 1 << 17 };
 struct context_sum {
     const void *procedure; /* of whichever kind the owner has */
     uint32_t parent;       /* 0 for a root */
+    uint32_t next;         /* the sums' own: in its bucket, or 0 */
     uint64_t calls, self, elided;
 };
 
 /* Empty when zeroed. */
 struct context_sums {
     ARRAY(struct context_sum) all; /* parents first; number 0 is above the roots */
-    struct map numbers;            /* by parent and procedure */
+    uint32_t *buckets;             /* by a hash of parent and procedure */
+    unsigned bucket_bits;
 };
 
 void context_sums_clear(struct context_sums *sums);

@@ -136,9 +136,10 @@ static void merge(const struct profile_merge *merge)
         uint32_t *numbers = alloc_zeroed(source->contexts.count, sizeof *numbers);
         ARRAY_EACH (context, source->contexts)
             numbers[context - first] = context_sums_add(
-                &sums, &(struct context_sum){profile_merge_procedure(merge, context->procedure),
-                                             context->parent ? numbers[context->parent - first] : 0,
-                                             context->calls, context->self, context->elided});
+                &sums,
+                &(struct context_sum){profile_merge_procedure(merge, context->procedure),
+                                      context->parent ? numbers[context->parent - first] : 0,
+                                      .calls = context->calls, context->self, context->elided});
         free(numbers);
         context_sums_trim(&sums);
     }
