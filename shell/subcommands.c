@@ -73,7 +73,7 @@ static const struct subcommand rows[] = {
      "FILE is a profile or a trace. With no PROCEDURE, the hottest one is listed.",
      "qsim list out.qprof main\n"
      "qsim list out.qprof --allprocs --source\n"
-     "qsim list out.qprof -asm -vprof -vcutoff 5 -p main",
+     "qsim list out.trc -asm -vprof -vcutoff 5 -p main",
      readers_list},
     {"help", "qsim help", SCOPE_HELP, NULL, "qsim help [COMMAND]",
      "show a command's options and examples", NULL, "qsim help dump", help_main},

@@ -82,7 +82,7 @@ def test_version(qsim):
         ("rewrite a", 125, "write ./rewrite"),
         ("--proflie=x p", 125, "option '--proflie'; did you mean '--profile'?"),
         ("run --max 5 p", 125, "did you mean '--max-events'?"),
-        ("run --values p", 125, "see 'qsim run --help'"),
+        ("run --wibble p", 125, "see 'qsim run --help'"),
         (
             "dump t --seed 1",
             2,

@@ -1,8 +1,8 @@
 /* Finds the stretches to walk, and has each decoded on a thread while earlier ones are walked. */
 #include "traces/regenerator.h"
 
+#include "sim/base/task.h"
 #include "traces/regenerate/walker.h"
-#include "traces/task.h"
 
 struct slot {
     const struct trace *trace;

@@ -3,8 +3,8 @@
 #include "profiler/values/collector.h"
 
 #include "profiler/gate.h"
+#include "profiler/values/backlog.h"
 #include "profiler/values/probes.h"
-#include "profiler/values/site.h"
 #include "sim/base/random.h"
 
 enum { RECENT_CONTEXTS = 1 << 12 };
@@ -18,7 +18,8 @@ struct value_collector {
     uint32_t period;
     uint64_t seed;
 
-    ARRAY(struct value_site) sites;
+    struct backlog backlog;
+    ARRAY(struct value_site *) sites;
     ARRAY(struct value_queue) queues; /* by site */
     struct map site_numbers;          /* (image's number and word, address) -> 1 + the number */
     struct map image_numbers;         /* image -> 1 + its number here */
@@ -53,12 +54,10 @@ static uint32_t site_of(struct value_planner *planner, struct place place, uint3
     uint64_t key = image << 8 * sizeof word | word;
     uint64_t number = map_get_number(&collector->site_numbers, key, place.address);
     if (!number) {
-        ARRAY_PUSH(collector->sites,
-                   (struct value_site){.mask = uop_unsigned(UINT64_MAX, bytes),
-                                       .place = place,
-                                       .word = word,
-                                       .seed = random_split(collector->seed, place.address)});
-        ARRAY_PUSH(collector->queues, (struct value_queue){0});
+        struct value_site site = {
+            .seed = random_split(collector->seed, place.address), .place = place, .word = word};
+        ARRAY_PUSH(collector->sites, alloc_copy(&site, sizeof site));
+        ARRAY_PUSH(collector->queues, (struct value_queue){.bytes = (uint8_t)bytes});
         number = collector->sites.count;
         map_put_number(&collector->site_numbers, key, place.address, number);
     }
@@ -136,13 +135,12 @@ static void switched(struct observer *observer, const struct thread *from)
 static inline void add_value(struct value_collector *collector, struct value_queue *queues,
                              size_t site, struct occurrence occurrence)
 {
-    enum { AHEAD = 4 }; /* a cache line */
     struct value_queue *queue = &queues[site];
-    if (__builtin_expect(queue->next == queue->end, false))
-        value_site_make_room(&collector->sites.items[site], queue);
-    struct occurrence *next = queue->next++;
+    if (__builtin_expect(queue->count == queue->room, false))
+        backlog_make_room(&collector->backlog, queue, collector->sites.items[site]);
+    struct occurrence *next = &queue->items[queue->count++];
     *next = occurrence;
-    __builtin_prefetch(next + AHEAD, true);
+    __builtin_prefetch(next + OCCURRENCES_IN_LINE, true);
 }
 
 /* Inline, so that the size of a word is a constant. */
@@ -216,8 +214,13 @@ struct value_collector *value_collector_create(struct machine *machine,
 
 void value_collector_reset(struct value_collector *collector)
 {
-    for (size_t i = 0; i < collector->sites.count; i++)
-        value_site_clear(&collector->sites.items[i], &collector->queues.items[i]);
+    backlog_clear(&collector->backlog);
+    ARRAY_EACH (site, collector->sites)
+        value_site_clear(*site);
+    ARRAY_EACH (queue, collector->queues) {
+        free(queue->items);
+        *queue = (struct value_queue){.bytes = queue->bytes};
+    }
 }
 
 void value_collector_destroy(struct value_collector *collector)
@@ -227,6 +230,8 @@ void value_collector_destroy(struct value_collector *collector)
     machine_detach(collector->machine, &collector->observer);
     value_collector_reset(collector);
     tap_log_clear(&collector->log);
+    ARRAY_EACH (site, collector->sites)
+        free(*site);
     ARRAY_CLEAR(collector->sites);
     ARRAY_CLEAR(collector->queues);
     ARRAY_CLEAR(collector->returns);
@@ -255,19 +260,22 @@ static struct profile_sample keep_sample(const struct value_collector *collector
     return kept;
 }
 
-void value_collector_add_to_profile(const struct value_collector *collector,
-                                    struct profile *profile)
+void value_collector_add_to_profile(struct value_collector *collector, struct profile *profile)
 {
     profile->value_period = collector->period;
+    backlog_settle(&collector->backlog);
     for (size_t i = 0; i < collector->sites.count; i++) {
-        const struct value_site *site = &collector->sites.items[i];
-        if (!site->waiting)
+        const struct value_site *site = collector->sites.items[i];
+        const struct value_queue *queue = &collector->queues.items[i];
+        if (!queue->count) /* a queue is emptied only to take another value */
             continue;
+        struct batch_of_values last;
+        value_queue_fill_batch(queue, &last);
         struct profile_place place = profile_place_from_run(profile, site->place);
         struct profile_values values = {.insn = profile_insn_at(place, site->word)};
         assert(values.insn);
         struct sample samples[VALUE_VIEWS];
-        values.total = value_site_take(site, &collector->queues.items[i], samples);
+        values.total = value_site_take(site, &last, samples);
         for (enum value_view view = 0; view < VALUE_VIEWS; view++) {
             values.samples[view] = keep_sample(collector, profile, &samples[view]);
             sample_clear(&samples[view]);

@@ -14,6 +14,5 @@ struct value_collector *value_collector_create(struct machine *machine,
 void value_collector_destroy(struct value_collector *collector); /* takes NULL */
 
 /* Adds what it has seen since the start or the last reset to the profile of the same time. */
-void value_collector_add_to_profile(const struct value_collector *collector,
-                                    struct profile *profile);
+void value_collector_add_to_profile(struct value_collector *collector, struct profile *profile);
 void value_collector_reset(struct value_collector *collector);

@@ -2,8 +2,6 @@
 
 #include "sim/base/random.h"
 
-enum { QUEUE_GROWTH = 4 }; /* most instructions run only a few times */
-
 static const enum context_choice choices[VALUE_VIEWS] = {
     [VIEW_COUNTING] = BY_NO_CONTEXT,
     [VIEW_CONCISE] = BY_NO_CONTEXT,
@@ -58,48 +56,30 @@ static void add_values(struct value_site *site, const struct batch_of_values *ba
         end_sample(site, VIEW_CONCISE);
 }
 
-static void add_batch(struct value_site *site, size_t count)
+void value_site_add(struct value_site *site, const struct batch_of_values *batch)
 {
-    struct batch_of_values batch;
-    batch_fill(&batch, site->waiting, count, site->mask);
     if (!site->total)
-        site->first = batch.first;
+        site->first = batch->first;
     for (enum value_view view = VIEW_BY_RA; view < VALUE_VIEWS; view++) {
         enum context_choice by = choices[view];
         if (!site->samples[view] &&
-            (batch.varying.contexts[by] || batch.first.contexts[by] != site->first.contexts[by]))
+            (batch->varying.contexts[by] || batch->first.contexts[by] != site->first.contexts[by]))
             start_sample(site, view);
         if (site->samples[view])
-            sample_add(site->samples[view], &batch);
+            sample_add(site->samples[view], batch);
     }
-    add_values(site, &batch);
-    site->total += count;
+    add_values(site, batch);
+    site->total += batch->count;
 }
 
-void value_site_make_room(struct value_site *site, struct value_queue *queue)
-{
-    size_t count = (size_t)(queue->next - site->waiting);
-    if (count == BATCH_MOST) {
-        add_batch(site, count);
-        queue->next = site->waiting;
-        return;
-    }
-    size_t room = MIN(MAX(count, 1) * QUEUE_GROWTH, BATCH_MOST);
-    site->waiting = alloc_resize(site->waiting, room, sizeof *site->waiting);
-    *queue = (struct value_queue){site->waiting + count, site->waiting + room};
-}
-
-void value_site_clear(struct value_site *site, struct value_queue *queue)
+void value_site_clear(struct value_site *site)
 {
     for (enum value_view view = 0; view < VALUE_VIEWS; view++)
         end_sample(site, view);
-    free(site->waiting);
-    site->waiting = NULL;
     site->total = 0;
-    *queue = (struct value_queue){0};
 }
 
-uint64_t value_site_take(const struct value_site *site, const struct value_queue *queue,
+uint64_t value_site_take(const struct value_site *site, const struct batch_of_values *last,
                          struct sample samples[VALUE_VIEWS])
 {
     struct value_site copy = *site;
@@ -109,11 +89,9 @@ uint64_t value_site_take(const struct value_site *site, const struct value_queue
         struct sample sample = sample_copy(site->samples[view]);
         copy.samples[view] = alloc_copy(&sample, sizeof sample);
     }
-    if (queue->next != site->waiting)
-        add_batch(&copy, (size_t)(queue->next - site->waiting));
-    for (enum value_view view = 0; view < VALUE_VIEWS; view++) {
+    value_site_add(&copy, last);
+    for (enum value_view view = 0; view < VALUE_VIEWS; view++)
         samples[view] = copy.samples[view] ? *copy.samples[view] : derive_sample(&copy, view);
-    }
     for (enum value_view view = 0; view < VALUE_VIEWS; view++) {
         sample_finish(&samples[view]);
         free(copy.samples[view]);

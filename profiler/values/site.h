@@ -1,18 +1,10 @@
-/* The values of one instruction while a run is under way. They wait until there is a batch of them,
- * since its samples are quicker to update for many at once. */
+/* The samples of one instruction while a run is under way. */
 #pragma once
 
 #include "profiler/values/values.h"
 
-/* Where its next value goes. This is apart from the site, to keep the busiest data dense. */
-struct value_queue {
-    struct occurrence *next, *end;
-};
-
 struct value_site {
-    struct occurrence *waiting; /* up to the queue's `next` */
-    uint64_t total;             /* without those */
-    uint64_t mask;              /* the bits of a logged value that count */
+    uint64_t total;
 
     /* A view has no sample for as long as it follows from less. The counting one follows from
      * `first` while no value has differed. The concise one is the counting one while that is exact,
@@ -25,11 +17,10 @@ struct value_site {
     uint32_t word;
 };
 
-/* When the queue is full. */
-void value_site_make_room(struct value_site *site, struct value_queue *queue);
+void value_site_add(struct value_site *site, const struct batch_of_values *batch);
 /* Forgets every value. */
-void value_site_clear(struct value_site *site, struct value_queue *queue);
-/* Gives finished samples, which the caller clears, and leaves the site as it was. Returns how many
- * values they are of. */
-uint64_t value_site_take(const struct value_site *site, const struct value_queue *queue,
+void value_site_clear(struct value_site *site);
+/* Gives finished samples, which the caller clears, with one last batch. Leaves
+ * the site as it was, and returns how many values they are of. */
+uint64_t value_site_take(const struct value_site *site, const struct batch_of_values *last,
                          struct sample samples[VALUE_VIEWS]);

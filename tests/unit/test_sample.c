@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "profiler/values/site.h"
+#include "profiler/values/backlog.h"
 #include "sim/base/random.h"
 #include "sim/taps.h"
 
@@ -42,15 +42,21 @@ static struct occurrence sixteen(uint64_t i)
 
 static void take(stream next, uint64_t seed, struct sample samples[VALUE_VIEWS])
 {
-    struct value_site site = {.mask = UINT64_MAX, .seed = seed};
-    struct value_queue queue = {0};
+    struct value_site site = {.seed = seed};
+    struct occurrence occurrences[BATCH_MOST];
+    struct value_queue queue = {occurrences, .bytes = sizeof(uint64_t)};
+    struct batch_of_values batch;
     for (uint64_t i = 0; i < LENGTH; i++) {
-        if (queue.next == queue.end)
-            value_site_make_room(&site, &queue);
-        *queue.next++ = next(i);
+        if (queue.count == BATCH_MOST) {
+            value_queue_fill_batch(&queue, &batch);
+            value_site_add(&site, &batch);
+            queue.count = 0;
+        }
+        occurrences[queue.count++] = next(i);
     }
-    assert_int_equal(value_site_take(&site, &queue, samples), LENGTH);
-    value_site_clear(&site, &queue);
+    value_queue_fill_batch(&queue, &batch);
+    assert_int_equal(value_site_take(&site, &batch, samples), LENGTH);
+    value_site_clear(&site);
 }
 
 static void clear(struct sample samples[VALUE_VIEWS])

@@ -4,8 +4,8 @@
 #include <semaphore.h>
 #include <string.h>
 
+#include "sim/base/task.h"
 #include "traces/codec/codec.h"
-#include "traces/task.h"
 
 enum {
     CODE_LEVEL = 5,

@@ -1,4 +1,4 @@
-#include "traces/task.h"
+#include "sim/base/task.h"
 
 #include <sched.h>
 #include <signal.h>

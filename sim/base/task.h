@@ -1,4 +1,4 @@
-/* Work on one stretch, done on a thread of its own. */
+/* A piece of work, such as a stretch of a trace, done on a thread of its own. */
 #pragma once
 
 #include <pthread.h>
