@@ -135,7 +135,8 @@ static void unplan(struct observer *observer, struct region *region)
     }
     if (profiler->gate)
         gate_swap_counts(profiler->gate, region);
-    solve_tree_edges(region, surplus);
+    bool conserved = solve_tree_edges(region, surplus);
+    assert(conserved);
     free(surplus);
     ARRAY_EACH (block, region->blocks)
         tally_block(profiler, *block);

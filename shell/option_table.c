@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "profiler/report/report.h"
+#include "profiler/rewrite/rewrite.h"
 #include "shell/cache.h"
 #include "shell/message.h"
 #include "shell/number.h"
@@ -31,6 +32,19 @@ static const char *counters_choice(size_t index)
 static const char *machine_choice(size_t index)
 {
     static const char *const names[] = {"malta", MACHINE_BIG_ENDIAN};
+    return index < COUNT_OF(names) ? names[index] : NULL;
+}
+
+static const char *rewrite_counters_choice(size_t index)
+{
+    return index == COUNTERS_CALLS ? "calls" : counters_choice(index);
+}
+
+static const char *threads_choice(size_t index)
+{
+    static const char *const names[] = {[REWRITE_THREADS_AUTO] = "auto",
+                                        [REWRITE_THREADS_YES] = "yes",
+                                        [REWRITE_THREADS_NO] = "no"};
     return index < COUNT_OF(names) ? names[index] : NULL;
 }
 
@@ -230,8 +244,12 @@ static const struct option_row rows[] = {
      SCOPE_SESSION | SCOPE_REPORT | SCOPE_LIST, INTO(set_name, process)},
     {"--counters", NULL, "KIND", "count a few edges, or every one", SCOPE_SESSION,
      INTO(set_choice_index, counters), .choice = counters_choice},
-    {"--weights", NULL, "PROFILE", "place counters by an earlier profile or trace", SCOPE_SESSION,
-     INTO(set_name, weights)},
+    {"--counters", NULL, "KIND", "count a few edges, every one, or only calls", SCOPE_REWRITE,
+     INTO(set_choice_index, counters), .choice = rewrite_counters_choice},
+    {"--weights", NULL, "PROFILE", "place counters by an earlier profile or trace",
+     SCOPE_SESSION | SCOPE_REWRITE, INTO(set_name, weights)},
+    {"--threads", NULL, "WHETHER", "make counters safe for threads and fork", SCOPE_REWRITE,
+     INTO(set_choice_index, threads), .choice = threads_choice},
     {"--values", NULL, "[PERIOD]",
      "also profile the values of every execution, or of one in PERIOD", SCOPE_SESSION,
      .set = value_options_set_period, .is_value = value_options_is_period},
@@ -362,6 +380,10 @@ static const struct option_row rows[] = {
      .set = value_options_set_context_ra, .is_value = value_options_is_context},
     {"--vcontext_sp0", NULL, "[@xADDRESS]", "the same, always from the top of the stack",
      SCOPE_LIST, .set = value_options_set_context_stack, .is_value = value_options_is_context},
+    {"--image", NULL, "FILE", "for a .counts file: the rewritten program that made it",
+     SCOPE_REPORT | SCOPE_LIST | SCOPE_INFO, INTO(set_name, image)},
+    {"--output", "-o", "OUT", "where the rewritten program goes", SCOPE_REWRITE,
+     INTO(set_name, output)},
     {"--output", "-o", "OUT", "write to this file instead of stdout", SCOPE_PRESENT,
      INTO(set_name, output)},
 

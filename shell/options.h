@@ -18,7 +18,8 @@ enum scope {
     SCOPE_REPORT = 1 << 6,
     SCOPE_LIST = 1 << 7,
     SCOPE_CACHE = 1 << 8,
-    SCOPE_HELP = 1 << 9,
+    SCOPE_REWRITE = 1 << 9,
+    SCOPE_HELP = 1 << 10,
     SCOPE_PROGRAM = SCOPE_SHELL | SCOPE_RUN,
     SCOPE_SESSION = SCOPE_PROGRAM | SCOPE_REPLAY,
     SCOPE_ALL = 2 * SCOPE_HELP - 1,
@@ -34,7 +35,7 @@ struct script {
 
 /* An option with a choice of values holds the index of one. The first is the default. */
 enum content_choice { CONTENT_ALL, CONTENT_ADDRESSES, CONTENT_INPUTS };
-enum counters_choice { COUNTERS_QUICK, COUNTERS_SLOW };
+enum counters_choice { COUNTERS_QUICK, COUNTERS_SLOW, COUNTERS_CALLS };
 
 struct options {
     const char *file;        /* the program, or the trace or profile to read */
@@ -79,6 +80,10 @@ struct options {
     unsigned format; /* among the command's own */
     bool all_procedures, source, assembly, cycles;
     struct value_options values;
+
+    /* Rewriting. */
+    const char *image; /* the rewritten program that made a counts file */
+    unsigned threads;  /* enum rewrite_threads */
 
     /* Modelling caches. */
     struct model_spec model;

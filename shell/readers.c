@@ -1,6 +1,7 @@
 #include "shell/readers.h"
 
 #include "profiler/report/report.h"
+#include "profiler/rewrite/counts.h"
 #include "shell/message.h"
 #include "shell/output.h"
 #include "shell/stored.h"
@@ -70,9 +71,22 @@ static bool write_profile_info(const struct container *container, FILE *out, str
     return true;
 }
 
+static bool write_counts_info(const struct options *options, FILE *out, struct error *error)
+{
+    struct profile *profile = stored_read_profiles(options, error);
+    if (!profile)
+        return false;
+    fprintf(out, "%-*scounts of a rewritten program\n", REPORT_LABEL_WIDTH, "kind");
+    report_summary(profile, out);
+    profile_destroy(profile);
+    return true;
+}
+
 static bool write_info(const void *context, FILE *out, struct error *error)
 {
     const struct options *options = context;
+    if (counts_is_file(options->file))
+        return write_counts_info(options, out, error);
     struct stored *stored = stored_create(options->file, error);
     bool written = stored && (stored->trace ? info_write_trace(stored->trace, out, error)
                                             : write_profile_info(stored->container, out, error));

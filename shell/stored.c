@@ -4,13 +4,22 @@
 
 #include "profiler/profile_threads.h"
 #include "profiler/profiler.h"
+#include "profiler/rewrite/counts.h"
 #include "profiler/values/collector.h"
 #include "shell/message.h"
+#include "shell/rewrite_command.h"
 #include "traces/counts.h"
 #include "traces/replay.h"
 
 struct stored *stored_create(const char *path, struct error *error)
 {
+    if (counts_is_file(path)) {
+        error_set(
+            error,
+            "%s holds the counts of a rewritten program, not a trace; 'qsim report' shows them",
+            path);
+        return NULL;
+    }
     struct container *container = container_create(path, error);
     if (!container)
         return NULL;
@@ -61,7 +70,7 @@ bool stored_is_own_file(const char *path)
         return false;
     struct container *container = container_create(path, &(struct error){0});
     if (!container)
-        return false;
+        return counts_is_file(path);
     container_destroy(container);
     return true;
 }
@@ -170,6 +179,8 @@ static struct profile *read_profile_file(const struct container *container,
 static struct profile *read_profile(const char *path, const struct options *options,
                                     struct error *error)
 {
+    if (counts_is_file(path))
+        return rewrite_command_read_counts(path, options, error);
     struct stored *stored = stored_create(path, error);
     if (!stored)
         return NULL;

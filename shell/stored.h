@@ -21,7 +21,7 @@ struct profile *stored_read_profile(const char *path, struct error *error);
 /* The sum of those in all the files that the options name, within their focus. */
 struct profile *stored_read_profiles(const struct options *options, struct error *error);
 
-/* Whether it is a regular file that starts as a profile or trace does. */
+/* Whether it is a regular file that starts as a profile, a trace or counts do. */
 bool stored_is_own_file(const char *path);
 /* Leaves `settings` empty for a trace that has none. */
 bool stored_read_settings(const struct stored *stored, struct buffer *settings,

@@ -9,6 +9,7 @@
 #include "shell/message.h"
 #include "shell/readers.h"
 #include "shell/repl/repl.h"
+#include "shell/rewrite_command.h"
 
 /* With no commands to run, whoever asks for a result wants the whole run's. */
 static int shell_or_batch(const struct options *options)
@@ -75,12 +76,18 @@ static const struct subcommand rows[] = {
      "qsim list out.qprof --allprocs --source\n"
      "qsim list out.trc -asm -vprof -vcutoff 5 -p main",
      readers_list},
+    {"rewrite", "qsim rewrite", SCOPE_REWRITE, "program", "qsim rewrite PROG [OPTION...] -o OUT",
+     "write a program that profiles itself, without qsim",
+     "OUT writes OUT.counts, or the file that QSIM_COUNTS names. That serves as a profile.",
+     "qsim rewrite prog -o prog.counted\n"
+     "qsim rewrite prog --counters calls -o prog.calls",
+     rewrite_command_main},
     {"help", "qsim help", SCOPE_HELP, NULL, "qsim help [COMMAND]",
      "show a command's options and examples", NULL, "qsim help dump", help_main},
 };
 
 /* Kept for commands to come, so that no script comes to rely on them as names of programs. */
-static const char *const reserved[] = {"diff", "rewrite"};
+static const char *const reserved[] = {"diff"};
 
 const struct subcommand *subcommand_rows(size_t *count)
 {

@@ -44,6 +44,9 @@ struct image *image_create_from_elf(const struct isa *isa, int fd, const char *p
 void image_find_debug_file(struct image *image, int fd, const char *sysroot);
 /* For code that no file holds. It has one procedure, also called `name`. */
 struct image *image_create_anonymous(const struct isa *isa, const char *name);
+/* For code of which only the names are known. Each is a procedure of one instruction. */
+struct image *image_create_from_names(const struct isa *isa, const char *path,
+                                      const char *const *names, size_t count);
 void image_destroy(struct image *image);
 
 /* Writes all that the functions below need, but for the code itself unless `with_code`. */

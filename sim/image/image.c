@@ -13,12 +13,19 @@ struct image *image_create_empty(const struct isa *isa, const char *path)
     return image;
 }
 
-struct image *image_create_anonymous(const struct isa *isa, const char *name)
+struct image *image_create_from_names(const struct isa *isa, const char *path,
+                                      const char *const *names, size_t count)
 {
-    struct image *image = image_create_empty(isa, name);
-    image_add_procedure(image, 0, name);
+    struct image *image = image_create_empty(isa, path);
+    for (size_t i = 0; i < count; i++)
+        image_add_procedure(image, i * INSN_BYTES, names[i]);
     image->has_lines = true;
     return image;
+}
+
+struct image *image_create_anonymous(const struct isa *isa, const char *name)
+{
+    return image_create_from_names(isa, name, &name, 1);
 }
 
 static void free_names(const char *name, const char *linkage_name)

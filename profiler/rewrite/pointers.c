@@ -1,0 +1,162 @@
+/* Finds data in the text by what the program does with its address: a word that is loaded, stored
+ * or printed through it must not become a door or a trap. */
+#include "profiler/rewrite/survey.h"
+
+enum { MAX_STEPS = 160, MAX_POINTERS = 6 };
+
+struct pointer {
+    uint8_t reg;
+    bool is_exact; /* no unknown index has been added */
+    guest_addr address;
+};
+
+struct pointers {
+    unsigned count;
+    struct pointer items[MAX_POINTERS];
+};
+
+struct path {
+    struct cursor at;
+    struct pointers pointers;
+};
+
+struct walk {
+    struct survey *survey;
+    guest_addr link; /* the address followed, if it is a return address */
+    unsigned steps;
+    ARRAY(struct path) paths; /* breadth first */
+};
+
+static const struct pointer *pointer_in(const struct pointers *pointers, unsigned reg)
+{
+    for (unsigned i = 0; i < pointers->count; i++)
+        if (pointers->items[i].reg == reg)
+            return &pointers->items[i];
+    return NULL;
+}
+
+/* Keeps those in these integer registers, and none in a temporary. */
+static void keep_only(struct pointers *pointers, uint32_t registers)
+{
+    unsigned kept = 0;
+    for (unsigned i = 0; i < pointers->count; i++)
+        if (pointers->items[i].reg < 8 * sizeof registers &&
+            registers & register_bit(pointers->items[i].reg))
+            pointers->items[kept++] = pointers->items[i];
+    pointers->count = kept;
+}
+
+static void assign(struct pointers *pointers, uint8_t reg, const struct pointer *value)
+{
+    const struct pointer *old = pointer_in(pointers, reg);
+    if (old)
+        pointers->items[old - pointers->items] = pointers->items[--pointers->count];
+    if (value && pointers->count < MAX_POINTERS)
+        pointers->items[pointers->count++] = (struct pointer){reg, value->is_exact, value->address};
+}
+
+static void flag_reference(struct walk *walk, const struct pointer *base, const struct uop *uop)
+{
+    unsigned exact = uop->code >= UOP_STORE ? WORD_READ | WORD_WRITTEN : WORD_READ;
+    guest_addr start = base->address + (uint64_t)uop->imm;
+    for (guest_addr at = start & -INSN_BYTES; at < start + uop->size; at += INSN_BYTES)
+        survey_flag(walk->survey, at, WORD_DATA | (base->is_exact ? exact : 0));
+}
+
+/* False if the result is no pointer. */
+static bool derive(const struct isa *isa, const struct uop *uop, const struct pointer *a,
+                   const struct pointer *b, struct pointer *result)
+{
+    if (!a == !b)
+        return false;
+    *result = a ? *a : *b;
+    uint8_t other = a ? uop->b : uop->a;
+    if (uop->code == UOP_MOV ||
+        ((uop->code == UOP_ADD || uop->code == UOP_OR) && other == isa->zero))
+        return true;
+    if (other == UOP_IMM &&
+        (uop->code == UOP_ADD || uop->code == UOP_OR || (uop->code == UOP_AND && uop->imm < 0))) {
+        result->address =
+            uop_evaluate(uop->code, uop->size, result->address, (uint64_t)uop->imm, 0);
+        return true;
+    }
+    result->is_exact = false;
+    return uop->code == UOP_ADD;
+}
+
+static void run_uop(struct walk *walk, struct pointers *pointers, const struct uop *uop)
+{
+    const struct pointer *a = pointer_in(pointers, uop->a), *b = pointer_in(pointers, uop->b);
+    struct pointer result;
+    bool derives = uop->code <= UOP_LAST_PURE && derive(walk->survey->isa, uop, a, b, &result);
+    if (a && uop->code > UOP_LAST_PURE && uop->code <= UOP_STORE_CONDITIONAL)
+        flag_reference(walk, a, uop);
+    if (a && uop->code == UOP_JUMP && a->is_exact && walk->link && a->address != walk->link)
+        survey_flag(walk->survey, a->address, WORD_TAKEN);
+    if (derives && uop->dst < UOP_FIRST_TEMP)
+        survey_flag(walk->survey, walk->link, WORD_LINK_USED);
+    assign(pointers, uop->dst, derives ? &result : NULL);
+}
+
+static void run_insn(struct walk *walk, struct pointers *pointers, struct cursor at)
+{
+    const struct isa *isa = walk->survey->isa;
+    const struct word *word = word_of(walk->survey, at.block, at.index);
+    struct pointers used = *pointers;
+    keep_only(&used, word->uses);
+    if (!used.count) {
+        keep_only(pointers, ~word->defines);
+        return;
+    }
+    struct uop uops[UOP_MAX];
+    unsigned count =
+        isa->lift(isa, &at.block->insns[at.index], block_address(at.block, at.index), uops);
+    for (unsigned i = 0; i < count; i++)
+        run_uop(walk, pointers, &uops[i]);
+    keep_only(pointers, UINT32_MAX);
+}
+
+/* The call's number is known if its block has been followed. */
+static void flag_output(struct walk *walk, const struct path *path)
+{
+    const struct abi *abi = walk->survey->program->abi;
+    const struct spot *spot = spot_of(walk->survey, path->at.block);
+    const struct pointer *buffer = pointer_in(&path->pointers, abi->argument_registers[1]);
+    const char *name = abi_syscall(abi, spot->constant).name;
+    if (buffer && spot->origin == ORIGIN_CONSTANT && name && strcmp(name, "write") == 0)
+        survey_flag(walk->survey, buffer->address & -INSN_BYTES, WORD_DATA);
+}
+
+static void add_path(struct walk *walk, struct block *block, const struct pointers *pointers)
+{
+    if (block && pointers->count)
+        ARRAY_PUSH(walk->paths, (struct path){{block, 0}, *pointers});
+}
+
+static void follow_path(struct walk *walk, struct path path)
+{
+    struct block *block = path.at.block;
+    for (; path.at.index < block->length && path.pointers.count; path.at.index++, walk->steps++) {
+        if (path.at.index == block->length - 1 && block->edges[0].annuls)
+            add_path(walk, block->edges[0].to, &path.pointers);
+        run_insn(walk, &path.pointers, path.at);
+    }
+    if (block_enters_kernel(block))
+        flag_output(walk, &path);
+    for (unsigned i = block->edges[0].annuls; i < block->edge_count; i++)
+        add_path(walk, block->edges[i].to, &path.pointers);
+    keep_only(&path.pointers, walk->survey->target->preserved);
+    add_path(walk, block->resume, &path.pointers);
+}
+
+void survey_follow_pointer(struct survey *survey, struct cursor from, unsigned reg,
+                           guest_addr address)
+{
+    struct walk walk = {.survey = survey,
+                        .link = insn_transfers(&from.block->insns[from.index]) ? address : 0};
+    from.index++;
+    ARRAY_PUSH(walk.paths, (struct path){from, {1, {{(uint8_t)reg, true, address}}}});
+    for (size_t i = 0; i < walk.paths.count && walk.steps < MAX_STEPS; i++)
+        follow_path(&walk, walk.paths.items[i]);
+    ARRAY_CLEAR(walk.paths);
+}

@@ -1,0 +1,109 @@
+/* The new code for a surveyed program, as it is written and then placed. */
+#pragma once
+
+#include "profiler/rewrite/assembler.h"
+#include "profiler/rewrite/survey.h"
+
+/* The new code lowers the stack pointer by FRAME_BYTES to keep registers there. The frame's upper
+ * part is not touched, in case hand-written code keeps something just below the stack pointer. */
+enum { FRAME_BYTES = 256, FRAME_RA = 0, FRAME_BASE = 8, FRAME_TARGET = 16, FRAME_WORK = 24 };
+
+/* The run-time code reads these, which are 8 bytes apart, from the pool. Strings follow them. */
+enum pool_entry {
+    POOL_CODE,
+    POOL_CODE_SIZE,
+    POOL_WAYS_IN, /* a table with a word for each of the old text: see `enum way_in` */
+    POOL_REWINDS, /* a table with a byte for each word of new code: its item's `rewind` */
+    POOL_RESUME,  /* and so on, for each kind of signal frame: where its handler returns to */
+    POOL_ENTRIES = POOL_RESUME + SIGNAL_FRAMES,
+    POOL_STRIDE = 8,
+};
+
+/* How an indirect transfer gets to an old address. Any other value is the offset in the new code of
+ * a stub for a block that has no door. */
+enum way_in { WAY_DIRECT, WAY_NONE, WAY_HOSTED, WAYS };
+
+/* The labels of one block. */
+struct block_labels {
+    label start;
+    label arrival;             /* where its door leads */
+    label lookup;              /* if it has no door: entered with a frame on the stack */
+    label taken;               /* the stub of its taken edge, if that needs one */
+    const struct edge *prefix; /* the edge whose stub runs on into it, or NULL */
+};
+
+struct translation {
+    struct survey *survey;
+    const struct plan *plan;
+    struct assembler as;
+    bool is_atomic;
+    guest_addr record; /* the counts in memory, which OP_HIGH reaches */
+    struct record_layout layout;
+    guest_addr pool_address; /* so does it the pool */
+    struct buffer pool;
+
+    struct block_labels *labels; /* by block */
+    label startup, look_up, on_signal, resumes[SIGNAL_FRAMES];
+    guest_addr base; /* what the base register holds where code is being added; 0 if unknown */
+};
+
+/* translate.c: writes the code for every block. */
+bool translate_blocks(struct translation *t, struct error *error);
+/* Copies one of the program's own instructions that is no transfer. */
+void translate_insn(struct translation *t, const struct block *block, unsigned index);
+/* Gives the base register what a block expects. */
+void translate_prepare(struct translation *t, const struct block *block);
+/* For control that comes to a block other than by an edge. It then has to go on to `start`. */
+void translate_arrival(struct translation *t, const struct block *block);
+/* Where a direct edge leads. */
+label translate_target(struct translation *t, const struct edge *edge);
+/* Whether a door's delay slot can set the base register, and is all that its arrivals need. */
+bool translate_door_suffices(const struct translation *t, const struct block *block);
+
+/* transfers.c: writes a block's last instructions, from its unconditional transfer on. Returns
+ * whether control runs on, to arrive at the block's `resume`; or -1 if no register is free. */
+enum ending { ENDING_AWAY, ENDING_RESUMES, ENDING_NO_REGISTER };
+enum ending translate_transfer(struct translation *t, const struct block *block);
+/* Sets the return address that a transfer leaves, if it leaves one. */
+void translate_link(struct translation *t, const struct block *block);
+
+/* counters.c */
+struct count {
+    guest_addr address;
+    uint32_t live;         /* the registers to preserve */
+    struct progress after; /* what holds once it has counted */
+    label then;            /* where to go next, if that comes free; may be 0 */
+    bool is_far;
+};
+/* Adds one to a counter. Returns whether it went on to `then`. */
+bool counters_add(struct translation *t, struct count count);
+/* The same for the counter at `base` + `offset`, where `scratch` is free. */
+bool counters_add_at(struct translation *t, const struct count *count, unsigned base, int offset,
+                     unsigned scratch);
+/* How many instructions it takes to find registers for a counter. */
+unsigned counters_spill_cost(const struct translation *t, uint32_t live);
+/* A register that is not `live`, or the zero register if there is none. */
+unsigned counters_find_free(const struct translation *t, uint32_t live);
+void counters_set_base(struct translation *t, guest_addr window);
+
+/* runtime.c and startup.c: write the routines that the new code calls, and its entry point. */
+void runtime_write(struct translation *t);
+void startup_write(struct translation *t, const char *fallback_name);
+/* The system call of that name, whose arguments are in place. */
+void startup_syscall(struct translation *t, const char *name);
+
+static inline guest_addr counter_address(const struct translation *t, uint32_t number)
+{
+    return t->record + t->layout.counters + (guest_addr)number * COUNTER_BYTES;
+}
+
+static inline struct progress progress_in(const struct block *block, unsigned index,
+                                          unsigned counted)
+{
+    return (struct progress){block->index + 1, (uint8_t)index, (uint8_t)counted};
+}
+
+static inline bool base_is_live(const struct translation *t, uint32_t live)
+{
+    return live & register_bit(t->survey->target->base);
+}
