@@ -30,7 +30,7 @@ static bool is_defined(const struct survey *survey, const struct block *block, u
 
 static bool makes_sense(const struct survey *survey, const struct block *block, bool is_root)
 {
-    if (block->slot_fault || survey_has_flag(survey, block, WORD_DATA))
+    if (block->slot_fault || (is_root && survey_has_flag(survey, block, WORD_DATA)))
         return false;
     if (!is_root && word_of(survey, block, 0)->flags & WORD_DESCRIBED)
         return true;
@@ -50,7 +50,7 @@ static bool runs_into_other(const struct survey *survey, const struct block *blo
     const struct edge *edge = &block->edges[0];
     if (edge->taken || block_enters_kernel(block))
         return false;
-    return !edge->to || (block_starts_procedure(edge->to) && spot_of(survey, edge->to)->is_code &&
+    return !edge->to || word_of(survey, edge->to, 0)->flags & WORD_DATA || (block_starts_procedure(edge->to) && spot_of(survey, edge->to)->is_code &&
                          !(word_of(survey, block, 0)->flags & WORD_DESCRIBED));
 }
 
@@ -117,7 +117,7 @@ static void try_the_rest(struct classifier *classifier, bool only_pointed_at)
     bool in_data = false;
     ARRAY_EACH (each, survey->all.blocks) {
         struct block *block = *each;
-        if (survey_is_padding(survey, block))
+        if (survey_is_padding(survey, block) && !(word_of(survey, block, 0)->flags & WORD_TAKEN))
             continue;
         bool is_pointed_at =
             word_of(survey, block, 0)->flags & WORD_TAKEN || block_starts_procedure(block);

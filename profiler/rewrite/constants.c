@@ -14,10 +14,19 @@ struct state {
     struct value of[UOP_REGS];
 };
 
+/* An address in the text, and where a register gets it. */
+struct address {
+    struct cursor at;
+    uint8_t reg;
+    bool is_taken;
+    guest_addr value;
+};
+typedef ARRAY(struct address) address_list;
+
 struct follower {
     struct survey *survey;
     struct span linkage; /* the table that the stubs of a program at a fixed address jump through */
-    bool notes;          /* what it finds */
+    address_list *found; /* NULL if nothing is to be noted */
 };
 
 static struct value constant(uint64_t number)
@@ -87,12 +96,13 @@ static void note_constant(const struct follower *follower, struct cursor at, con
 {
     struct survey *survey = follower->survey;
     struct span text = survey->program->text;
-    if (number + HIGH_UNIT < text.start || number >= text.end + HIGH_UNIT)
+    word_of(survey, at.block, at.index)->flags |= WORD_CONSTANT;
+    if (number + HIGH_UNIT < text.start || number >= text.end + HIGH_UNIT ||
+        (uop->dst == survey->isa->gp && spot_of(survey, at.block)->part->gp))
         return;
     bool is_high = uop->b == UOP_IMM && uop->imm % HIGH_UNIT == 0;
-    if (number % HIGH_UNIT && !is_high && !insn_transfers(&at.block->insns[at.index]))
-        survey_flag(survey, number, WORD_TAKEN);
-    survey_follow_pointer(survey, at, uop->dst, number);
+    bool is_taken = number % HIGH_UNIT && !is_high && !insn_transfers(&at.block->insns[at.index]);
+    ARRAY_PUSH(*follower->found, (struct address){at, uop->dst, is_taken, number});
 }
 
 static void note_exit(const struct follower *follower, const struct state *state,
@@ -110,7 +120,7 @@ static void run_uop(const struct follower *follower, struct state *state, unsign
                     const struct uop *uop)
 {
     guest_addr gp = spot_of(follower->survey, state->block)->part->gp;
-    if (follower->notes && (uop->code == UOP_JUMP || uop->code == UOP_SYSCALL))
+    if (follower->found && (uop->code == UOP_JUMP || uop->code == UOP_SYSCALL))
         note_exit(follower, state, uop);
     if (uop->dst >= UOP_REGS)
         return;
@@ -120,7 +130,7 @@ static void run_uop(const struct follower *follower, struct state *state, unsign
     else if (uop->code == UOP_LOAD || uop->code == UOP_LOAD_SIGNED)
         result = load(follower, state, uop);
     bool is_copy = uop->b != UOP_IMM && passed_on(uop, &a, &b);
-    if (follower->notes && result.origin == ORIGIN_CONSTANT && uop->dst < INTEGER_REGISTERS &&
+    if (follower->found && result.origin == ORIGIN_CONSTANT && uop->dst < INTEGER_REGISTERS &&
         !is_copy)
         note_constant(follower, (struct cursor){state->block, index}, uop, result.number);
     state->of[uop->dst] = result;
@@ -152,17 +162,31 @@ static struct state fresh_state(const struct survey *survey, struct block *block
     return state;
 }
 
-/* A large program has several tables, and then each procedure opens by pointing gp at its own. */
-static guest_addr find_gp(struct survey *survey, const struct part *part)
+/* What a procedure opens by giving gp, or 0. */
+static guest_addr gp_set_by(struct survey *survey, const struct part *part)
 {
-    struct span got = survey->program->got;
-    if (got.end - got.start <= HIGH_UNIT)
-        return got.end ? got.start + survey->target->gp_offset : 0;
     struct state state = fresh_state(survey, part->region.blocks.items[0]);
     run_insns(&(struct follower){.survey = survey}, &state, 0, state.block->length);
     struct value gp = state.of[survey->isa->gp];
-    got.end += survey->target->gp_offset;
-    return gp.origin == ORIGIN_CONSTANT && span_holds(got, gp.number) ? gp.number : 0;
+    struct span reach = {survey->program->got.start, survey->program->got.end + HIGH_UNIT};
+    return gp.origin == ORIGIN_CONSTANT && reach.start && span_holds(reach, gp.number) ? gp.number : 0;
+}
+
+/* Only a large program has several tables. Of any other, the value that most procedures set is that
+ * of all; this is Boyer and Moore's vote. */
+static void find_gps(struct survey *survey)
+{
+    struct span got = survey->program->got;
+    guest_addr usual = got.end ? got.start + survey->target->gp_offset : 0;
+    size_t lead = 0;
+    ARRAY_EACH (part, survey->parts) {
+        guest_addr gp = (*part)->gp = gp_set_by(survey, *part);
+        usual = gp && !lead ? gp : usual;
+        if (gp)
+            lead = gp == usual ? lead + 1 : lead - 1;
+    }
+    ARRAY_EACH (part, survey->parts)
+        (*part)->gp = got.end - got.start <= HIGH_UNIT ? usual : (*part)->gp;
 }
 
 static bool inherits(const struct survey *survey, const struct block *block)
@@ -201,20 +225,20 @@ static void follow_block(const struct follower *follower, state_stack *stack, st
 
 void survey_follow_constants(struct survey *survey)
 {
-    struct follower follower = {survey, program_section(survey->program, ".got.plt"), true};
-    ARRAY_EACH (part, survey->parts)
-        (*part)->gp = find_gp(survey, *part);
-    /* The roots are fixed first, since following flags more words as taken. */
-    ARRAY(struct block *) roots = {0};
-    ARRAY_EACH (block, survey->all.blocks)
-        if (!inherits(survey, *block))
-            ARRAY_PUSH(roots, *block);
+    address_list found = {0};
     state_stack stack = {0};
-    ARRAY_EACH (root, roots) {
-        ARRAY_PUSH(stack, fresh_state(survey, *root));
+    struct follower follower = {survey, program_section(survey->program, ".got.plt"), &found};
+    find_gps(survey);
+    ARRAY_EACH (block, survey->all.blocks) {
+        if (!inherits(survey, *block))
+            ARRAY_PUSH(stack, fresh_state(survey, *block));
         while (stack.count)
             follow_block(&follower, &stack, stack.items[--stack.count]);
     }
-    ARRAY_CLEAR(roots);
+    ARRAY_EACH (address, found) {
+        survey_flag(survey, address->value, address->is_taken ? WORD_TAKEN : 0);
+        survey_follow_pointer(survey, address->at, address->reg, address->value);
+    }
+    ARRAY_CLEAR(found);
     ARRAY_CLEAR(stack);
 }

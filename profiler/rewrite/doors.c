@@ -5,6 +5,7 @@
 
 #include "profiler/rewrite/survey.h"
 
+enum { MAX_MOVED_DOORS = 16 };
 enum need { NEED_NONE, NEED_POSSIBLE, NEED_LIKELY, NEED_CERTAIN };
 
 static unsigned door_bytes(const struct survey *survey)
@@ -66,15 +67,35 @@ static bool claim(struct survey *survey, guest_addr start, unsigned size)
     return true;
 }
 
-/* A block that starts in the delay slot of another's door runs on from there to its own. */
+static bool has_door_at(const struct survey *survey, guest_addr address)
+{
+    const struct block *block = survey_block_at(survey, address);
+    const struct block *early = survey_block_at(survey, address - INSN_BYTES);
+    return (block && spot_of(survey, block)->door == address) ||
+           (early && spot_of(survey, early)->door == address);
+}
+
+/* A door's delay slot is harmless, so a block may start there and run on to a door that is one word
+ * late. To free a word for a slot, this makes the door there late. */
+static bool claim_slot(struct survey *survey, guest_addr address, unsigned depth)
+{
+    const struct block *block = survey_block_at(survey, address);
+    if (!block || spot_of(survey, block)->door != address)
+        return claim(survey, address, INSN_BYTES);
+    if (!depth || !claim_slot(survey, address + door_bytes(survey), depth - 1))
+        return false;
+    spot_of(survey, block)->door += INSN_BYTES;
+    return true;
+}
+
 static bool cut_door(struct survey *survey, const struct block *block)
 {
-    const struct block *previous = survey_block_at(survey, block->start - INSN_BYTES);
-    bool is_late =
-        survey->target->has_slots && previous && spot_of(survey, previous)->door == previous->start;
+    const bool has_slots = survey->target->has_slots;
+    bool is_late = has_slots && has_door_at(survey, block->start - INSN_BYTES);
     guest_addr door = block->start + (is_late ? INSN_BYTES : 0);
-    if (!claim(survey, door, door_bytes(survey)))
+    if (!is_free(survey, door) || (has_slots && !claim_slot(survey, door + INSN_BYTES, MAX_MOVED_DOORS)))
         return false;
+    claim(survey, door, INSN_BYTES);
     spot_of(survey, block)->door = door;
     return true;
 }

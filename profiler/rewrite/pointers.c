@@ -104,7 +104,8 @@ static void run_insn(struct walk *walk, struct pointers *pointers, struct cursor
     const struct word *word = word_of(walk->survey, at.block, at.index);
     struct pointers used = *pointers;
     keep_only(&used, word->uses);
-    if (!used.count) {
+    /* A constant is followed from where it is made. */
+    if (!used.count || word->flags & WORD_CONSTANT) {
         keep_only(pointers, ~word->defines);
         return;
     }
@@ -116,7 +117,6 @@ static void run_insn(struct walk *walk, struct pointers *pointers, struct cursor
     keep_only(pointers, UINT32_MAX);
 }
 
-/* The call's number is known if its block has been followed. */
 static void flag_output(struct walk *walk, const struct path *path)
 {
     const struct abi *abi = walk->survey->program->abi;
@@ -127,10 +127,23 @@ static void flag_output(struct walk *walk, const struct path *path)
         survey_flag(walk->survey, buffer->address & -INSN_BYTES, WORD_DATA);
 }
 
+/* A procedure's own address serves it only to find its global offset table. */
 static void add_path(struct walk *walk, struct block *block, const struct pointers *pointers)
 {
-    if (block && pointers->count)
-        ARRAY_PUSH(walk->paths, (struct path){{block, 0}, *pointers});
+    struct path path = {{block, 0}, *pointers};
+    const struct pointer *callee = pointer_in(pointers, walk->survey->target->callee);
+    if (block && callee && callee->address == block->start)
+        assign(&path.pointers, callee->reg, NULL);
+    if (block && path.pointers.count)
+        ARRAY_PUSH(walk->paths, path);
+}
+
+/* What follows a call that never returns is there for some other reason. */
+static bool surely_resumes(const struct survey *survey, const struct block *block)
+{
+    const struct block *resume = block->resume;
+    return resume && !spot_of(survey, resume)->predecessors && !block_starts_procedure(resume) &&
+           !(word_of(survey, resume, 0)->flags & (WORD_TAKEN | WORD_PAD));
 }
 
 static void follow_path(struct walk *walk, struct path path)
@@ -146,7 +159,8 @@ static void follow_path(struct walk *walk, struct path path)
     for (unsigned i = block->edges[0].annuls; i < block->edge_count; i++)
         add_path(walk, block->edges[i].to, &path.pointers);
     keep_only(&path.pointers, walk->survey->target->preserved);
-    add_path(walk, block->resume, &path.pointers);
+    if (surely_resumes(walk->survey, block))
+        add_path(walk, block->resume, &path.pointers);
 }
 
 void survey_follow_pointer(struct survey *survey, struct cursor from, unsigned reg,
