@@ -1,6 +1,6 @@
 #include "profiler/rewrite/assembler.h"
 
-enum { HALF_BITS = 16 };
+enum { HALF_BITS = 16, ISLAND_SPACING = 1 << 18, ISLAND_WORDS = 1 << 16 };
 
 void assembler_clear(struct assembler *as)
 {
@@ -9,6 +9,8 @@ void assembler_clear(struct assembler *as)
         ARRAY_CLEAR(as->sections[section].labels);
     }
     ARRAY_CLEAR(as->labels);
+    ARRAY_CLEAR(as->islands);
+    map_clear(&as->hops);
 }
 
 /* Labels. */
@@ -180,6 +182,16 @@ size_t asm_unflushed(const struct assembler *as)
     return count - as->flushed;
 }
 
+void asm_add_island(struct assembler *as)
+{
+    size_t first = as->sections[SECTION_HOT].items.count;
+    ARRAY_PUSH(as->islands, (struct island){first, first + ISLAND_WORDS});
+    for (size_t i = 0; i < ISLAND_WORDS; i++)
+        ARRAY_PUSH(as->sections[SECTION_HOT].items,
+                   (struct item){.word = asm_encode(as, OP_TRAP, 0, 0, 0)});
+    as->flushed = as->sections[SECTION_HOT].items.count;
+}
+
 void asm_flush(struct assembler *as)
 {
     __typeof__(as->sections[0]) *hot = &as->sections[SECTION_HOT];
@@ -191,31 +203,9 @@ void asm_flush(struct assembler *as)
         other->labels.count = other->items.count = 0;
     }
     hot->labels.count = 0;
+    size_t last = as->islands.count ? as->islands.items[as->islands.count - 1].next : 0;
+    if (as->has_islands && hot->items.count - last >= ISLAND_SPACING)
+        asm_add_island(as);
     as->flushed = hot->items.count;
     as->can_move = false;
-}
-
-bool asm_place(struct assembler *as, guest_addr start, guest_addr needed_start,
-               guest_addr needed_end)
-{
-    struct item *items = as->sections[SECTION_HOT].items.items;
-    as->start = start;
-    for (size_t i = 0; i < as->flushed; i++) {
-        struct item *item = &items[i];
-        guest_addr pc = start + i * INSN_BYTES, to = item->to ? asm_address(as, item->to) : 0;
-        if (!item->to || as->target->aim(&item->word, pc, to))
-            continue;
-        const struct label_place *place = &as->labels.items[item->to - 1];
-        if (item->veneer && as->target->aim(&item->word, pc, asm_address(as, item->veneer))) {
-            /* A signal there finds the branch behind it. */
-            struct item *veneer = &items[as->labels.items[item->veneer - 1].where];
-            veneer->progress = items[place->where].progress;
-            veneer->rewind = 0;
-        } else if (place->is_fixed && (to < needed_start || to >= needed_end)) {
-            item->word = asm_encode(as, OP_TRAP, 0, 0, 0);
-        } else {
-            return false;
-        }
-    }
-    return true;
 }

@@ -4,6 +4,7 @@
 
 #include "profiler/rewrite/plan.h"
 #include "profiler/rewrite/target.h"
+#include "sim/base/map.h"
 
 typedef uint32_t label; /* 0 is none */
 
@@ -21,6 +22,11 @@ struct label_place {
     bool is_fixed, is_bound;
 };
 
+/* Room among the code for jumps that pass a transfer on: the indexes of its free words. */
+struct island {
+    size_t next, end;
+};
+
 struct assembler {
     const struct isa *isa;
     const struct target *target;
@@ -35,7 +41,10 @@ struct assembler {
     struct progress progress;
     uint8_t rewind; /* rises with each word, unless it is 0 */
 
-    bool can_move; /* the last word may go into the delay slot of a jump that comes next */
+    bool can_move;    /* the last word may go into the delay slot of a jump that comes next */
+    bool has_islands; /* flushes add them; only for a target without delay slots */
+    ARRAY(struct island) islands;
+    struct map hops; /* from an island and an address, to the index of its jump there */
     size_t flushed;
     guest_addr start; /* once it is placed */
 };
@@ -70,13 +79,18 @@ void asm_through(struct assembler *as, enum op op, unsigned d, unsigned a);
 
 /* Control must not run on into what this adds. */
 void asm_flush(struct assembler *as);
+void asm_add_island(struct assembler *as);
 /* The words since the last flush. */
 size_t asm_unflushed(const struct assembler *as);
 
-/* Aims every transfer, for code that has been flushed and lies at `start`. False if one does not
- * reach, but for those to a fixed address outside `needed`, which become traps. */
+/* aim.c: aims every transfer, for code that has been flushed and lies at `start`. False if one does
+ * not reach, but for those to a fixed address outside `needed`, which become traps. */
 bool asm_place(struct assembler *as, guest_addr start, guest_addr needed_start,
                guest_addr needed_end);
+/* Aims one more transfer at placed code. `progress` holds on the way, if `to` is a fixed address.
+ */
+bool asm_aim(struct assembler *as, uint32_t *word, guest_addr pc, label to,
+             struct progress progress);
 guest_addr asm_address(const struct assembler *as, label name);
 
 /* What to load with OP_HIGH, so that an operation's `imm` reaches the address. */

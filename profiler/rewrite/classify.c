@@ -50,8 +50,9 @@ static bool runs_into_other(const struct survey *survey, const struct block *blo
     const struct edge *edge = &block->edges[0];
     if (edge->taken || block_enters_kernel(block))
         return false;
-    return !edge->to || word_of(survey, edge->to, 0)->flags & WORD_DATA || (block_starts_procedure(edge->to) && spot_of(survey, edge->to)->is_code &&
-                         !(word_of(survey, block, 0)->flags & WORD_DESCRIBED));
+    return !edge->to || word_of(survey, edge->to, 0)->flags & WORD_DATA ||
+           (block_starts_procedure(edge->to) && spot_of(survey, edge->to)->is_code &&
+            !(word_of(survey, block, 0)->flags & WORD_DESCRIBED));
 }
 
 static void reach(struct classifier *classifier, struct block *block)

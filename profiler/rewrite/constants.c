@@ -169,7 +169,8 @@ static guest_addr gp_set_by(struct survey *survey, const struct part *part)
     run_insns(&(struct follower){.survey = survey}, &state, 0, state.block->length);
     struct value gp = state.of[survey->isa->gp];
     struct span reach = {survey->program->got.start, survey->program->got.end + HIGH_UNIT};
-    return gp.origin == ORIGIN_CONSTANT && reach.start && span_holds(reach, gp.number) ? gp.number : 0;
+    return gp.origin == ORIGIN_CONSTANT && reach.start && span_holds(reach, gp.number) ? gp.number
+                                                                                       : 0;
 }
 
 /* Only a large program has several tables. Of any other, the value that most procedures set is that

@@ -93,7 +93,8 @@ static bool cut_door(struct survey *survey, const struct block *block)
     const bool has_slots = survey->target->has_slots;
     bool is_late = has_slots && has_door_at(survey, block->start - INSN_BYTES);
     guest_addr door = block->start + (is_late ? INSN_BYTES : 0);
-    if (!is_free(survey, door) || (has_slots && !claim_slot(survey, door + INSN_BYTES, MAX_MOVED_DOORS)))
+    if (!is_free(survey, door) ||
+        (has_slots && !claim_slot(survey, door + INSN_BYTES, MAX_MOVED_DOORS)))
         return false;
     claim(survey, door, INSN_BYTES);
     spot_of(survey, block)->door = door;

@@ -100,6 +100,9 @@ static bool tell_sources(struct survey *survey, const struct block *block, uint3
     struct part *part = spot->part;
     const struct block *next = block->edges[0].to;
     bool grew = spot->is_enterable && widen(&part->jump_live, spot->live);
+    /* Code with unwinding tables follows the ABI, but for values written just for it. */
+    uint32_t ignored = UINT32_MAX;
+    global = word_of(survey, block, 0)->flags & WORD_UNWOUND ? &ignored : global;
     if (spot->before && block_calls(spot->before) && spot_of(survey, spot->before)->is_code)
         grew |= keep_through(survey, spot->before, spot->live, global);
     if (block->branch && block->branch->flow == FLOW_JUMP && !block_jumps_within(survey, block))

@@ -7,7 +7,7 @@ static void put_word(struct translation *t, guest_addr address, uint32_t word)
 
 static bool put_jump(struct translation *t, guest_addr address, uint32_t word, label to)
 {
-    bool reaches = t->as.target->aim(&word, address, asm_address(&t->as, to));
+    bool reaches = asm_aim(&t->as, &word, address, to, (struct progress){0});
     put_word(t, address, word);
     return reaches;
 }

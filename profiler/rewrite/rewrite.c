@@ -64,15 +64,6 @@ static uint64_t text_bytes(const struct job *job)
     return job->program->text.end - job->program->text.start;
 }
 
-/* Tries to put the code's segment at `address`. Its tables come first, out of the way of jumps. */
-static bool try_code_at(struct job *job, guest_addr address, uint64_t table_bytes)
-{
-    struct translation *t = &job->t;
-    const struct span text = job->program->text;
-    job->pieces[PIECE_CODE].address = address;
-    return asm_place(&t->as, address + table_bytes, text.start, text.end) && patch_old_text(t);
-}
-
 static void fill_code(struct job *job, uint64_t table_bytes)
 {
     struct translation *t = &job->t;
@@ -92,20 +83,20 @@ static void fill_code(struct job *job, uint64_t table_bytes)
         put_in_pool(job, POOL_RESUME + i, asm_address(&t->as, t->resumes[i]));
 }
 
-static bool place_code(struct job *job, struct error *error)
+/* The code's tables come first in its segment, out of the way of jumps. */
+static bool place_code(struct job *job, bool below)
 {
     enum { CODE_ALIGNMENT = 64 };
+    struct translation *t = &job->t;
+    const struct span text = job->program->text;
     uint64_t table_bytes =
         (text_bytes(job) + code_bytes(job) / INSN_BYTES + CODE_ALIGNMENT) & -CODE_ALIGNMENT;
     uint64_t size = round_up(table_bytes + code_bytes(job));
-    bool fits_below = size <= job->ceiling - job->floor;
-    bool fits_above = job->top + size <= job->program->isa->user_size;
-    if (!(fits_below && try_code_at(job, job->ceiling - size, table_bytes)) &&
-        !(fits_above && try_code_at(job, job->top, table_bytes)))
-        return program_refuse(job->program, error,
-                              "its new code, of %s bytes, finds no room that a jump reaches from "
-                              "the old; --counters calls needs the least",
-                              text_count(code_bytes(job)).text);
+    if (size > (below ? job->ceiling - job->floor : job->program->isa->user_size - job->top))
+        return false;
+    guest_addr address = job->pieces[PIECE_CODE].address = below ? job->ceiling - size : job->top;
+    if (!asm_place(&t->as, address + table_bytes, text.start, text.end) || !patch_old_text(t))
+        return false;
     fill_code(job, table_bytes);
     return true;
 }
@@ -148,10 +139,19 @@ static void write_file(struct job *job, struct buffer *out)
     buffer_clear(&plan);
 }
 
-static bool write_code(struct job *job, struct error *error)
+static void clear_code(struct translation *t)
+{
+    assembler_clear(&t->as);
+    buffer_clear(&t->pool);
+    free(t->labels);
+}
+
+static bool write_code(struct job *job, bool has_islands, struct error *error)
 {
     struct translation *t = &job->t;
-    t->as = (struct assembler){.isa = job->program->isa, .target = job->program->target};
+    clear_code(t);
+    t->as = (struct assembler){
+        .isa = job->program->isa, .target = job->program->target, .has_islands = has_islands};
     t->labels = alloc_zeroed(t->survey->all.blocks.count, sizeof *t->labels);
     fill_with_zeros(&t->pool, (size_t)POOL_ENTRIES * POOL_STRIDE);
     char *fallback =
@@ -160,7 +160,26 @@ static bool write_code(struct job *job, struct error *error)
     free(fallback);
     runtime_write(t);
     asm_flush(&t->as);
-    return translate_blocks(t, error);
+    if (!translate_blocks(t, error))
+        return false;
+    if (has_islands)
+        asm_add_island(&t->as);
+    return true;
+}
+
+/* Without delay slots even the longest jump is short, and a large program needs islands. */
+static bool write_and_place_code(struct job *job, struct error *error)
+{
+    if (!write_code(job, false, error))
+        return false;
+    if (place_code(job, true) || place_code(job, false))
+        return true;
+    if (!job->program->target->has_slots && write_code(job, true, error) && place_code(job, true))
+        return true;
+    return program_refuse(job->program, error,
+                          "its new code, of %s bytes, finds no room that a jump reaches from the "
+                          "old; --counters calls needs the least",
+                          text_count(code_bytes(job)).text);
 }
 
 static bool run_job(struct job *job, struct rewritten *result, struct error *error)
@@ -181,7 +200,7 @@ static bool run_job(struct job *job, struct rewritten *result, struct error *err
     t->is_atomic = result->concurrency || options->threads == REWRITE_THREADS_YES;
     t->plan = &job->plan;
     t->layout = plan_layout(&job->plan);
-    if (!place_record(job, error) || !write_code(job, error) || !place_code(job, error))
+    if (!place_record(job, error) || !write_and_place_code(job, error))
         return false;
     write_file(job, &result->file);
     result->blocks = job->plan.all.blocks.count;
@@ -197,9 +216,7 @@ bool rewrite_program(const struct rewrite_options *options, struct rewritten *re
     bool done = run_job(&job, result, error);
     for (enum piece_kind kind = 0; kind < PIECES; kind++)
         buffer_clear(&job.pieces[kind].bytes);
-    buffer_clear(&job.t.pool);
-    free(job.t.labels);
-    assembler_clear(&job.t.as);
+    clear_code(&job.t);
     plan_clear(&job.plan);
     survey_destroy(job.t.survey);
     program_destroy(job.program);

@@ -236,8 +236,8 @@ static void build_graph(struct survey *survey)
     clear_graph(survey);
     for (guest_addr at = text.start; at < text.end; at += INSN_BYTES) {
         struct word *word = word_at(survey, at);
-        *word =
-            (struct word){.block = code_finder_block_at(survey->finder, at), .flags = word->flags & ~WORD_CONSTANT};
+        *word = (struct word){.block = code_finder_block_at(survey->finder, at),
+                              .flags = word->flags & ~WORD_CONSTANT};
         if (word->block)
             ARRAY_PUSH(survey->all.blocks, word->block);
     }

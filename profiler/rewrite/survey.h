@@ -21,10 +21,10 @@ enum word_flag {
     WORD_WRITTEN = 1 << 7,
     WORD_LINK_USED = 1 << 8, /* it is a return address, and the callee computes with it */
     WORD_CODE = 1 << 9,
-    WORD_PATCHED = 1 << 10, /* it is part of a door, or of a call that stays in the old text */
-    WORD_KEPT = 1 << 11,    /* it stays as it is, though it is code */
+    WORD_PATCHED = 1 << 10,  /* it is part of a door, or of a call that stays in the old text */
+    WORD_KEPT = 1 << 11,     /* it stays as it is, though it is code */
     WORD_CONSTANT = 1 << 13, /* its result is known */
-    WORD_LINKED = 1 << 12,  /* it runs after a load-linked, up to the store-conditional */
+    WORD_LINKED = 1 << 12,   /* it runs after a load-linked, up to the store-conditional */
 };
 
 struct word {
@@ -46,12 +46,12 @@ enum origin {
 /* The blocks of one procedure. */
 struct part {
     struct region region;
-    guest_addr gp;      /* 0 if it is not known */
-    bool has_jump;      /* an indirect one that is no return or tail call */
-    bool is_open;       /* it computes where it jumps, so any of its instructions may be a target */
-    bool lacks_doors;   /* for some likely target of its jumps */
+    guest_addr gp;    /* 0 if it is not known */
+    bool has_jump;    /* an indirect one that is no return or tail call */
+    bool is_open;     /* it computes where it jumps, so any of its instructions may be a target */
+    bool lacks_doors; /* for some likely target of its jumps */
     uint32_t return_live; /* the spare registers that its callers expect it to keep */
-    uint32_t jump_live; /* the spare registers that those targets read */
+    uint32_t jump_live;   /* the spare registers that those targets read */
 };
 
 /* How a call leaves its return address. */

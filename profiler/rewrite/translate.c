@@ -113,7 +113,8 @@ void translate_arrival(struct translation *t, const struct block *block)
 
 bool translate_door_suffices(const struct translation *t, const struct block *block)
 {
-    const struct block *late = survey_block_at(t->survey, spot_of(t->survey, block)->door + INSN_BYTES);
+    const struct block *late =
+        survey_block_at(t->survey, spot_of(t->survey, block)->door + INSN_BYTES);
     if (may_handle_signal(t, block) || probes_of(t, block)->counters[PROBE_ARRIVAL])
         return false;
     return !base_expected(t, block) ||
