@@ -142,7 +142,8 @@ def test_help_explains_every_command_that_it_lists(qsim, guest):
     names = re.findall(r"^  ([a-z][a-z-]*(?: [a-z-]+\b)?)", overview, re.M)
     assert {"run", "x", "info maps", "catch syscall", "trace stop"} <= set(names)
     output = qsim(*batch(*(f"help {name}" for name in names)), program).stdout
-    manual = Path(__file__).resolve().parents[1] / "docs/shell.md"
+    docs = Path(__file__).resolve().parents[1] / "docs"
+    manual = "".join((docs / page).read_text() for page in ("shell.md", "travel.md"))
     for name in names:
         assert re.search(rf"^{name}\b.*: \w", output, re.M)
-        assert f"`{name}" in manual.read_text()
+        assert f"`{name}" in manual

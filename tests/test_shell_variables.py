@@ -81,7 +81,11 @@ def test_values_and_frames_are_those_of_gdb(qsim, guest, arch, level, tmp_path):
         for text in (output, expected)
     )
     assert len(theirs) > 45 and ours == theirs
-    assert functions(output) == functions(expected)
+    # gdb shows a caller at its delay slot, which may belong to another line than the call.
+    assert [row[0] for row in functions(output)] == [
+        row[0] for row in functions(expected)
+    ]
+    assert functions(output)[1:4] == [(n, at(n)) for n in ("inner", "outer", "main")]
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])

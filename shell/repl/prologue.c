@@ -62,7 +62,7 @@ static bool rehearse(struct rehearsal *rehearsal, const struct uop *uop)
         result = uop_evaluate(uop->code, uop->size, a, b, c);
     } else if (uop->code == UOP_FLOAT) {
         isa->compute_float(uop, a, b, c, &rehearsal->values[isa->float_status], &result);
-    } else if ((uop->code == UOP_LOAD || uop->code == UOP_LOAD_SIGNED) &&
+    } else if ((uop->code == UOP_LOAD || uop->code == UOP_LOAD_SIGNED) && uop->size &&
                prologue_peek(prologue, address, bytes, uop->size)) {
         result = bytes_load(bytes, uop->size, isa->big_endian);
         result = uop->code == UOP_LOAD ? result : (uint64_t)uop_signed(result, uop->size);

@@ -28,6 +28,7 @@ static bool is_float(const struct isa *isa, unsigned number)
 uint64_t registers_get(const struct isa *isa, const uint64_t *values, unsigned number,
                        unsigned size)
 {
+    assert(size > 0 && size <= sizeof *values);
     if (is_float(isa, number) && (size == SIZE_DOUBLE || isa->singles_are_wide))
         return value_of_real(size, isa->double_value(isa, values, number - isa->first_float)).bits;
     return uop_unsigned(values[number], size);

@@ -56,16 +56,15 @@ struct repl {
 
     const struct thread *thread; /* the selected one */
     size_t frame;                /* the number of the selected one */
-    bool has_stopped;            /* in the command that is running */
 
     struct breakpoints breakpoints;
     ARRAY(struct value) history; /* each owns its bytes, and holds its type's `debug` */
     ARRAY(uint8_t *) held;       /* the bytes of the latest evaluation's values */
     ARRAY(struct display) displays;
-    unsigned last_display;
     struct format examine_format;
     guest_addr examine_next;
     bool has_examined;
+    unsigned last_display; /* its number */
     struct listing listing;
 
     /* Why a command failed, and where in its line, if that is known. */
@@ -73,6 +72,7 @@ struct repl {
     const char *mistake;
     bool failed; /* some command has */
     bool quitting;
+    bool has_stopped; /* in the command that is running */
     int quit_status;
 };
 

@@ -3,6 +3,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* Clang, which lints this, lacks the attribute. */
+#ifdef __clang__
+#define KEPT
+#else
+#define KEPT __attribute__((noipa))
+#endif
+
 /* Optimising, GCC misplaces the variables of a function whose frame varies in size. */
 #ifdef __OPTIMIZE__
 #define LENGTH(rounds) 4
@@ -51,8 +58,8 @@ _Thread_local int own = 77;
 static volatile int sink;
 static volatile long thousand = 1000;
 
-__attribute__((noipa)) static int leaf(int n, char letter, double scale, float part,
-                                       long long count, struct point point)
+KEPT static int leaf(int n, char letter, double scale, float part, long long count,
+                     struct point point)
 {
     static int calls = 40;
     sink = ++calls + letter + (int)(scale * part) + (int)count + point.y; /* leaf */
@@ -66,7 +73,7 @@ static inline __attribute__((always_inline)) int inner(int depth, double weight)
     return doubled + depth;
 }
 
-__attribute__((noipa)) static int outer(const node_t *node, int rounds, double weight)
+KEPT static int outer(const node_t *node, int rounds, double weight)
 {
     int total = 0, squares[LENGTH(rounds)];
     for (int i = 0; i < rounds; i++)
@@ -76,13 +83,13 @@ __attribute__((noipa)) static int outer(const node_t *node, int rounds, double w
     return total;
 }
 
-__attribute__((noipa)) static int compare(const void *left, const void *right)
+KEPT static int compare(const void *left, const void *right)
 {
     return *(const int *)left - *(const int *)right;
 }
 
 /* Its registers are saved by the C library, and its argument is known only to its caller. */
-__attribute__((noipa)) static int sort(int first)
+KEPT static int sort(int first)
 {
     long kept = thousand;
     int numbers[] = {first, 2, 1};

@@ -14,4 +14,5 @@ int main(void)
     volatile int total = 10;
     total += sum(&both);
     __builtin_trap();
+    return total;
 }
