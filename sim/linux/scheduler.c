@@ -12,8 +12,9 @@
 #include "sim/linux/spinning.h"
 #include "sim/linux/task.h"
 
-/* Powers of two: of the shortest turn, and of the first and the last bound on turns. */
-enum { TURN_BITS_MIN = 4, TURN_BITS_FIRST = 8, TURN_BITS_MAX = 21 };
+/* Powers of two: of the shortest turn, and of the bound on turns at first, among tasks that spin,
+ * and at last. */
+enum { TURN_BITS_MIN = 4, TURN_BITS_FIRST = 8, TURN_BITS_SPINNING = 14, TURN_BITS_MAX = 21 };
 /* One turn in this many goes to any task, and not to the one that has waited longest. */
 enum { SHUFFLE_ODDS = 4 };
 /* How many instructions may run before a host's descriptor is seen to be ready. */
@@ -90,6 +91,17 @@ static void draw_turn(struct scheduler *scheduler, uint64_t now)
     scheduler->turn_end = now + least + roll(scheduler, least);
 }
 
+/* A task that spins wastes the rest of its turn. But the last instructions of each turn are
+ * stepped, so much shorter ones would cost more time than they save. */
+static void shorten_turns_if_spinning(struct scheduler *scheduler, const struct task *task,
+                                      uint64_t now)
+{
+    uint64_t calm = MIN(now - scheduler->calm_since, 1U << TURN_BITS_MAX);
+    if (calm >> TURN_BITS_SPINNING &&
+        spinning_at(task->process->isa, task->process->memory, task_cpu(task)))
+        scheduler->calm_since = now - calm / 2;
+}
+
 static bool is_rival(const struct system *system, const struct task *task)
 {
     return task != system->running && can_run(task);
@@ -128,8 +140,8 @@ static struct task *choose_task(struct system *system)
         draw_turn(scheduler, now);
     if (running && now < scheduler->turn_end)
         return running;
-    if (running && spinning_at(running->process->isa, running->process->memory, task_cpu(running)))
-        scheduler->calm_since = now - MIN(now - scheduler->calm_since, 1U << TURN_BITS_MAX) / 2;
+    if (running)
+        shorten_turns_if_spinning(scheduler, running, now);
     draw_turn(scheduler, now);
     return pick_rival(system, rivals);
 }
