@@ -50,3 +50,55 @@ enum fault_kind mmu_store(struct memory *memory, guest_addr address, unsigned si
         value = (memory_glance(memory, place, size) & ~mask) | (value & mask);
     return memory_store(memory, place, size, value);
 }
+
+/* For a debugger. */
+
+unsigned mmu_flags_at(const struct memory *memory, guest_addr address)
+{
+    guest_addr place;
+    return mmu_translate(memory, address, &place) ? memory_flags_at(memory, place) : 0;
+}
+
+static bool is_mapped(const struct memory *memory, guest_addr start, uint64_t size)
+{
+    for (guest_addr page = start & -MMU_PAGE_BYTES; page < start + size; page += MMU_PAGE_BYTES)
+        if (!mmu_entry_at(memory->mmu, page))
+            return false;
+    return true;
+}
+
+static guest_addr place_of(const struct memory *memory, guest_addr address)
+{
+    return mmu_place(mmu_entry_at(memory->mmu, address), address);
+}
+
+bool mmu_peek(const struct memory *memory, guest_addr start, void *data, uint64_t size)
+{
+    if (!memory->mmu)
+        return memory_peek(memory, start, data, size);
+    bool mapped = is_mapped(memory, start, size);
+    for (uint64_t i = 0; mapped && i < size; i++)
+        memory_peek(memory, place_of(memory, start + i), (uint8_t *)data + i, 1);
+    return mapped;
+}
+
+bool mmu_poke(struct memory *memory, guest_addr start, const void *data, uint64_t size)
+{
+    if (!memory->mmu)
+        return memory_poke(memory, start, data, size);
+    bool mapped = is_mapped(memory, start, size);
+    for (uint64_t i = 0; mapped && i < size; i++)
+        memory_poke(memory, place_of(memory, start + i), (const uint8_t *)data + i, 1);
+    return mapped;
+}
+
+const uint8_t *mmu_view(const struct memory *memory, guest_addr start, uint64_t size)
+{
+    if (!memory->mmu)
+        return memory_view(memory, start, size, MEMORY_MAPPED);
+    guest_addr place = place_of(memory, start);
+    for (guest_addr page = start & -MMU_PAGE_BYTES; page < start + size; page += MMU_PAGE_BYTES)
+        if (!mmu_entry_at(memory->mmu, page) || place_of(memory, page) - page != place - start)
+            return NULL;
+    return memory_view(memory, place, size, MEMORY_MAPPED);
+}

@@ -56,6 +56,14 @@ enum fault_kind mmu_load(const struct memory *memory, guest_addr address, unsign
 enum fault_kind mmu_store(struct memory *memory, guest_addr address, unsigned size, uint64_t value,
                           uint64_t mask);
 
+/* As the functions of memory.h with these names, for a debugger: through the MMU if there is one,
+ * as the present mode sees the addresses, and never to a device. */
+bool mmu_peek(const struct memory *memory, guest_addr start, void *data, uint64_t size);
+bool mmu_poke(struct memory *memory, guest_addr start, const void *data, uint64_t size);
+unsigned mmu_flags_at(const struct memory *memory, guest_addr address);
+/* NULL also if the bytes do not lie together in the memory. */
+const uint8_t *mmu_view(const struct memory *memory, guest_addr start, uint64_t size);
+
 static inline mmu_entry mmu_entry_at(struct mmu *mmu, guest_addr address)
 {
     mmu_entry *entry = &mmu->known[mmu->mode][(uint32_t)address >> MMU_PAGE_BITS];

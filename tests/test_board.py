@@ -178,6 +178,15 @@ def test_the_example_runs(qsim, guest, arch, engine):
     assert (costs["tick"], costs["refill"]) == (5 * 5, 8)
 
 
+def test_the_shell_sees_memory_at_the_guests_addresses(qsim, guest, arch):
+    program = guest(ROOT / "docs/examples/firmware.S", IN_KSEG0, arch=arch)
+    script = ["tbreak tick", "continue", "x/i $pc", "x/s &message"]
+    script += ["set *(char *)((int)&message + 0x20000001) = 'o'", "continue"]
+    commands = [word for command in script for word in ("-ex", command)]
+    output = qsim(*BOARD, "--batch", *commands, program).stdout
+    assert "mfc0 k0,$11" in output and '"tick\\n"' in output and "tock\n" * 5 in output
+
+
 def test_a_raw_image_starts_at_the_reset_vector(qsim, tmp_path, arch):
     (tmp_path / "rom.s").write_text(
         """.set noreorder

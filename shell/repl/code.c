@@ -2,12 +2,13 @@
 
 #include "shell/symbols.h"
 #include "sim/base/map.h"
+#include "sim/mmu.h"
 
 bool code_fetch(struct view view, guest_addr address, struct insn *insn)
 {
     const struct isa *isa = view_isa(view);
     uint8_t bytes[INSN_BYTES];
-    if (!memory_peek(view_memory(view), address, bytes, INSN_BYTES))
+    if (!mmu_peek(view_memory(view), address, bytes, INSN_BYTES))
         return false;
     isa->decode(isa, (uint32_t)bytes_load(bytes, INSN_BYTES, isa->big_endian), address, insn);
     return true;

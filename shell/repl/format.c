@@ -9,6 +9,7 @@
 #include "shell/repl/scope.h"
 #include "shell/repl/show.h"
 #include "shell/repl/words.h"
+#include "sim/mmu.h"
 
 enum { STRING_MAX = 200, REAL_TEXT_MAX = 32, DIGITS_PER_BYTE = 2 };
 
@@ -57,7 +58,7 @@ guest_addr format_string(struct repl *repl, guest_addr address)
     uint8_t byte = 1;
     putchar('"');
     for (guest_addr end = address + STRING_MAX;
-         byte && address < end && memory_peek(memory, address, &byte, 1); address++)
+         byte && address < end && mmu_peek(memory, address, &byte, 1); address++)
         if (byte)
             format_escaped(byte, '"');
     fputs(byte ? "\"..." : "\"", stdout);
@@ -152,7 +153,7 @@ void format_value(struct repl *repl, struct value value, char letter)
     case 's':
         printf("0x%" PRIx64, value.bits);
         show_symbol(repl, value.bits);
-        if (letter == 's' && memory_flags_at(view_memory(repl_view(repl)), value.bits)) {
+        if (letter == 's' && mmu_flags_at(view_memory(repl_view(repl)), value.bits)) {
             putchar(' ');
             format_string(repl, value.bits);
         }

@@ -13,6 +13,7 @@
 #include "shell/repl/words.h"
 #include "shell/symbols.h"
 #include "sim/base/text.h"
+#include "sim/mmu.h"
 
 enum { NO_IMAGE = 0, PROGRAM_IMAGE = 1 }; /* in machine_images */
 
@@ -23,7 +24,7 @@ static bool locate_address(struct repl *repl, guest_addr address, struct locatio
     struct image *const *images = machine_images(view.machine, &count);
     struct place place = view_place(view, address);
     /* An address from objdump or a report is the program's own, and the run has it elsewhere. */
-    if (!memory_flags_at(view_memory(view), address) && count > PROGRAM_IMAGE &&
+    if (!mmu_flags_at(view_memory(view), address) && count > PROGRAM_IMAGE &&
         image_word_at(images[PROGRAM_IMAGE], address, &(uint32_t){0}))
         place = (struct place){images[PROGRAM_IMAGE], address};
 

@@ -1,5 +1,6 @@
 #include "shell/repl/parts.h"
 
+#include "sim/mmu.h"
 #include <inttypes.h>
 
 enum { MEMBERS_MAX = 1 << 16, NESTING_MAX = 64 }; /* that one search looks at */
@@ -123,10 +124,10 @@ bool parts_load(struct view view, struct value *value, struct error *error)
     if (!value->unread || value->missing)
         return true;
     if (type_is(value->type, TYPE_COMPOSITE))
-        return memory_flags_at(view_memory(view), value->where) || fail_unmapped(value, error);
+        return mmu_flags_at(view_memory(view), value->where) || fail_unmapped(value, error);
     struct field field = field_of(value, view_isa(view)->big_endian);
     uint8_t bytes[SIZE_LONG_LONG + 1];
-    if (!memory_peek(view_memory(view), value->where, bytes, field_bytes(field)))
+    if (!mmu_peek(view_memory(view), value->where, bytes, field_bytes(field)))
         return fail_unmapped(value, error);
     take_bits(value, bytes, field);
     return true;
@@ -136,20 +137,20 @@ bool parts_store(struct view view, struct value *value, struct error *error)
 {
     struct field field = field_of(value, view_isa(view)->big_endian);
     uint8_t bytes[SIZE_LONG_LONG + 1];
-    if (!memory_peek(view_memory(view), value->where, bytes, field_bytes(field)))
+    if (!mmu_peek(view_memory(view), value->where, bytes, field_bytes(field)))
         return fail_unmapped(value, error);
     for (unsigned weight = 0, shift; weight < field.count; weight++) {
         uint8_t *byte = &bytes[place_bit(field, weight, &shift)];
         *byte = (uint8_t)((*byte & ~(1U << shift)) | (value->bits >> weight & 1) << shift);
     }
     take_bits(value, bytes, field);
-    return memory_poke(view_memory(view), value->where, bytes, field_bytes(field)) ||
+    return mmu_poke(view_memory(view), value->where, bytes, field_bytes(field)) ||
            fail_unmapped(value, error);
 }
 
 const uint8_t *parts_bytes(struct view view, const struct value *value)
 {
-    return value->bytes || value->missing ? value->bytes
-                                          : memory_view(view_memory(view), value->where,
-                                                        type_size(value->type), MEMORY_MAPPED);
+    return value->bytes || value->missing
+               ? value->bytes
+               : mmu_view(view_memory(view), value->where, type_size(value->type));
 }

@@ -2,6 +2,7 @@
 
 #include "shell/repl/code.h"
 #include "shell/symbols.h"
+#include "sim/mmu.h"
 
 enum { PROLOGUE_MAX_BYTES = 256 * INSN_BYTES };
 
@@ -20,7 +21,7 @@ bool prologue_peek(const struct prologue *prologue, guest_addr address, uint8_t 
                    uint64_t size)
 {
     bool big_endian = view_isa(prologue->view)->big_endian;
-    if (!memory_peek(view_memory(prologue->view), address, bytes, size))
+    if (!mmu_peek(view_memory(prologue->view), address, bytes, size))
         return false;
     for (size_t i = 0; i < prologue->count; i++) {
         const struct pending_store *store = &prologue->stores[i];

@@ -3,6 +3,7 @@
 #include "shell/repl/code.h"
 #include "shell/repl/value.h"
 #include "sim/debug.h"
+#include "sim/mmu.h"
 
 enum { HALF_BITS = SIZE_FLOAT * BYTE_BITS };
 
@@ -135,7 +136,7 @@ static void restore_saved(const struct stack_frame *frame, struct registers *reg
             offset = MIN(offset, rules.saved_at[i + 1]);
         guest_addr slot = call_of(frame, 0).sp + (uint64_t)offset;
         uint8_t bytes[SIZE_DOUBLE];
-        if (!memory_peek(view_memory(frame->view), slot, bytes, size))
+        if (!mmu_peek(view_memory(frame->view), slot, bytes, size))
             continue;
         registers_put(isa, registers->values, number, size,
                       bytes_load(bytes, size, isa->big_endian));
@@ -196,7 +197,7 @@ bool registers_store(const struct stack_frame *frame, const struct registers *re
         bytes_store(bytes, size, isa->big_endian,
                     registers_get(isa, registers->values, whole, size));
         if (old.slots[whole])
-            memory_poke(view_memory(view), old.slots[whole], bytes, size);
+            mmu_poke(view_memory(view), old.slots[whole], bytes, size);
         else
             machine_set_register_of(view.machine, view.thread, number, registers->values[number]);
     }

@@ -4,6 +4,7 @@
 #include "shell/repl/prologue.h"
 #include "shell/repl/registers.h"
 #include "shell/symbols.h"
+#include "sim/mmu.h"
 
 enum { MAX_CALLERS = 8 }; /* through which an argument is traced back */
 
@@ -33,7 +34,7 @@ static bool read_memory(struct activation *self, guest_addr address, unsigned si
 {
     struct view view = own(self)->frame.view;
     uint8_t bytes[sizeof *value];
-    if (!memory_peek(view_memory(view), address & view_isa(view)->address_mask, bytes, size))
+    if (!mmu_peek(view_memory(view), address & view_isa(view)->address_mask, bytes, size))
         return false;
     *value = bytes_load(bytes, size, view_isa(view)->big_endian);
     return true;
@@ -110,7 +111,7 @@ static bool read_piece(struct frame_activation *it, const struct piece *piece, u
     const struct isa *isa = view_isa(it->frame.view);
     uint64_t number = piece->number;
     if (piece->kind == PIECE_MEMORY)
-        return memory_peek(view_memory(it->frame.view), number, bytes, piece->size);
+        return mmu_peek(view_memory(it->frame.view), number, bytes, piece->size);
     if (piece->kind == PIECE_BYTES)
         return memcpy(bytes, piece->bytes, piece->size);
     if (piece->kind == PIECE_MISSING || piece->kind == PIECE_ELSEWHERE || !piece->size ||

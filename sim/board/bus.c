@@ -215,6 +215,7 @@ static bool access_device(struct mmu *mmu, struct mmu_access *access)
 {
     struct board *board = board_with(mmu);
     uint32_t physical;
+    assert(access->size);
     if (tlb_translate(&board->state.tlb, &board->state.cp0, (uint32_t)access->address, &physical) >
             (access->is_store ? TLB_WRITABLE : TLB_CLEAN) ||
         !(access->size > WORD_BYTES ? access_halves : access_physical)(board, physical, access))

@@ -89,7 +89,7 @@ static void clock(void)
          read_clock(8) << 24 | read_clock(7) << 16 | read_clock(4) << 8 | read_clock(2));
 }
 
-int main(void)
+int firmware(void)
 {
     show("revision", WORD_AT(0xbfc00010));
     show("board status", WORD_AT(0xbf000208));

@@ -56,7 +56,7 @@ static int miss_devices(void)
     return 0;
 }
 
-int main(int count, char **arguments, char **variables, word memory_bytes)
+int firmware(int count, char **arguments, char **variables, word memory_bytes)
 {
     enum { ERET = 0x42000018, LOAD_FROM_0 = 0x8c1a0000 };
     switch (arguments[count - 1][0]) {

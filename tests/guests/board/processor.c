@@ -269,7 +269,7 @@ static void interrupts(void)
     show("acknowledged", GET(CAUSE) & 0x40008000);
 }
 
-int main(void)
+int firmware(void)
 {
     for (word i = 0; i < 16; i++)
         unmap(i);

@@ -8,7 +8,7 @@ __start:
         mtc0    $t0, $15, 1             # EBase
         mtc0    $zero, $12              # Status
         la      $sp, stack
-        jal     main
+        jal     firmware
          nop
         move    $a0, $v0
         li      $t9, 1
