@@ -10,6 +10,8 @@ import select
 import signal
 import subprocess
 import termios
+import time
+from contextlib import contextmanager
 from hashlib import md5
 
 import pytest
@@ -282,6 +284,28 @@ def test_polled_input_loses_nothing(qsim, firmware):
     )
 
 
+@contextmanager
+def on_terminal(*words):
+    """Gives our end and the process, and afterwards checks the terminal's modes."""
+    ours, theirs = pty.openpty()
+    before = termios.tcgetattr(theirs)
+    process = subprocess.Popen(
+        [BUILD / "qsim", *words],
+        stdin=theirs,
+        stdout=theirs,
+        stderr=theirs,
+        start_new_session=True,
+        preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+    )
+    try:
+        yield ours, process
+        assert termios.tcgetattr(theirs) == before
+    finally:
+        process.kill()
+        os.close(ours)
+        os.close(theirs)
+
+
 def read_until(terminal, text):
     seen = b""
     while text not in seen:
@@ -300,17 +324,10 @@ def read_until(terminal, text):
     ],
 )
 def test_the_terminal_is_raw_and_then_restored(firmware, ending, status):
-    ours, theirs = pty.openpty()
-    before = termios.tcgetattr(theirs)
-    process = subprocess.Popen(
-        [BUILD / "qsim", "run", *BOARD, "--append", "e", firmware("own")],
-        stdin=theirs,
-        stdout=theirs,
-        stderr=theirs,
-        start_new_session=True,
-        preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
-    )
-    try:
+    with on_terminal("run", *BOARD, "--append", "e", firmware("own")) as (
+        ours,
+        process,
+    ):
         read_until(ours, b"ends the run\r\n")
         os.write(ours, b"a\x03\x1a\x13\rz")
         assert read_until(ours, b"z") == b"a\x03\x1a\x13\rz"
@@ -319,11 +336,22 @@ def test_the_terminal_is_raw_and_then_restored(firmware, ending, status):
         else:
             process.send_signal(ending)
         assert process.wait(timeout=60) == status
-        assert termios.tcgetattr(theirs) == before
-    finally:
-        process.kill()
-        os.close(ours)
-        os.close(theirs)
+
+
+def test_the_escape_key_returns_to_the_prompt(firmware):
+    with on_terminal(*BOARD, "--append", "e", firmware("own")) as (ours, process):
+        read_until(ours, b"(qsim) ")
+        os.write(ours, b"continue\r")
+        deadline = time.monotonic() + 60
+        while termios.tcgetattr(ours)[6][termios.VINTR] != b"\x1d":
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+        os.write(ours, b"a\x03z")
+        read_until(ours, b"a\x03z")
+        os.write(ours, b"\x1d")
+        assert b"Interrupted" in read_until(ours, b"(qsim) ")
+        os.write(ours, b"quit\r")
+        assert process.wait(timeout=60) == 0
 
 
 SESSION = """\

@@ -1,5 +1,4 @@
 #include "shell/repl/launch.h"
-#include "shell/keyboard.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -163,8 +162,6 @@ static bool replace_session(struct repl *repl, const struct run_settings *settin
     repl->ended = false;
     repl_select(repl, machine_thread(session->machine));
     terminal_forget_guest(&repl->terminal);
-    if (keyboard_is_console(repl->options))
-        keyboard_make_raw(&repl->terminal.guest);
     breakpoints_attach(&repl->breakpoints, session->machine);
     return true;
 }

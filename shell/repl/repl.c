@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "shell/keyboard.h"
 #include "shell/message.h"
 #include "shell/repl/command.h"
 #include "shell/repl/editor.h"
@@ -136,7 +137,7 @@ int repl_main(const struct options *options)
         repl.stdin_has_commands |= is_stdin(script) && !isatty(STDIN_FILENO);
     if (!launch_start(&repl, (char[]){""}))
         return message_fail(&repl.error, options->replay);
-    terminal_init(&repl.terminal);
+    terminal_init(&repl.terminal, keyboard_is_console(options));
     signals_defer_termination();
 
     ARRAY_EACH (script, options->scripts)

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "shell/keyboard.h"
+
 static volatile sig_atomic_t interrupted;
 
 static void note_interrupt(int signal)
@@ -20,9 +22,9 @@ bool terminal_take_interrupt(void)
     return true;
 }
 
-void terminal_init(struct terminal *terminal)
+void terminal_init(struct terminal *terminal, bool is_console)
 {
-    *terminal = (struct terminal){0};
+    *terminal = (struct terminal){.is_console = is_console};
     /* A job in the background would be stopped for setting the modes. */
     terminal->present =
         tcgetpgrp(STDIN_FILENO) == getpgrp() && tcgetattr(STDIN_FILENO, &terminal->shell) == 0;
@@ -34,6 +36,8 @@ void terminal_init(struct terminal *terminal)
 void terminal_forget_guest(struct terminal *terminal)
 {
     terminal->guest = terminal->shell;
+    if (terminal->is_console)
+        keyboard_make_raw(&terminal->guest);
 }
 
 void terminal_lend(struct terminal *terminal)
