@@ -76,6 +76,17 @@ def test_firmware_sees_what_it_does_in_qemu(qsim, firmware, arch, name, lines, s
         assert result.stderr == ""
 
 
+@pytest.mark.parametrize("period", [1, 3])
+def test_values_do_not_depend_on_the_engine(qsim, firmware, period):
+    found = []
+    for engine in "unicorn", "interp":
+        options = "--engine", engine, f"--values={period}", "--profile", "p"
+        qsim("run", *BOARD, *options, firmware("processor"), status=42)
+        found.append(json.loads(qsim("report", "p", "--format=json").stdout)["values"])
+    assert found[0] == found[1]
+    assert any("context" in each for row in found[0] for each in row["by_ra"])
+
+
 def test_counts_do_not_depend_on_engine_counters_or_stops(qsim, firmware, arch):
     program = firmware("processor", arch)
     ways = [("unicorn", "quick"), ("unicorn", "slow"), ("interp", "quick")]

@@ -6,6 +6,7 @@
 #include "profiler/values/backlog.h"
 #include "profiler/values/probes.h"
 #include "sim/base/random.h"
+#include "sim/mmu.h"
 
 enum { RECENT_CONTEXTS = 1 << 12 };
 
@@ -73,14 +74,14 @@ static void plan(struct observer *observer, struct region *region)
 
 static uint32_t look_up_return(struct value_collector *collector, guest_addr address)
 {
-    if (address % INSN_BYTES ||
-        !(memory_flags_at(machine_memory(collector->machine), address) & MEMORY_EXEC))
+    unsigned flags = mmu_translate(machine_memory(collector->machine), address, &(guest_addr){0});
+    if (address % INSN_BYTES || !(flags & MEMORY_EXEC))
         return 0;
     struct place place = machine_place_of(collector->machine, address);
     /* Outside any image, it is more likely data on a stack that may be executed. */
     size_t image_count;
     if (place.image == machine_images(collector->machine, &image_count)[0] &&
-        !(memory_flags_at(machine_memory(collector->machine), address) & MEMORY_CODE))
+        !(flags & MEMORY_CODE))
         return 0;
     uint64_t number =
         map_get_number(&collector->return_numbers, (uintptr_t)place.image, place.address);
