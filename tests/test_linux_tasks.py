@@ -95,6 +95,13 @@ def test_openmp_uses_every_processor(qsim, guest, arch):
     assert qsim("run", "--cpus", 5, program).stdout == f"5 {squares}\n"
 
 
+@pytest.mark.on(*ONE_OF_EACH)
+def test_calls_with_random_arguments_are_survived_and_logged(qsim, guest, arch):
+    program = guest("tasks/chaos.c", arch=arch)
+    qsim("run", "--cpus", 3, "--trace", "t.trc", program, status=42)
+    qsim("verify", "t.trc")
+
+
 def race(qsim, program, *options, words=(1000,)):
     output = qsim("run", "--stats", "stats.json", *options, program, *words).stdout
     return [int(word) for word in output.split()]

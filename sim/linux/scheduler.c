@@ -33,7 +33,7 @@ void scheduler_yield(struct system *system)
 
 static bool can_run(const struct task *task)
 {
-    return task && task->state == TASK_READY && task->process->state == PROCESS_RUNNING;
+    return task->state == TASK_READY && task->process->state == PROCESS_RUNNING;
 }
 
 /* Processors. */
@@ -128,7 +128,7 @@ static struct task *choose_task(struct system *system)
 {
     struct scheduler *scheduler = &system->scheduler;
     uint64_t now = machine_now(system->machine);
-    struct task *running = can_run(system->running) ? system->running : NULL;
+    struct task *running = system->running && can_run(system->running) ? system->running : NULL;
     size_t rivals = 0;
     ARRAY_EACH (task, system->tasks)
         rivals += is_rival(system, *task);
@@ -218,10 +218,10 @@ static void set_alarm(struct system *system)
 static void report_deadlock(struct system *system, struct stop *stop)
 {
     idle_describe_deadlock(system, stop);
-    switch_to(system, system->running ? system->running : system->tasks.items[0]);
+    struct task *task = system->running ? system->running : system->tasks.items[0];
+    switch_to(system, task);
     /* The user may change something and go on. */
-    if (system->running->state == TASK_WAITING)
-        system->running->state = TASK_READY;
+    wait_wake_task(task);
 }
 
 void scheduler_run(struct system *system, struct stop *stop)
@@ -233,7 +233,7 @@ void scheduler_run(struct system *system, struct stop *stop)
         finish(task);
     }
     /* The signal that has just ended its call must not wait for its next turn. */
-    if (can_run(task))
+    if (task && can_run(task))
         delivery_start_handlers(task);
 
     while (stop->reason == STOP_NONE) {
