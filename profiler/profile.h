@@ -194,6 +194,9 @@ struct profile_lack_row {
     const char *key, *words; /* for scripts, and for people */
 };
 const struct profile_lack_row *profile_lack_rows(size_t *count);
+/* Whether its `self` was measured. Its `inclusive` never is without that. */
+bool profile_knows_self(const struct profile *profile, const struct profile_procedure *procedure);
+bool profile_knows_event(const struct profile *profile, enum event_kind kind);
 /* Words that follow "This profile lacks ", or NULL if it lacks nothing. The caller frees them. */
 char *profile_describe_lacks(const struct profile *profile);
 

@@ -74,6 +74,13 @@ static void mark_transfers(const struct profile *profile, const site_list *sites
         if (target)
             target->arriving += transfer->count;
     }
+    /* Where targets are missing, control still does not run on past a jump. */
+    ARRAY_EACH (site, *sites) {
+        if (!(profile->lacks & LACKS_TARGETS) || !(site->flags & INSN_INDIRECT))
+            continue;
+        struct site *exit = exit_of(sites, site, true);
+        exit->leaving = MAX(exit->leaving, site->count);
+    }
 }
 
 static bool continues_block(const site_list *sites, struct site *last, const struct site *site)

@@ -28,6 +28,18 @@ char *profile_describe_lacks(const struct profile *profile)
     return text;
 }
 
+bool profile_knows_self(const struct profile *profile, const struct profile_procedure *procedure)
+{
+    return !(profile->lacks & LACKS_INSTRUCTIONS) &&
+           (procedure->image->self || !(profile->lacks & LACKS_LIBRARIES));
+}
+
+bool profile_knows_event(const struct profile *profile, enum event_kind kind)
+{
+    return (kind == EVENT_CALLS || !(profile->lacks & LACKS_INSTRUCTIONS)) &&
+           (kind == EVENT_INSTRUCTIONS || !(profile->lacks & LACKS_DETAIL));
+}
+
 static void put(const struct profile *profile, struct buffer *out)
 {
     if (profile->lacks)

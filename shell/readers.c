@@ -125,6 +125,10 @@ static bool write_report(const void *context, FILE *out, struct error *error)
     struct profile *profile = read_profiles(options, !is_plain, error);
     if (!profile)
         return false;
+    char *lacks = is_plain ? NULL : profile_describe_lacks(profile);
+    if (lacks)
+        message_print("note: this profile lacks %s", lacks);
+    free(lacks);
     format->write(profile, &(struct report_options){.rows = options->rows}, out);
     profile_destroy(profile);
     return true;

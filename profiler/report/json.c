@@ -36,8 +36,9 @@ static void put_procedures(struct json *json, const struct profile *profile)
         json_put_text(json, "image", procedure->image->name);
         json_put_address(json, "address", procedure->start);
         json_put_count(json, "calls", procedure->calls);
-        json_put_count(json, "self", procedure->self);
-        json_put_count(json, "inclusive", procedure->inclusive);
+        json_put_if_known(json, "self", procedure->self, profile_knows_self(profile, procedure));
+        json_put_if_known(json, "inclusive", procedure->inclusive,
+                          !(profile->lacks & LACKS_INCLUSIVE));
     }
     ARRAY_CLEAR(procedures);
     json_end_array(json);
@@ -55,7 +56,7 @@ static void put_arcs(struct json *json, const struct profile *profile)
         json_put_text(json, "callee_image", arc->callee->image->name);
         json_put_address(json, "callee_address", arc->callee->start);
         json_put_count(json, "calls", arc->calls);
-        json_put_count(json, "inclusive", arc->inclusive);
+        json_put_if_known(json, "inclusive", arc->inclusive, !(profile->lacks & LACKS_INCLUSIVE));
     }
     json_end_array(json);
 }
@@ -165,6 +166,17 @@ static void put_mix(struct json *json, const struct profile *profile)
     json_end_array(json);
 }
 
+static void put_lacks(struct json *json, const struct profile *profile)
+{
+    size_t count, shown = 0;
+    const struct profile_lack_row *rows = profile_lack_rows(&count);
+    json_begin_array(json, "lacks");
+    for (size_t i = 0; i < count; i++)
+        if (profile->lacks & rows[i].lack)
+            fprintf(json->out, "%s\"%s\"", shown++ ? ", " : "", rows[i].key);
+    json_end_array(json);
+}
+
 void report_write_json(const struct profile *profile, const struct report_options *options,
                        FILE *out)
 {
@@ -174,9 +186,11 @@ void report_write_json(const struct profile *profile, const struct report_option
     text_print_json(out, profile->command);
     fputs(",\n  \"events\": {", out);
     for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++)
-        json_put_count(&json, event_name(kind), profile->events.of[kind]);
+        json_put_if_known(&json, event_name(kind), profile->events.of[kind],
+                          profile_knows_event(profile, kind));
     fputc('}', out);
 
+    put_lacks(&json, profile);
     put_settings(&json, profile);
     threads_put_json(&json, profile);
     put_images(&json, profile);

@@ -38,6 +38,16 @@ void json_put_count(struct json *json, const char *key, uint64_t count)
     fprintf(json->out, "%" PRIu64, count);
 }
 
+void json_put_if_known(struct json *json, const char *key, uint64_t count, bool is_known)
+{
+    if (is_known) {
+        json_put_count(json, key, count);
+        return;
+    }
+    json_put_key(json, key);
+    fputs("null", json->out);
+}
+
 void json_put_address(struct json *json, const char *key, guest_addr address)
 {
     json_put_key(json, key);

@@ -20,4 +20,6 @@ void json_end_array(struct json *json);
 void json_put_key(struct json *json, const char *key);
 void json_put_text(struct json *json, const char *key, const char *text);
 void json_put_count(struct json *json, const char *key, uint64_t count);
+/* null, unless it is known. */
+void json_put_if_known(struct json *json, const char *key, uint64_t count, bool is_known);
 void json_put_address(struct json *json, const char *key, guest_addr address);

@@ -30,7 +30,11 @@ static bool refuse(const struct profile *profile, const char *name, bool known, 
     if (!name)
         return error_set(error, "the profile is empty: no instruction ran");
     if (known)
-        return error_set(error, "%s is in the program, but never ran; %s", name, cure);
+        return error_set(error, "%s is in the program, but never ran%s; %s", name,
+                         profile->lacks & LACKS_LIBRARIES
+                             ? ", or is in a library, which this profile lacks"
+                             : "",
+                         cure);
 
     struct suggestion suggestion = {.typed = name};
     ARRAY_EACH (procedure, profile->procedures)
@@ -50,6 +54,11 @@ bool report_list(const struct profile *profile, const struct list_options *optio
     if (options->values.wanted && !profile->value_period)
         return error_set(error, "this profile has no values; make one with `qsim --values "
                                 "--profile FILE PROG`, or see its cycles alone with --cycles");
+    if (profile->lacks & LACKS_INSTRUCTIONS)
+        return error_set(
+            error,
+            "this profile lacks instruction counts, as only calls were counted; "
+            "`qsim report` shows those, and `qsim rewrite --counters quick` counts the rest");
     const char *name = options->all_procedures ? NULL : options->procedure;
     bool *chosen = alloc_zeroed(profile->procedures.count, sizeof *chosen);
     bool known = name && mark_named(profile, name, chosen);
@@ -60,10 +69,12 @@ bool report_list(const struct profile *profile, const struct list_options *optio
     ARRAY_EACH (ranked, procedures) {
         const struct profile_procedure *procedure = ranked->item;
         bool wanted = name ? chosen[procedure - profile->procedures.items] : procedure->self > 0;
-        if (!wanted || listed == most)
+        if (!wanted || listed == most || !profile_knows_self(profile, procedure))
             continue;
         if (listed++)
             fputc('\n', out);
+        else
+            report_lacks(profile, out);
         listing_print(listing, procedure, profile->events.of[EVENT_INSTRUCTIONS]);
     }
     ARRAY_CLEAR(procedures);

@@ -284,10 +284,12 @@ static void print_heading(const struct profile_procedure *procedure, uint64_t to
     text_print(out, procedure->name);
     fputs(" (", out);
     text_print(out, procedure->image->name);
-    fprintf(out, "): self %s (%.1f%%), inclusive %s (%.1f%%), calls %s\n",
-            text_count(procedure->self).text, percent_of(procedure->self, total),
-            text_count(procedure->inclusive).text, percent_of(procedure->inclusive, total),
-            text_count(procedure->calls).text);
+    fprintf(out, "): self %s (%.1f%%), ", text_count(procedure->self).text,
+            percent_of(procedure->self, total));
+    if (procedure->inclusive || !procedure->self) /* or the profile lacks it */
+        fprintf(out, "inclusive %s (%.1f%%), ", text_count(procedure->inclusive).text,
+                percent_of(procedure->inclusive, total));
+    fprintf(out, "calls %s\n", text_count(procedure->calls).text);
 }
 
 static void print_cycles_heading(struct listing *listing, const struct profile_procedure *procedure)

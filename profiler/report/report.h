@@ -24,6 +24,8 @@ const struct report_format *report_formats(size_t *count);
 /* NULL if there is none of that name. */
 const struct report_format *report_find_format(const char *name);
 
+/* A line that says what the profile lacks, if it lacks anything. */
+void report_lacks(const struct profile *profile, FILE *out);
 /* The flat profile's first rows, for `profile top`. */
 void report_top(const struct profile *profile, size_t rows, FILE *out);
 /* What the profile holds, for `qsim info`: lines of a label, padded to REPORT_LABEL_WIDTH, and a

@@ -66,6 +66,8 @@ static void print_row(const struct table *table, char *const *cells, const int *
 {
     int spaces = 0;
     for (size_t i = 0; i < table->column_count; i++) {
+        if (table->hidden >> i & 1)
+            continue;
         int padding = MAX(widths[i] - width_of(cells[i]), 0);
         spaces += GUTTER + (table->columns[i].left ? 0 : padding);
         if (cells[i][0]) {

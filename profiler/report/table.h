@@ -16,6 +16,7 @@ struct column {
 struct table {
     const struct column *columns;
     size_t column_count;
+    unsigned hidden;     /* by bit, the columns that are left out */
     ARRAY(char *) cells; /* row by row */
 };
 

@@ -24,8 +24,9 @@ static void print_events(const struct profile *profile, FILE *out)
 {
     static const struct column columns[] = {{.left = false}, {.left = true}};
     struct table table = TABLE_OF(columns);
-    size_t kinds = profile->lacks & LACKS_DETAIL ? EVENT_INSTRUCTIONS + 1 : EVENT_KINDS;
-    for (enum event_kind kind = 0; kind < kinds; kind++) {
+    for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++) {
+        if (!profile_knows_event(profile, kind))
+            continue;
         table_count(&table, profile->events.of[kind]);
         table_text(&table, "%s%s", event_name(kind), kind == EVENT_CYCLES ? " (estimated)" : "");
     }
@@ -56,13 +57,20 @@ void report_top(const struct profile *profile, size_t rows, FILE *out)
         fputs("Nothing has run.\n", out);
         return;
     }
+    enum { SELF_COLUMNS = 0x07, INCLUSIVE_COLUMNS = 0x18 };
     struct table table = TABLE_OF(columns);
+    table.hidden = (profile->lacks & LACKS_INSTRUCTIONS ? SELF_COLUMNS : 0) |
+                   (profile->lacks & LACKS_INCLUSIVE ? INCLUSIVE_COLUMNS : 0);
     ranking procedures = totals_rank_procedures(profile, false);
     uint64_t sum = 0;
     for (size_t i = 0; i < MIN(rows, procedures.count); i++) {
         const struct profile_procedure *procedure = procedures.items[i].item;
-        add_cost(&table, profile, procedure->self);
-        table_percent(&table, sum += procedure->self, total_of(profile));
+        if (profile_knows_self(profile, procedure)) {
+            add_cost(&table, profile, procedure->self);
+            table_percent(&table, sum += procedure->self, total_of(profile));
+        } else {
+            table_blanks(&table, (size_t)__builtin_popcount(SELF_COLUMNS));
+        }
         add_cost(&table, profile, procedure->inclusive);
         table_count(&table, procedure->calls);
         table_text(&table, "%s", procedure->name);
@@ -129,16 +137,20 @@ static void print_call_graph(const struct profile *profile, size_t rows, FILE *o
 {
     static const struct column columns[] = {
         {"inclusive", false}, {"%", false}, {"calls", false}, {"procedure", true}};
+    enum { COST_COLUMNS = 0x03 };
+    const bool has_costs = !(profile->lacks & LACKS_INCLUSIVE);
     const struct profile_procedure *first = profile->procedures.items;
     struct neighbours *neighbours = alloc_zeroed(profile->procedures.count, sizeof *neighbours);
     ARRAY_EACH (arc, profile->arcs) {
-        ARRAY_PUSH(neighbours[arc->callee - first].callers, (struct ranked){arc, arc->inclusive});
-        ARRAY_PUSH(neighbours[arc->caller - first].callees, (struct ranked){arc, arc->inclusive});
+        struct ranked ranked = {arc, has_costs ? arc->inclusive : arc->calls};
+        ARRAY_PUSH(neighbours[arc->callee - first].callers, ranked);
+        ARRAY_PUSH(neighbours[arc->caller - first].callees, ranked);
     }
 
     ranking procedures = totals_rank_procedures(profile, true);
     table_title("Call graph", rows, procedures.count, "procedures", out);
     struct table table = TABLE_OF(columns);
+    table.hidden = has_costs ? 0 : COST_COLUMNS;
     size_t arc_rows = MAX(rows, REPORT_DEFAULT_ROWS) / ROWS_PER_NEIGHBOUR;
     for (size_t i = 0; i < MIN(rows, procedures.count); i++) {
         const struct profile_procedure *procedure = procedures.items[i].item;
@@ -147,9 +159,11 @@ static void print_call_graph(const struct profile *profile, size_t rows, FILE *o
         table_count(&table, procedure->calls);
         table_text(&table, "%s (%s)", procedure->name, procedure->image->name);
         add_arcs(&table, profile, &neighbours[procedure - first].callers, true, arc_rows);
-        add_cost(&table, profile, procedure->self);
-        table_blanks(&table, 1);
-        table_text(&table, "    self");
+        if (has_costs) {
+            add_cost(&table, profile, procedure->self);
+            table_blanks(&table, 1);
+            table_text(&table, "    self");
+        }
         add_arcs(&table, profile, &neighbours[procedure - first].callees, false, arc_rows);
     }
     table_end(&table, out);
@@ -194,18 +208,30 @@ static void print_focus(const struct profile *profile, FILE *out)
     }
 }
 
+void report_lacks(const struct profile *profile, FILE *out)
+{
+    char *lacks = profile_describe_lacks(profile);
+    if (lacks)
+        fprintf(out, "This profile lacks %s.\n", lacks);
+    free(lacks);
+}
+
 void report_write_text(const struct profile *profile, const struct report_options *options,
                        FILE *out)
 {
     fputs("Profile of ", out);
     text_print(out, profile->command);
     print_focus(profile, out);
-    fputs("\n\nEvents\n", out);
+    fputc('\n', out);
+    report_lacks(profile, out);
+    fputs("\nEvents\n", out);
     print_events(profile, out);
     if (!profile->procedures.count)
         return;
-    fputs("\nImages\n", out);
-    print_images(profile, out);
+    if (!(profile->lacks & LACKS_INSTRUCTIONS)) {
+        fputs("\nImages\n", out);
+        print_images(profile, out);
+    }
     threads_print(profile, options->rows, out);
     table_title("Flat profile", options->rows, profile->procedures.count, "procedures", out);
     report_top(profile, options->rows, out);
@@ -213,6 +239,8 @@ void report_write_text(const struct profile *profile, const struct report_option
         return;
     print_lines(profile, options->rows, out);
     print_call_graph(profile, options->rows, out);
+    if (profile->lacks & LACKS_INSTRUCTIONS)
+        return;
     print_mix(profile, false, REPORT_ALL_ROWS, out);
     print_mix(profile, true, options->rows, out);
     values_print_candidates(profile, options->rows, out);
@@ -227,12 +255,17 @@ void report_summary(const struct profile *profile, FILE *out)
     text_print(out, profile->command);
     fputc('\n', out);
     for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++)
-        fprintf(out, "%-*s%s\n", REPORT_LABEL_WIDTH, event_name(kind),
-                text_count(profile->events.of[kind]).text);
+        if (profile_knows_event(profile, kind))
+            fprintf(out, "%-*s%s\n", REPORT_LABEL_WIDTH, event_name(kind),
+                    text_count(profile->events.of[kind]).text);
     fprintf(out, "%-*s%s\n", REPORT_LABEL_WIDTH, "procedures",
             text_count(profile->procedures.count).text);
     fprintf(out, "%-*s%s\n", REPORT_LABEL_WIDTH, "source files",
             text_count(profile->files.count).text);
+    char *lacks = profile_describe_lacks(profile);
+    if (lacks)
+        fprintf(out, "%-*s%s\n", REPORT_LABEL_WIDTH, "lacks", lacks);
+    free(lacks);
     ARRAY_EACH (setting, profile->settings) {
         if (!*setting->value)
             continue;

@@ -187,7 +187,8 @@ static void put_costs(struct json *json, const char *kind, size_t number,
 static void put_cpus(struct json *json, const struct profile *profile)
 {
     json_begin_array(json, "cpus");
-    for (size_t i = 0; i < MAX(profile->cpus.count, !(profile->lacks & LACKS_DETAIL)); i++) {
+    for (size_t i = 0;
+         i < MAX(profile->cpus.count, !(profile->lacks & (LACKS_DETAIL | LACKS_INCLUSIVE))); i++) {
         json_begin_row(json);
         json_put_count(json, "cpu", i);
         json_put_count(json, "instructions",

@@ -26,9 +26,12 @@ ranking totals_rank_images(const struct profile *profile)
 ranking totals_rank_procedures(const struct profile *profile, bool by_inclusive)
 {
     ranking list = {0};
+    by_inclusive &= !(profile->lacks & LACKS_INCLUSIVE);
     ARRAY_EACH (procedure, profile->procedures)
-        ARRAY_PUSH(list, (struct ranked){procedure,
-                                         by_inclusive ? procedure->inclusive : procedure->self});
+        ARRAY_PUSH(list,
+                   (struct ranked){procedure, profile->lacks & LACKS_INSTRUCTIONS ? procedure->calls
+                                              : by_inclusive ? procedure->inclusive
+                                                             : procedure->self});
     totals_sort(&list);
     return list;
 }

@@ -14,6 +14,7 @@ typedef ARRAY(struct ranked) ranking;
 /* Highest cost first. */
 void totals_sort(ranking *list);
 ranking totals_rank_images(const struct profile *profile);
+/* A profile that lacks the cost is ranked by self costs, or else by calls. */
 ranking totals_rank_procedures(const struct profile *profile, bool by_inclusive);
 
 struct line_total {
