@@ -104,7 +104,7 @@ static void shorten_turns_if_spinning(struct scheduler *scheduler, const struct 
 
 static bool is_rival(const struct system *system, const struct task *task)
 {
-    return task != system->running && can_run(task);
+    return can_run(task) && task != system->running;
 }
 
 static struct task *pick_rival(struct system *system, size_t rivals)
@@ -148,7 +148,7 @@ static struct task *choose_task(struct system *system)
 
 static void switch_to(struct system *system, struct task *task)
 {
-    if (task == system->running && may_use(task, task->processor))
+    if (may_use(task, task->processor) && task == system->running)
         return;
     if (system->processors > 1)
         choose_processor(system, task);
