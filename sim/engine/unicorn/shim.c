@@ -112,6 +112,25 @@ TAKE_OVER(void, tcg_gen_lookup_and_goto_ptr, (struct tcg * tcg), (tcg),
 /* It would test after every memory access whether to stop, and then stop in the wrong place. */
 TAKE_OVER(void, check_exit_request, (struct tcg * tcg), (tcg), (void)0)
 
+/* After each translation, 2.1 searches the whole TLB for the code's page, which is never writable
+ * here. 2.0 has no such function, so it is not among the shim's. */
+static void reset_dirty(bool big_endian, struct qemu_cpu *cpu, uint32_t start, uint32_t size)
+{
+    void (*original)(struct qemu_cpu *, uint32_t, uint32_t);
+    struct error error;
+    if (!engine && find_function("tlb_reset_dirty_by_vaddr", big_endian, &original, &error))
+        original(cpu, start, size);
+}
+
+#define RESET_DIRTY(symbol, big_endian)                                                            \
+    __attribute__((used, visibility("default"))) void symbol(struct qemu_cpu *cpu, uint32_t start, \
+                                                             uint32_t size)                        \
+    {                                                                                              \
+        reset_dirty(big_endian, cpu, start, size);                                                 \
+    }
+RESET_DIRTY(tlb_reset_dirty_by_vaddr_mips, true)
+RESET_DIRTY(tlb_reset_dirty_by_vaddr_mipsel, false)
+
 /* The first time that its cache is full, Unicorn 2.0 wipes it and starts again at the bottom, but
  * keeps its pointers into it. NULL has it empty the cache as it does later. */
 static struct qemu_block *refuse_wrap_around(struct qemu_block *block)
