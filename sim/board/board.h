@@ -23,3 +23,6 @@ struct board_options {
 struct machine *board_create_machine(const struct board_options *options,
                                      const struct machine_options *machine_options,
                                      struct error *error);
+
+/* For a debugger: one of sim/board/cp0.h's registers. Reading it changes nothing. */
+uint32_t board_cp0_register(const struct machine *machine, unsigned number);

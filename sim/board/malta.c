@@ -220,3 +220,10 @@ struct board *board_create(const struct board_options *options, bool big_endian,
     machine_set_kernel(machine, &board->kernel);
     return board;
 }
+
+uint32_t board_cp0_register(const struct machine *machine, unsigned number)
+{
+    const struct board *board = board_of(machine_kernel(machine));
+    struct cp0 copy = board->state.cp0;
+    return cp0_read(&copy, number, board_now(board));
+}
