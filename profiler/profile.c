@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "profiler/cycles.h"
 #include "profiler/profile_parts.h"
 #include "sim/base/search.h"
 #include "sim/base/text.h"
@@ -35,25 +36,44 @@ void profile_complete(struct profile *profile)
     }
 }
 
+struct events profile_insn_events(const struct profile_insn *insn)
+{
+    struct events events = {0};
+    if (!insn->count)
+        return events;
+    struct insn decoded = profile_decode(insn);
+    events_add_insn(&events, &decoded, insn->count);
+    events.of[EVENT_CYCLES] = profile_insn_cycles(insn);
+    if (decoded.flow != FLOW_CALL || !(decoded.flags & INSN_CONDITIONAL))
+        return events;
+    size_t count = 0;
+    const struct profile_transfer *outcomes =
+        profile_transfers_from(profile_place_of(insn), &count);
+    for (size_t i = 0; i < count; i++)
+        events.of[EVENT_CALLS] += outcomes[i].taken ? outcomes[i].count : 0;
+    return events;
+}
+
+static struct events sum_events(const struct profile_insn *insns, size_t count)
+{
+    struct events sum = {0};
+    for (size_t i = 0; i < count; i++) {
+        struct events more = profile_insn_events(&insns[i]);
+        for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++)
+            sum.of[kind] += more.of[kind];
+    }
+    return sum;
+}
+
+struct events profile_procedure_events(const struct profile_procedure *procedure)
+{
+    return sum_events(procedure->insns.items, procedure->insns.count);
+}
+
 void profile_derive_events(struct profile *profile, uint64_t failed_stores)
 {
-    uint64_t cycles = profile->events.of[EVENT_CYCLES];
-    profile->events = (struct events){0};
-    ARRAY_EACH (insn, profile->insns) {
-        if (!insn->count)
-            continue;
-        struct insn decoded = profile_decode(insn);
-        events_add_insn(&profile->events, &decoded, insn->count);
-        if (decoded.flow != FLOW_CALL || !(decoded.flags & INSN_CONDITIONAL))
-            continue;
-        size_t count = 0;
-        const struct profile_transfer *outcomes =
-            profile_transfers_from(profile_place_of(insn), &count);
-        for (size_t i = 0; i < count; i++)
-            profile->events.of[EVENT_CALLS] += outcomes[i].taken ? outcomes[i].count : 0;
-    }
+    profile->events = sum_events(profile->insns.items, profile->insns.count);
     profile->events.of[EVENT_STORES] -= failed_stores;
-    profile->events.of[EVENT_CYCLES] = cycles;
 }
 
 void profile_destroy(struct profile *profile)
@@ -140,6 +160,16 @@ const struct profile_procedure *profile_procedure_from_run(const struct profile 
     struct profile_place start =
         profile_place_from_run(profile, (struct place){procedure->image, procedure->start});
     return start.image ? profile_procedure_at(start) : NULL;
+}
+
+const struct profile_arc *profile_arc(const struct profile *profile,
+                                      const struct profile_procedure *caller,
+                                      const struct profile_procedure *callee)
+{
+    struct profile_arc key = {.caller = caller, .callee = callee};
+    return profile->arcs.count ? bsearch(&key, profile->arcs.items, profile->arcs.count, sizeof key,
+                                         profile_compare_arcs)
+                               : NULL;
 }
 
 const struct profile_transfer *profile_transfers_from(struct profile_place from, size_t *count)

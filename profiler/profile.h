@@ -233,6 +233,14 @@ const struct profile_insn *profile_insn_at(struct profile_place place, uint32_t 
 struct profile_place profile_place_from_run(const struct profile *profile, struct place place);
 const struct profile_procedure *profile_procedure_from_run(const struct profile *profile,
                                                            const struct procedure *procedure);
+/* NULL if there is none. */
+const struct profile_arc *profile_arc(const struct profile *profile,
+                                      const struct profile_procedure *caller,
+                                      const struct profile_procedure *callee);
+/* What an instruction counted, and a procedure's own. A store-conditional that failed is a store
+ * here, as only the run's total knows of those. */
+struct events profile_insn_events(const struct profile_insn *insn);
+struct events profile_procedure_events(const struct profile_procedure *procedure);
 /* The outcomes of the instruction at `from`. */
 const struct profile_transfer *profile_transfers_from(struct profile_place from, size_t *count);
 /* The sum of the counts of `*insn` and the other words at its address. Moves `*insn` past them. */

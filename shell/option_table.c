@@ -48,6 +48,17 @@ static const char *threads_choice(size_t index)
     return index < COUNT_OF(names) ? names[index] : NULL;
 }
 
+static const char *event_choice(size_t index)
+{
+    return index < EVENT_KINDS ? event_name((enum event_kind)index) : NULL;
+}
+
+static const char *graph_choice(size_t index)
+{
+    static const char *const names[] = {[GRAPH_OF_CALLS] = "calls", [GRAPH_OF_DATA] = "data"};
+    return index < COUNT_OF(names) ? names[index] : NULL;
+}
+
 static const char *dump_choice(size_t index)
 {
     return dump_format_at(index) ? dump_format_at(index)->name : NULL;
@@ -182,6 +193,7 @@ SETTER(set_memory)
 
 SETTER(set_rows)
 {
+    options->has_rows = true;
     options->rows = REPORT_ALL_ROWS;
     return strcmp(text, "all") == 0 || set_count(options, row, text, error);
 }
@@ -349,6 +361,14 @@ static const struct option_row rows[] = {
      INTO(set_count, window.processor)},
     {"--format", NULL, "FORMAT", "the form of the output", SCOPE_REPORT,
      INTO(set_choice_index, format), .choice = report_choice},
+    {"--event", NULL, "KIND", "for callgrind, pprof, folded and gmon: the cost", SCOPE_REPORT,
+     INTO(set_choice_index, event), .choice = event_choice},
+    {"--object", NULL, "IMAGE", "for gmon: this library, and not the program", SCOPE_REPORT,
+     INTO(set_name, object)},
+    {"--graph", NULL, "WHAT", "for dot: the graph", SCOPE_REPORT, INTO(set_choice_index, graph),
+     .choice = graph_choice},
+    {"--function", NULL, "FUNCTION", "for dot: draw its control flow", SCOPE_REPORT,
+     INTO(set_name, function)},
     {"--rows", NULL, "N|all", "the most rows in each table of the text report",
      SCOPE_REPORT | SCOPE_CACHE, INTO(set_rows, rows)},
     {"--procedure", "-p", "PROCEDURE", "the same as naming it after FILE", SCOPE_LIST,

@@ -35,6 +35,7 @@ struct script {
 
 /* An option with a choice of values holds the index of one. The first is the default. */
 enum content_choice { CONTENT_ALL, CONTENT_ADDRESSES, CONTENT_INPUTS };
+enum graph_choice { GRAPH_OF_CALLS, GRAPH_OF_DATA };
 enum counters_choice { COUNTERS_QUICK, COUNTERS_SLOW, COUNTERS_CALLS };
 
 struct options {
@@ -77,6 +78,10 @@ struct options {
     bool has_from;
     uint64_t interval, shortest; /* see struct dump_options */
     uint64_t rows;
+    bool has_rows;
+    const char *function, *object;
+    unsigned event;  /* enum event_kind */
+    unsigned graph;  /* enum graph_choice */
     unsigned format; /* among the command's own */
     bool all_procedures, source, assembly, cycles;
     struct value_options values;

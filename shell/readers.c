@@ -1,5 +1,7 @@
 #include "shell/readers.h"
 
+#include <unistd.h>
+
 #include "profiler/report/report.h"
 #include "profiler/rewrite/counts.h"
 #include "shell/message.h"
@@ -117,21 +119,55 @@ static struct profile *read_profiles(const struct options *options, bool needs_d
     return NULL;
 }
 
+static bool check_format(const struct options *options, FILE *out, struct error *error)
+{
+    const struct report_format *format = format_of(options);
+    const struct {
+        bool given;
+        enum report_trait trait;
+        const char *option, *formats;
+    } rows[] = {
+        {options->event != EVENT_INSTRUCTIONS, REPORT_TAKES_EVENT, "--event",
+         "callgrind, pprof, folded or gmon"},
+        {options->function != NULL, REPORT_TAKES_GRAPH, "--function", "dot"},
+        {options->graph != GRAPH_OF_CALLS, REPORT_TAKES_GRAPH, "--graph", "dot"},
+        {options->object != NULL, REPORT_TAKES_OBJECT, "--object", "gmon"},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (rows[i].given && !(format->traits & rows[i].trait))
+            return error_set(error, "%s does nothing for the format %s; it goes with --format %s",
+                             rows[i].option, format->name, rows[i].formats);
+    return !(format->traits & REPORT_IS_BINARY && isatty(fileno(out))) ||
+           error_set(error,
+                     "the format %s is binary, so it is not written to a terminal; add -o FILE",
+                     format->name);
+}
+
 static bool write_report(const void *context, FILE *out, struct error *error)
 {
     const struct options *options = context;
     const struct report_format *format = format_of(options);
     bool is_plain = format == report_find_format("text") || format == report_find_format("json");
-    struct profile *profile = read_profiles(options, !is_plain, error);
+    struct profile *profile =
+        check_format(options, out, error) ? read_profiles(options, !is_plain, error) : NULL;
     if (!profile)
         return false;
     char *lacks = is_plain ? NULL : profile_describe_lacks(profile);
     if (lacks)
         message_print("note: this profile lacks %s", lacks);
     free(lacks);
-    format->write(profile, &(struct report_options){.rows = options->rows}, out);
+    struct report_options report = {.rows = options->rows,
+                                    .has_rows = options->has_rows,
+                                    .event = options->event,
+                                    .function = options->function,
+                                    .data_flow = options->graph == GRAPH_OF_DATA,
+                                    .object = options->object,
+                                    .notice = message_notice};
+    bool possible = !format->check || format->check(profile, &report, error);
+    if (possible)
+        format->write(profile, &report, out);
     profile_destroy(profile);
-    return true;
+    return possible;
 }
 
 static int write_profile_itself(const struct options *options)

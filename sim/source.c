@@ -10,6 +10,7 @@
 enum { MAX_SOURCE_SIZE = 64 << 20 };
 
 struct source {
+    char *path;
     char *text; /* with each line end made into a string's end */
     ARRAY(const char *) lines;
 };
@@ -58,6 +59,7 @@ struct source *source_create(const char *path)
         path += strspn(path, "/");
     }
     struct source *source = NEW(struct source);
+    source->path = alloc_string(path);
     source->text = text;
     split_lines(source, size);
     return source;
@@ -68,8 +70,14 @@ void source_destroy(struct source *source)
     if (!source)
         return;
     ARRAY_CLEAR(source->lines);
+    free(source->path);
     free(source->text);
     free(source);
+}
+
+const char *source_found_at(const struct source *source)
+{
+    return source->path;
 }
 
 unsigned source_line_count(const struct source *source)

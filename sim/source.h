@@ -9,6 +9,8 @@ struct source;
 struct source *source_create(const char *path);
 void source_destroy(struct source *source); /* takes NULL */
 
+/* The path or tail that could be read. */
+const char *source_found_at(const struct source *source);
 unsigned source_line_count(const struct source *source);
 /* Counted from 1, without its line end; NULL if there is no such line. Show it with text_print. */
 const char *source_line(const struct source *source, unsigned number);

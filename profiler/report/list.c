@@ -48,6 +48,17 @@ static bool refuse(const struct profile *profile, const char *name, bool known, 
     return false;
 }
 
+bool *report_choose(const struct profile *profile, const char *name, struct error *error)
+{
+    bool *chosen = alloc_zeroed(profile->procedures.count, sizeof *chosen);
+    bool known = mark_named(profile, name, chosen);
+    if (memchr(chosen, true, profile->procedures.count))
+        return chosen;
+    free(chosen);
+    refuse(profile, name, known, error);
+    return NULL;
+}
+
 bool report_list(const struct profile *profile, const struct list_options *options, FILE *out,
                  struct error *error)
 {
@@ -60,8 +71,9 @@ bool report_list(const struct profile *profile, const struct list_options *optio
             "this profile lacks instruction counts, as only calls were counted; "
             "`qsim report` shows those, and `qsim rewrite --counters quick` counts the rest");
     const char *name = options->all_procedures ? NULL : options->procedure;
-    bool *chosen = alloc_zeroed(profile->procedures.count, sizeof *chosen);
-    bool known = name && mark_named(profile, name, chosen);
+    bool *chosen = name ? report_choose(profile, name, error) : NULL;
+    if (name && !chosen)
+        return false;
 
     struct listing *listing = listing_create(profile, options, out);
     ranking procedures = totals_rank_procedures(profile, false);
@@ -80,5 +92,5 @@ bool report_list(const struct profile *profile, const struct list_options *optio
     ARRAY_CLEAR(procedures);
     listing_destroy(listing);
     free(chosen);
-    return listed || refuse(profile, name, known, error);
+    return listed || refuse(profile, name, true, error);
 }

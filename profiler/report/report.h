@@ -9,14 +9,34 @@ enum { REPORT_DEFAULT_ROWS = 20 };
 #define REPORT_ALL_ROWS SIZE_MAX
 
 struct report_options {
-    size_t rows; /* the most in each table that is meant for a person; other formats have all */
+    size_t rows;   /* the most in each table that is meant for a person; other formats have all */
+    bool has_rows; /* false if that is only the default */
+    enum event_kind event; /* what costs are in */
+    const char *function;  /* whose control flow to draw, or NULL */
+    bool data_flow;        /* draw that */
+    const char *object;    /* the image to write, or NULL for the program */
+    void (*notice)(void *context, const char *message); /* as in `struct machine_options` */
+};
+
+typedef void report_writer(const struct profile *profile, const struct report_options *options,
+                           FILE *out);
+/* Fails if the profile does not have what is wanted. */
+typedef bool report_check(const struct profile *profile, const struct report_options *options,
+                          struct error *error);
+
+enum report_trait {
+    REPORT_IS_BINARY = 1 << 0,
+    REPORT_TAKES_EVENT = 1 << 1,
+    REPORT_TAKES_GRAPH = 1 << 2, /* `function` and `data_flow` */
+    REPORT_TAKES_OBJECT = 1 << 3,
 };
 
 struct report_format {
     const char *name;
-    const char *summary; /* for the help */
-    /* NULL for the profile's own format, which profile_write writes. */
-    void (*write)(const struct profile *profile, const struct report_options *options, FILE *out);
+    const char *summary;  /* for the help */
+    report_writer *write; /* NULL for the profile's own format, which profile_write writes */
+    report_check *check;  /* comes first, unless it is NULL */
+    unsigned traits;      /* enum report_trait */
 };
 
 /* The first is the default. */
@@ -58,6 +78,10 @@ struct list_options {
     bool cycles;           /* in the place of counts, as they are with values */
     struct value_options values;
 };
+
+/* For each procedure, whether a user's name for it means it. The caller frees them. NULL if none of
+ * that name is in the profile. */
+bool *report_choose(const struct profile *profile, const char *name, struct error *error);
 
 /* Annotated source and assembly. Fails, having written nothing, if no such procedure ran, or the
  * values that are wanted are missing. */
