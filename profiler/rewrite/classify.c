@@ -115,17 +115,18 @@ static void try_resumed(struct classifier *classifier)
 static void try_the_rest(struct classifier *classifier, bool only_pointed_at)
 {
     const struct survey *survey = classifier->survey;
-    bool in_data = false;
+    bool in_data = false, is_referred_to = false;
     ARRAY_EACH (each, survey->all.blocks) {
         struct block *block = *each;
         if (survey_is_padding(survey, block) && !(word_of(survey, block, 0)->flags & WORD_TAKEN))
             continue;
-        bool is_pointed_at =
-            word_of(survey, block, 0)->flags & WORD_TAKEN || block_starts_procedure(block);
+        bool is_pointed_at = word_of(survey, block, 0)->flags & WORD_TAKEN ||
+                             (block_starts_procedure(block) && !is_referred_to);
         if (is_pointed_at || (!only_pointed_at && !in_data))
             try_root(classifier, block, TRUST_NONE);
         try_resumed(classifier);
         in_data = !spot_of(survey, block)->is_code;
+        is_referred_to = in_data && (is_referred_to || survey_has_flag(survey, block, WORD_DATA));
     }
 }
 

@@ -154,12 +154,17 @@ static void run_insns(const struct follower *follower, struct state *state, unsi
     }
 }
 
-static struct state fresh_state(const struct survey *survey, struct block *block)
+static struct state entering(const struct survey *survey, struct state state, struct block *block)
 {
-    struct state state = {.block = block};
+    state.block = block;
     if (block_starts_procedure(block))
         state.of[survey->target->callee] = constant(block->start);
     return state;
+}
+
+static struct state fresh_state(const struct survey *survey, struct block *block)
+{
+    return entering(survey, (struct state){0}, block);
 }
 
 /* What a procedure opens by giving gp, or 0. */
@@ -194,8 +199,8 @@ static bool inherits(const struct survey *survey, const struct block *block)
 {
     const struct spot *spot = spot_of(survey, block);
     return spot->predecessors + (spot->before != NULL) == 1 && !spot->callers &&
-           !spot->part->is_open && !block_starts_procedure(block) &&
-           !(word_of(survey, block, 0)->flags & (WORD_TAKEN | WORD_PAD));
+           !spot->part->is_open &&
+           !(word_of(survey, block, 0)->flags & (WORD_TAKEN | WORD_PAD | WORD_FUNCTION));
 }
 
 typedef ARRAY(struct state) state_stack;
@@ -203,9 +208,8 @@ typedef ARRAY(struct state) state_stack;
 static void pass_to(const struct survey *survey, state_stack *stack, struct state state,
                     struct block *block)
 {
-    state.block = block;
     if (block && inherits(survey, block))
-        ARRAY_PUSH(*stack, state);
+        ARRAY_PUSH(*stack, entering(survey, state, block));
 }
 
 static void follow_block(const struct follower *follower, state_stack *stack, struct state state)

@@ -191,12 +191,6 @@ static void add_calls_from_outside(struct reading *reading, const struct block *
     struct place place = own_place(reading, block, 0);
     uint64_t starts = block->start == reading->plan->entry ? reading->counts->records : 0;
     uint64_t calls = at_least_zero(reading->arrivals[block->index] - starts);
-    const struct block *before =
-        block->index ? reading->plan->all.blocks.items[block->index - 1] : NULL;
-    bool may_be_returns = before && before->branch && before->branch->flow == FLOW_CALL &&
-                          block_end(before) == block->start;
-    if (may_be_returns)
-        calls -= MIN(calls, before->edges[before->edge_count - 1].count);
     if (calls && procedure_of(place)->start == place.address)
         tally_add_procedure(reading->tally, procedure_of(place), calls, 0);
 }

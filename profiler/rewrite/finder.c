@@ -64,6 +64,21 @@ void code_finder_reach(struct code_finder *finder, guest_addr address)
     code_reach(finder->code, address);
 }
 
+void code_finder_reach_targets(struct code_finder *finder, const struct program *program)
+{
+    ARRAY(guest_addr) missing = {0};
+    do {
+        missing.count = 0;
+        MAP_EACH (entry, finder->code->entries)
+            if (!code_block_holding(finder->code, entry->key[0]) &&
+                program_has_code(program, entry->key[0]))
+                ARRAY_PUSH(missing, entry->key[0]);
+        ARRAY_EACH (address, missing)
+            code_reach(finder->code, *address);
+    } while (missing.count);
+    ARRAY_CLEAR(missing);
+}
+
 bool code_finder_holds(const struct code_finder *finder, guest_addr address)
 {
     return code_block_holding(finder->code, address) || code_block_with_slot(finder->code, address);

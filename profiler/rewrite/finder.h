@@ -12,6 +12,8 @@ void code_finder_destroy(struct code_finder *finder);
 
 /* Makes a block start at an address of the text, and finds those that it leads to. */
 void code_finder_reach(struct code_finder *finder, guest_addr address);
+/* The same for every word of the text that a transfer leads to, as it may be a delay slot. */
+void code_finder_reach_targets(struct code_finder *finder, const struct program *program);
 /* Whether the word is in a block, if only as a delay slot. */
 bool code_finder_holds(const struct code_finder *finder, guest_addr address);
 bool code_finder_follows_call(const struct code_finder *finder, guest_addr address);

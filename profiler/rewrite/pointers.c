@@ -134,6 +134,9 @@ static void add_path(struct walk *walk, struct block *block, const struct pointe
     const struct pointer *callee = pointer_in(pointers, walk->survey->target->callee);
     if (block && callee && callee->address == block->start)
         assign(&path.pointers, callee->reg, NULL);
+    /* Nothing here knows when a loop ends, so only its first round is followed. */
+    ARRAY_EACH (known, walk->paths)
+        path.pointers.count = known->at.block == block ? 0 : path.pointers.count;
     if (block && path.pointers.count)
         ARRAY_PUSH(walk->paths, path);
 }

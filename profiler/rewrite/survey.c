@@ -98,18 +98,29 @@ static void flag_pointers(struct survey *survey, guest_addr gp)
             flag_pointer(survey, at, gp);
 }
 
-static void flag_tables_in_text(struct survey *survey, const struct part *part)
+/* The size of the table's entry at `at`, or 0 if none is there. */
+static unsigned flag_entry(struct survey *survey, guest_addr at, guest_addr gp)
 {
     const unsigned width = survey->isa->word_bytes;
-    ARRAY_EACH (each, part->region.blocks) {
-        for (guest_addr at = (*each)->start; at < block_end(*each); at += INSN_BYTES) {
-            if (!(word_at(survey, at)->flags & WORD_DATA))
-                continue;
-            if (flag_pointer(survey, at, 0))
-                flag_span(survey, (struct span){at, at + width + INSN_BYTES}, WORD_DATA);
-            else if (part->gp)
-                flag_pointer(survey, at, part->gp);
-        }
+    if (flag_pointer(survey, at, 0))
+        return width;
+    if (gp && flag_pointer(survey, at, gp))
+        return INSN_BYTES;
+    return gp && width > INSN_BYTES && flag_pointer(survey, at + INSN_BYTES, gp) ? width : 0;
+}
+
+/* A table in the text goes on from the word that is referred to, as long as it points at the text.
+ */
+static void flag_tables_in_text(struct survey *survey, const struct part *part)
+{
+    guest_addr at = part->region.blocks.items[0]->start;
+    guest_addr end = block_end(part->region.blocks.items[part->region.blocks.count - 1]);
+    for (bool in_table = false; at < end;) {
+        in_table |= word_at(survey, at)->flags & WORD_DATA;
+        unsigned size = in_table ? flag_entry(survey, at, part->gp) : 0;
+        flag_span(survey, (struct span){at, at + size}, WORD_DATA);
+        in_table = size;
+        at += MAX(size, INSN_BYTES);
     }
 }
 
@@ -233,6 +244,7 @@ static void link_block(struct survey *survey, struct block *block)
 static void build_graph(struct survey *survey)
 {
     const struct span text = survey->program->text;
+    code_finder_reach_targets(survey->finder, survey->program);
     clear_graph(survey);
     for (guest_addr at = text.start; at < text.end; at += INSN_BYTES) {
         struct word *word = word_at(survey, at);

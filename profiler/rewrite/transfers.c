@@ -158,6 +158,30 @@ static bool copy_target(struct transfer_code *code, const struct word *slot)
     return true;
 }
 
+/* With no register to keep the target in, the slot that changes it has to stay a delay slot. On
+ * the way to a stub the stack pointer and the base register are not the program's. */
+static bool depart_with_slot(const struct transfer_code *code, const struct word *slot)
+{
+    struct assembler *as = &code->t->as;
+    const uint32_t borrowed = register_bit(as->isa->sp) | register_bit(as->target->base);
+    const bool looks_up = spot_of(code->t->survey, code->block)->looks_up;
+    if (code->through == code->link_register ||
+        (looks_up && (slot->uses | slot->defines) & borrowed))
+        return false;
+    label diverted = asm_label(as);
+    if (looks_up)
+        call_look_up(code, diverted);
+    const unsigned ways[] = {code->through, as->target->base};
+    for (unsigned i = 0; i <= looks_up; i++) {
+        if (i)
+            asm_bind(as, diverted);
+        set_link(code->t, code->block, code->link_register);
+        asm_imm(as, OP_GOTO_REG, 0, ways[i], 0);
+        asm_word(as, code->block->insns[code->block->length - 1].word);
+    }
+    return true;
+}
+
 enum ending translate_transfer(struct translation *t, const struct block *block)
 {
     struct assembler *as = &t->as;
@@ -179,6 +203,8 @@ enum ending translate_transfer(struct translation *t, const struct block *block)
         return ENDING_AWAY;
     }
     if (code.edge->indirect && !copy_target(&code, slot)) {
+        if (depart_with_slot(&code, slot))
+            return ENDING_AWAY;
         asm_op(as, OP_TRAP, 0, 0, 0);
         return ENDING_NO_REGISTER;
     }
