@@ -87,6 +87,15 @@ struct isa_register {
     const char *alias; /* may be NULL */
 };
 
+/* Where the ABI puts arguments and results. A floating-point result is in the first such register.
+ */
+struct isa_convention {
+    uint8_t first_word, words;               /* the integer registers for arguments */
+    uint8_t first_float, floats, float_step; /* the others, and how far apart they are */
+    uint8_t stack_offset;                    /* of the first argument that gets no register */
+    uint8_t result_words;                    /* the integer registers from the ISA's `result` on */
+};
+
 /* One variant of an ISA: byte order and floating-point mode are part of it. */
 struct isa {
     const char *name; /* names the variant in files */
@@ -106,6 +115,7 @@ struct isa {
     /* The registers that a callee must give back as it got them, and the return address: bit N is
      * integer register N, and bit 32 + N is floating-point register N. */
     uint64_t preserved;
+    struct isa_convention convention;
     /* From the thread pointer to the address of the thread's vector of TLS blocks. */
     int thread_vector_offset;
 

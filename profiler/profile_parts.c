@@ -1,6 +1,7 @@
 #include "profiler/profile_parts.h"
 
 extern const struct profile_part profile_contexts_part;
+extern const struct profile_part profile_dataflow_part;
 extern const struct profile_part profile_lacks_part;
 extern const struct profile_part profile_misses_part;
 extern const struct profile_part profile_settings_part;
@@ -14,6 +15,7 @@ const struct profile_part *const profile_parts[] = {
     &profile_threads_part,  /* PTHR */
     &profile_misses_part,   /* PMIS */
     &profile_values_part,   /* PVAL */
+    &profile_dataflow_part, /* PFLO */
     NULL,
 };
 

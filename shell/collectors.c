@@ -12,6 +12,8 @@ void collectors_start(struct collectors *collectors, struct machine *machine,
     if (options->value_period)
         collectors->values = value_collector_create(machine, collectors->profiler,
                                                     options->value_period, options->seed);
+    if (options->flow)
+        collectors->flow = flow_collector_create(machine, collectors->profiler);
 }
 
 void collectors_start_stacks(struct collectors *collectors, struct machine *machine)
@@ -22,6 +24,7 @@ void collectors_start_stacks(struct collectors *collectors, struct machine *mach
 
 void collectors_stop(struct collectors *collectors)
 {
+    flow_collector_destroy(collectors->flow);
     value_collector_destroy(collectors->values);
     profiler_destroy(collectors->profiler);
     *collectors = (struct collectors){0};
@@ -32,6 +35,8 @@ struct profile *collectors_take(const struct collectors *collectors, const char 
     struct profile *profile = profiler_take(collectors->profiler, command);
     if (collectors->values)
         value_collector_add_to_profile(collectors->values, profile);
+    if (collectors->flow)
+        flow_collector_add_to_profile(collectors->flow, profile);
     return profile;
 }
 
@@ -40,5 +45,7 @@ void collectors_reset(struct collectors *collectors, uint64_t now)
     profiler_reset(collectors->profiler);
     if (collectors->values)
         value_collector_reset(collectors->values);
+    if (collectors->flow)
+        flow_collector_reset(collectors->flow);
     collectors->since = now;
 }

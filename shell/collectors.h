@@ -1,6 +1,7 @@
 /* The profiler of a run, and the other collectors that add to its profile. */
 #pragma once
 
+#include "profiler/flow/collector.h"
 #include "profiler/profiler.h"
 #include "profiler/values/collector.h"
 #include "shell/options.h"
@@ -9,6 +10,7 @@
 struct collectors {
     struct profiler *profiler;
     struct value_collector *values; /* NULL without --values */
+    struct flow_collector *flow;    /* NULL without --flow */
     bool counts;                    /* or else only the call stacks are kept */
     uint64_t since;                 /* the event that the profile starts at */
 };

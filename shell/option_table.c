@@ -265,6 +265,8 @@ static const struct option_row rows[] = {
     {"--values", NULL, "[PERIOD]",
      "also profile the values of every execution, or of one in PERIOD", SCOPE_SESSION,
      .set = value_options_set_period, .is_value = value_options_is_period},
+    {"--flow", NULL, NULL, "also profile how data flows between functions and processors",
+     SCOPE_SESSION, INTO(set_flag, flow)},
     {"--trace", NULL, "FILE", "write a trace", SCOPE_SESSION, INTO(set_name, trace)},
     {"--trace-content", NULL, "WHAT", "the streams that it holds", SCOPE_SESSION,
      INTO(set_choice_index, trace_content), .choice = content_choice, .needs = "--trace"},

@@ -58,7 +58,8 @@ struct options {
     uint64_t history_memory;
     unsigned trace_content; /* enum content_choice */
     unsigned counters;      /* enum counters_choice */
-    uint32_t value_period;  /* 0 for no values */
+    bool flow;
+    uint32_t value_period; /* 0 for no values */
     bool print_count;
 
     /* The guest's world. */

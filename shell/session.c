@@ -43,6 +43,8 @@ static bool check_outputs(const struct whole_session *self, struct error *error)
         !self->options->profile && !self->options->print_count)
         return error_set(error, "%s limits a profile; add --profile FILE or --count",
                          self->options->only ? "--only" : "--process");
+    if (self->options->flow && !self->interactive && !self->options->profile)
+        return error_set(error, "--flow adds to a profile; add --profile FILE");
     return output_check_options(self->options, error);
 }
 

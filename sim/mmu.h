@@ -43,6 +43,8 @@ struct mmu {
     bool reaches_devices; /* only while the machine steps, when the time is exact */
     void (*forgotten)(void *context, guest_addr page);
     void *context;
+    /* Nothing is executed quietly, so an observer can translate addresses as it drains its log. */
+    bool stays_while_running;
 
     mmu_entry known[MMU_MODES][MMU_PAGES]; /* 0 until looked up */
 };

@@ -80,6 +80,7 @@ const struct isa alpha_isa = {
                 ALPHA_A2, ALPHA_T3},
     .singles_are_wide = true,
     .preserved = 0x3fc4400fe00, /* s0 to s5, fp, ra, sp; f2 to f9 */
+    .convention = {ALPHA_A0, 6, ALPHA_F0 + ALPHA_A0, 6, 1, 0, 1},
     .skippable_bytes = 2 * INSN_BYTES,
     .is_skippable = is_skippable,
     .decode = alpha_decode,

@@ -66,6 +66,16 @@ static uint64_t fit_register(const struct isa *isa, unsigned number, uint64_t va
 /* The thread pointer lies this far past the end of the thread's control block, of two words. */
 enum { TLS_BIAS = 0x7000 };
 
+enum { FIRST_FLOAT_ARGUMENT = MIPS_F0 + 12 };
+#define O32_CONVENTION                                      \
+    {                                                       \
+        MIPS_A0, 4, FIRST_FLOAT_ARGUMENT, 2, 2, 4 * WORD, 2 \
+    }
+#define N64_CONVENTION                               \
+    {                                                \
+        MIPS_A0, 8, FIRST_FLOAT_ARGUMENT, 8, 1, 0, 2 \
+    }
+
 #define VARIANT(name_, big_endian_, ...)                                                        \
     {                                                                                           \
         .name = (name_), .big_endian = (big_endian_), .page_bits = 12,                          \
@@ -80,15 +90,17 @@ enum { TLS_BIAS = 0x7000 };
         .fit_register = fit_register, __VA_ARGS__                                               \
     }
 #define FOR_PROGRAMS .decode = mips_decode, .lift = mips_lift
-#define MIPS32(name_, big_endian_, ...)                                               \
-    VARIANT(name_, big_endian_, .word_bytes = WORD, .address_mask = UINT32_MAX,       \
-            .user_size = (guest_addr)1 << 31, .registers = o32_registers,             \
-            .preserved = O32_PRESERVED, .thread_vector_offset = -TLS_BIAS - 2 * WORD, \
+#define MIPS32(name_, big_endian_, ...)                                         \
+    VARIANT(name_, big_endian_, .word_bytes = WORD, .address_mask = UINT32_MAX, \
+            .user_size = (guest_addr)1 << 31, .registers = o32_registers,       \
+            .preserved = O32_PRESERVED, .convention = O32_CONVENTION,           \
+            .thread_vector_offset = -TLS_BIAS - 2 * WORD,                       \
             .extension_of_word = mips32_extension_of_word, __VA_ARGS__)
-#define MIPS64(name_, big_endian_)                                                          \
-    VARIANT(name_, big_endian_, .word_bytes = DOUBLEWORD, .address_mask = UINT64_MAX,       \
-            .user_size = (guest_addr)1 << 35, .registers = n64_registers,                   \
-            .preserved = N64_PRESERVED, .thread_vector_offset = -TLS_BIAS - 2 * DOUBLEWORD, \
+#define MIPS64(name_, big_endian_)                                                    \
+    VARIANT(name_, big_endian_, .word_bytes = DOUBLEWORD, .address_mask = UINT64_MAX, \
+            .user_size = (guest_addr)1 << 35, .registers = n64_registers,             \
+            .preserved = N64_PRESERVED, .convention = N64_CONVENTION,                 \
+            .thread_vector_offset = -TLS_BIAS - 2 * DOUBLEWORD,                       \
             .extension_of_word = mips64_extension_of_word, FOR_PROGRAMS)
 #define SYSTEM(name_, big_endian_)                                                     \
     MIPS32(name_, big_endian_, .decode = mips_system_decode, .lift = mips_system_lift, \

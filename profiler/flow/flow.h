@@ -30,7 +30,9 @@ struct flow_name {
     const struct profile_procedure *procedure;
 };
 
-/* Where something ran. */
+typedef ARRAY(struct flow_name) flow_names;
+
+/* Where something ran. The processor may be one that the profile's `cpus` lack. */
 struct flow_seat {
     unsigned cpu;                        /* FLOW_ANY_CPU in a sum, and for initial data */
     const struct profile_thread *thread; /* NULL for those too, and for one outside the focus */
@@ -93,8 +95,8 @@ struct flow_line {
 
 /* Each array is in the order of its rows' leading fields. */
 struct dataflow {
-    ARRAY(struct flow_name) parties; /* `kind` is an enum party_kind */
-    ARRAY(struct flow_name) data;    /* `kind` is an enum datum_kind */
+    flow_names parties; /* `kind` is an enum party_kind */
+    flow_names data;    /* `kind` is an enum datum_kind */
     ARRAY(struct flow_transfer) transfers;
     ARRAY(struct flow_use) uses;
     ARRAY(struct flow_passed) passed;

@@ -1,6 +1,7 @@
 /* The JSON report: one object of arrays, with a row on each line. docs/profiles.md lists its keys,
  * which scripts rely on. */
 #include "profiler/profile_flow.h"
+#include "profiler/report/flow.h"
 #include "profiler/report/formats.h"
 #include "profiler/report/json_writer.h"
 #include "profiler/report/misses.h"
@@ -202,6 +203,7 @@ void report_write_json(const struct profile *profile, const struct report_option
     put_flow(&json, profile);
     put_insns(&json, profile);
     values_put_all(&json, profile);
+    flow_put_json(&json, profile);
     misses_put_all(&json, profile);
     fputs("\n}\n", out);
 }

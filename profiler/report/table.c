@@ -19,16 +19,35 @@ struct table table_begin(const struct column *columns, size_t count)
     return table;
 }
 
+static PRINTF_LIKE(1, 0) char *format_harmlessly(const char *format, va_list args)
+{
+    char *text = NULL;
+    if (vasprintf(&text, format, args) < 0)
+        return alloc_string("?");
+    char *harmless = text_harmless(text);
+    free(text);
+    return harmless;
+}
+
 void table_text(struct table *table, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    char *text = NULL;
-    int length = vasprintf(&text, format, args);
+    char *text = format_harmlessly(format, args);
     va_end(args);
-    ARRAY_PUSH(table->cells, text_harmless(length < 0 ? "?" : text));
-    if (length >= 0)
-        free(text);
+    ARRAY_PUSH(table->cells, text);
+}
+
+void table_append(struct table *table, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *more = format_harmlessly(format, args);
+    va_end(args);
+    char **cell = &table->cells.items[table->cells.count - 1], *start = *cell;
+    *cell = alloc_printf("%s%s", start, more);
+    free(start);
+    free(more);
 }
 
 void table_count(struct table *table, uint64_t count)

@@ -28,6 +28,8 @@ PRINTF_LIKE(2, 3) void table_text(struct table *table, const char *format, ...);
 void table_count(struct table *table, uint64_t count);
 void table_percent(struct table *table, uint64_t part, uint64_t whole);
 void table_blanks(struct table *table, size_t count);
+/* Adds to the latest cell. */
+PRINTF_LIKE(2, 3) void table_append(struct table *table, const char *format, ...);
 
 /* Prints the table and frees its cells. */
 void table_end(struct table *table, FILE *out);

@@ -1,5 +1,6 @@
 /* The reports that are meant for a person. */
 #include "sim/base/text.h"
+#include "profiler/report/flow.h"
 #include "profiler/report/formats.h"
 #include "profiler/report/misses.h"
 #include "profiler/report/table.h"
@@ -244,6 +245,7 @@ void report_write_text(const struct profile *profile, const struct report_option
     print_mix(profile, false, REPORT_ALL_ROWS, out);
     print_mix(profile, true, options->rows, out);
     values_print_candidates(profile, options->rows, out);
+    flow_print(profile, options->rows, out);
     misses_print_totals(profile, out);
     misses_print_procedures(profile, options->rows, out);
     misses_print_lines(profile, options->rows, out);

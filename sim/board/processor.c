@@ -184,7 +184,8 @@ bool processor_execute_quietly(struct mmu *mmu, struct cpu *cpu, const struct in
 {
     struct board *board = board_with(mmu);
     struct mips_system_insn described = mips_system_describe(insn);
-    if (!is_quiet(&board->state.cp0, &described, (uint32_t)cpu->regs[described.rt],
+    if (mmu->stays_while_running ||
+        !is_quiet(&board->state.cp0, &described, (uint32_t)cpu->regs[described.rt],
                   mmu_is_fixed(mmu, pc)))
         return false;
     execute(board, cpu, &described);
