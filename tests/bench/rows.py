@@ -66,6 +66,13 @@ def peak_beyond_guest(qemu: Measure, idle: Measure, *runs: Measure) -> float:
     return peak(*runs) - (peak(qemu) - peak(idle))
 
 
+def growth_over_guest(
+    qemu: Measure, idle: Measure, run: Measure, base: Measure
+) -> float:
+    """The guest's memory and all that `run` needs beyond `base`, in units of the former."""
+    return 1 + (peak(run) - peak(base)) / max(peak(qemu) - peak(idle), 1)
+
+
 def against_qemu(
     group: str, title: str, run: str, kind: Kind = Kind.INTEGER, **targets: float
 ) -> Row:
@@ -95,6 +102,15 @@ ROWS = [
     against_qemu("values", "`--values`", "values", mips=10, alpha=10),
     against_qemu("values", "`--values=1000`", "sampled", mips=1.5, alpha=1.5),
     Row("values", "peak memory with `--values`", ("values",), peak, unit="MB"),
+    against_qemu("flow", "`--flow`", "flow", mips=6, alpha=6),
+    Row("flow", "peak memory with `--flow`", ("flow",), peak, unit="MB"),
+    Row(
+        "flow",
+        "memory with `--flow` ÷ the guest's",
+        ("qemu", "qemu-idle", "flow", "profile"),
+        growth_over_guest,
+        {"mips": 5, "alpha": 5},
+    ),
     Row(
         "trace",
         "`--trace` ÷ tracing plugin",
@@ -169,6 +185,6 @@ GROUPS = list(dict.fromkeys(row.group for row in ROWS))
 # The groups that an engine skips unless asked, to save time. Counts and sizes are much the same on
 # every engine.
 SKIPPED = {
-    "unicorn": ("values", "travel", "seek"),
+    "unicorn": ("values", "flow", "travel", "seek"),
     "jit": ("shell", "counters", "size"),
 }

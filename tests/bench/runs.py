@@ -104,6 +104,7 @@ RUNS = {
     ),
     "values": Run(qsim("--values --profile values.qprof"), repeats=1),
     "sampled": Run(qsim("--values=1000 --profile sampled.qprof")),
+    "flow": Run(qsim("--flow --profile flow.qprof"), repeats=1),
     "shell": Run(
         "{qsim} --engine {engine} --batch -ex 'break at-event 1e15' -ex 'run > output' "
         "-L {root} {guest}",
