@@ -169,3 +169,10 @@ void flow_destroy(struct flow *flow)
     ARRAY_CLEAR(flow->edges);
     free(flow);
 }
+
+const char *flow_edge_kind(enum insn_flow flow)
+{
+    static const char *const kinds[] = {
+        [FLOW_NEXT] = "next", [FLOW_JUMP] = "jump", [FLOW_CALL] = "call", [FLOW_RETURN] = "return"};
+    return kinds[flow];
+}

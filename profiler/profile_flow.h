@@ -28,3 +28,6 @@ struct flow {
 /* The profile must outlive it. */
 struct flow *flow_create(const struct profile *profile);
 void flow_destroy(struct flow *flow);
+
+/* "next", "jump", "call" or "return". */
+const char *flow_edge_kind(enum insn_flow flow);

@@ -5,8 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "sim/base/alloc.h"
-
 enum { MAX_SOURCE_SIZE = 64 << 20 };
 
 struct source {
@@ -88,4 +86,23 @@ unsigned source_line_count(const struct source *source)
 const char *source_line(const struct source *source, unsigned number)
 {
     return number && number <= source->lines.count ? source->lines.items[number - 1] : NULL;
+}
+
+const struct source *source_cache_get(struct source_cache *cache, const char *path)
+{
+    size_t number = map_get_number(&cache->numbers, (uintptr_t)path, 0);
+    if (!number) {
+        ARRAY_PUSH(cache->sources, source_create(path));
+        number = cache->sources.count;
+        map_put_number(&cache->numbers, (uintptr_t)path, 0, number);
+    }
+    return cache->sources.items[number - 1];
+}
+
+void source_cache_clear(struct source_cache *cache)
+{
+    ARRAY_EACH (source, cache->sources)
+        source_destroy(*source);
+    ARRAY_CLEAR(cache->sources);
+    map_clear(&cache->numbers);
 }

@@ -108,8 +108,6 @@ static void put_lines(struct json *json, const struct profile *profile)
 
 static void put_flow(struct json *json, const struct profile *profile)
 {
-    static const char *const kinds[] = {
-        [FLOW_NEXT] = "next", [FLOW_JUMP] = "jump", [FLOW_CALL] = "call", [FLOW_RETURN] = "return"};
     struct flow *flow = flow_create(profile);
     json_begin_array(json, "blocks");
     ARRAY_EACH (block, flow->blocks) {
@@ -129,7 +127,7 @@ static void put_flow(struct json *json, const struct profile *profile)
         json_put_address(json, "from", edge->from->start);
         json_put_text(json, "to_image", edge->to.image->name);
         json_put_address(json, "to", edge->to.address);
-        json_put_text(json, "kind", kinds[edge->flow]);
+        json_put_text(json, "kind", flow_edge_kind(edge->flow));
         json_put_count(json, "count", edge->count);
     }
     json_end_array(json);

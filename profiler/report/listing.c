@@ -8,7 +8,6 @@
 #include "profiler/report/list_values.h"
 #include "profiler/report/table.h"
 #include "profiler/report/totals.h"
-#include "sim/base/map.h"
 #include "sim/base/search.h"
 #include "sim/base/text.h"
 #include "sim/source.h"
@@ -30,9 +29,8 @@ struct listing {
     FILE *out;
     bool shows_cycles;
     struct miss_columns *misses;
-    struct value_columns *values;   /* NULL if none are wanted */
-    ARRAY(struct source *) sources; /* NULL where a file cannot be read */
-    struct map source_numbers;      /* from a profile's file to 1 + an index into `sources` */
+    struct value_columns *values; /* NULL if none are wanted */
+    struct source_cache sources;
 
     /* Of the procedure being listed. */
     int count_width;
@@ -54,25 +52,11 @@ struct listing *listing_create(const struct profile *profile, const struct list_
 
 void listing_destroy(struct listing *listing)
 {
-    ARRAY_EACH (source, listing->sources)
-        source_destroy(*source);
-    ARRAY_CLEAR(listing->sources);
-    map_clear(&listing->source_numbers);
+    source_cache_clear(&listing->sources);
     if (listing->values)
         value_columns_destroy(listing->values);
     miss_columns_destroy(listing->misses);
     free(listing);
-}
-
-static const struct source *source_of(struct listing *listing, const char *file)
-{
-    size_t number = map_get_number(&listing->source_numbers, (uintptr_t)file, 0);
-    if (!number) {
-        ARRAY_PUSH(listing->sources, source_create(file));
-        number = listing->sources.count;
-        map_put_number(&listing->source_numbers, (uintptr_t)file, 0, number);
-    }
-    return listing->sources.items[number - 1];
 }
 
 /* NULL leaves the column blank. */
@@ -112,7 +96,7 @@ static void print_with_tabs_expanded(const char *text, FILE *out)
 static void print_source_line(struct listing *listing, const char *file, unsigned line,
                               const uint64_t *count)
 {
-    const struct source *source = source_of(listing, file);
+    const struct source *source = source_cache_get(&listing->sources, file);
     if (file != listing->file) {
         text_print(listing->out, file);
         fputs(source ? ":\n" : " (cannot be read):\n", listing->out);
@@ -138,7 +122,7 @@ static void print_source(struct listing *listing, const struct line_total *last,
     if (gap > MAX_GAP) {
         print_count(listing, NULL);
         fprintf(listing->out, "%*s\n", LINE_NUMBER_WIDTH, "...");
-    } else if (source_of(listing, line->file)) {
+    } else if (source_cache_get(&listing->sources, line->file)) {
         for (; gap; gap--)
             print_source_line(listing, line->file, line->line - gap, NULL);
     }
