@@ -149,6 +149,15 @@ SETTER(set_size)
     return number_parse_size(text, field_of(options, row), error);
 }
 
+SETTER(set_gdb)
+{
+    (void)row;
+    options->serves_gdb = true;
+    return (number_parse_count(text, &options->gdb_port, error) &&
+            options->gdb_port <= UINT16_MAX) ||
+           error_set(error, "'%s' is no port; give a number up to 65535", text);
+}
+
 SETTER(set_cpus)
 {
     if (!set_count(options, row, text, error))
@@ -316,6 +325,8 @@ static const struct option_row rows[] = {
      .set = add_command_file},
     {"--batch", NULL, NULL, "exit after those, with status 1 if one failed", SCOPE_COMMANDS,
      INTO(set_flag, batch)},
+    {"--gdb", NULL, "PORT", "serve gdb on the loopback address; 0 is any free port", SCOPE_SESSION,
+     .set = set_gdb},
     {"--history-memory", NULL, "SIZE", "the most that checkpoints may take; 1G by default",
      SCOPE_COMMANDS, INTO(set_size, history_memory)},
 

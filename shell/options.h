@@ -56,6 +56,8 @@ struct options {
     uint64_t trace_from;
     uint64_t trace_count, max_events; /* or EVENT_NEVER */
     uint64_t history_memory;
+    bool serves_gdb;
+    uint64_t gdb_port;
     unsigned trace_content; /* enum content_choice */
     unsigned counters;      /* enum counters_choice */
     bool flow;

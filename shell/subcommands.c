@@ -11,11 +11,16 @@
 #include "shell/repl/repl.h"
 #include "shell/rewrite_command.h"
 
+static int run(const struct options *options)
+{
+    return options->serves_gdb ? repl_main(options) : batch_main(options);
+}
+
 /* With no commands to run, whoever asks for a result wants the whole run's. */
 static int shell_or_batch(const struct options *options)
 {
     bool unattended = options_want_results(options) && options->scripts.count == 0;
-    return unattended ? batch_main(options) : repl_main(options);
+    return unattended ? run(options) : repl_main(options);
 }
 
 static const struct subcommand rows[] = {
@@ -33,7 +38,7 @@ static const struct subcommand rows[] = {
      "(--max-events), 125 (an error), 126 (PROG cannot run) and 127 (PROG not found).",
      "qsim run --count ./prog input.txt\n"
      "qsim run --trace out.trc --trace-from main --trace-count 1M ./prog",
-     batch_main},
+     run},
     {"replay", "qsim replay", SCOPE_REPLAY, "trace", "qsim replay [OPTION...] TRACE",
      "open the shell on a recorded run",
      "It needs neither the program nor its input, and changes nothing on the host.\n"

@@ -110,9 +110,10 @@ struct watch {
     guest_addr start; /* in the `struct memory` */
     uint64_t size;
     bool loads, stores;
+    bool stops_before; /* the instruction, which then cannot complete while this is there */
 
     /* The latest hit. */
-    uint64_t hit_at; /* the event after it, or EVENT_NEVER */
+    uint64_t hit_at; /* the event of the stop, or EVENT_NEVER */
     bool has_stored, by_kernel;
     unsigned thread;
     guest_addr pc;

@@ -73,6 +73,7 @@ struct machine {
     ARRAY(struct watch *) watches;
     bool catch_syscalls, muted;
     bool notes_accesses; /* those of the instruction that is being stepped */
+    bool access_is_held; /* by a watch that stops before it */
     bool watch_was_hit;  /* since the last stop */
     unsigned steps_owed; /* before an engine is tried again, as a watched page is in use */
     volatile sig_atomic_t interrupted;

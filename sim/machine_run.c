@@ -91,6 +91,11 @@ static bool step(struct machine *machine, struct completion *completion, struct 
         execute(machine, insn, &effect, stop);
     else
         effect = (struct effect){.fault = code_check_fetch(core->code, core->cpu.pc)};
+    if (machine->access_is_held) {
+        machine->access_is_held = false;
+        stop->reason = STOP_HELD;
+        return false;
+    }
     if (!insn || effect.fault) {
         offer_fault(machine, &effect, stop);
         return false;

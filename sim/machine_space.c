@@ -128,11 +128,13 @@ static void on_stored(struct memory_listener *listener, guest_addr start, uint64
     }
 }
 
-static void on_watched(struct memory_listener *listener, guest_addr start, uint64_t size,
+static bool on_watched(struct memory_listener *listener, guest_addr start, uint64_t size,
                        bool stores)
 {
-    if (space_of(listener)->machine->notes_accesses)
+    const struct machine *machine = space_of(listener)->machine;
+    if (machine->notes_accesses)
         space_note_access(space_of(listener), start, size, stores, false);
+    return !machine->access_is_held;
 }
 
 static void on_restricted(struct memory_listener *listener, guest_addr start, uint64_t size)

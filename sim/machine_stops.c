@@ -130,7 +130,9 @@ void space_note_access(struct space *space, guest_addr start, uint64_t size, boo
         if (start >= watched->end || start + size <= watched->start ||
             !(stores ? watch->stores : watch->loads) || !is_a_reference(machine, stores))
             continue;
-        watch->hit_at = machine_now(machine) + !machine->waking;
+        machine->access_is_held |= watch->stops_before && !by_kernel;
+        watch->hit_at =
+            machine_now(machine) + (!machine->waking && (by_kernel || !watch->stops_before));
         watch->has_stored = stores;
         watch->by_kernel = by_kernel;
         watch->thread = machine_thread(machine)->number;

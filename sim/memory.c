@@ -321,8 +321,8 @@ static enum fault_kind check_access(const struct memory *memory, guest_addr addr
     if (memory->in_engine)
         return FAULT_PROTECTED;
     guard_open(memory, address, size);
-    memory->listener->watched(memory->listener, address, size, stores);
-    return FAULT_NONE;
+    return memory->listener->watched(memory->listener, address, size, stores) ? FAULT_NONE
+                                                                              : FAULT_PROTECTED;
 }
 
 static inline bool is_within_page(const struct memory *memory, guest_addr address, unsigned size)

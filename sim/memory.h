@@ -48,8 +48,8 @@ struct memory_listener {
     void (*changed)(struct memory_listener *listener, const struct memory_change *change);
     /* The guest itself stored to a MEMORY_CODE page. */
     void (*code_stored)(struct memory_listener *listener, guest_addr start, uint64_t size);
-    /* The guest itself has used a watched page. */
-    void (*watched)(struct memory_listener *listener, guest_addr start, uint64_t size, bool stores);
+    /* The guest itself is about to use a watched page. Returns whether it may. */
+    bool (*watched)(struct memory_listener *listener, guest_addr start, uint64_t size, bool stores);
     /* These pages have been given flags that let an engine do less. */
     void (*restricted)(struct memory_listener *listener, guest_addr start, uint64_t size);
 };

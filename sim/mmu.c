@@ -102,3 +102,13 @@ const uint8_t *mmu_view(const struct memory *memory, guest_addr start, uint64_t 
             return NULL;
     return memory_view(memory, place, size, MEMORY_MAPPED);
 }
+
+bool mmu_find_range(const struct memory *memory, guest_addr start, uint64_t size, guest_addr *place)
+{
+    guest_addr last = 0;
+    *place = start;
+    if (!memory->mmu)
+        return size && start < memory->size && size <= memory->size - start;
+    return size && size <= UINT32_MAX - start + 1 && mmu_translate(memory, start, place) &&
+           mmu_translate(memory, start + size - 1, &last) && last - *place == size - 1;
+}

@@ -62,6 +62,10 @@ enum fault_kind mmu_store(struct memory *memory, guest_addr address, unsigned si
  * as the present mode sees the addresses, and never to a device. */
 bool mmu_peek(const struct memory *memory, guest_addr start, void *data, uint64_t size);
 bool mmu_poke(struct memory *memory, guest_addr start, const void *data, uint64_t size);
+/* Where these addresses lie in the memory; false unless that is in one piece. Without an MMU they
+ * need not be mapped. */
+bool mmu_find_range(const struct memory *memory, guest_addr start, uint64_t size,
+                    guest_addr *place);
 unsigned mmu_flags_at(const struct memory *memory, guest_addr address);
 /* NULL also if the bytes do not lie together in the memory. */
 const uint8_t *mmu_view(const struct memory *memory, guest_addr start, uint64_t size);

@@ -21,6 +21,7 @@ enum stop_reason {
     STOP_DIVERTED, /* it has completed and does not return, as `execve` and `sigreturn` do */
 
     STOP_WATCH, /* a watch has just been hit */
+    STOP_HELD,  /* by one that stops before the next instruction */
 };
 
 struct stop {

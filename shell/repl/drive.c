@@ -203,7 +203,12 @@ bool drive_on(struct repl *repl, uint64_t limit)
     struct stop stop = session_run(repl->session, &limits);
     repl_select(repl, machine_thread(machine));
     bool interrupted = terminal_take_interrupt() || stop.reason == STOP_INTERRUPTED;
+    repl->last_stop = interrupted && stop.reason <= STOP_INTERRUPTED
+                          ? (struct stop){.reason = STOP_INTERRUPTED}
+                          : stop;
     tell_of_stdin(repl);
+    if (stop.reason == STOP_HELD) /* only gdb has such watches, and it is told in its own way */
+        return false;
 
     if (stop.reason != STOP_LIMIT && stop.reason != STOP_BREAKPOINT &&
         stop.reason != STOP_SYSCALL && stop.reason != STOP_WATCH &&

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "shell/gdb/server.h"
 #include "shell/keyboard.h"
 #include "shell/message.h"
 #include "shell/repl/command.h"
@@ -130,8 +131,8 @@ static void converse(struct repl *repl)
 
 int repl_main(const struct options *options)
 {
-    bool scripted = options->batch || options->scripts.count;
-    bool interactive = !options->batch && isatty(STDIN_FILENO);
+    bool scripted = options->batch || options->scripts.count || options->serves_gdb;
+    bool interactive = !options->batch && !options->serves_gdb && isatty(STDIN_FILENO);
     struct repl repl = {.options = options, .stdin_has_commands = !scripted && !interactive};
     ARRAY_EACH (script, options->scripts)
         repl.stdin_has_commands |= is_stdin(script) && !isatty(STDIN_FILENO);
@@ -143,6 +144,11 @@ int repl_main(const struct options *options)
     ARRAY_EACH (script, options->scripts)
         if (!repl.quitting)
             run_script(&repl, script);
+    if (options->serves_gdb && !repl.quitting) {
+        if (!gdb_serve(&repl))
+            repl.quit_status = message_fail(&repl.error, options->replay);
+        repl.failed = false;
+    }
     if (interactive && !scripted)
         greet(&repl);
     if (interactive && !repl.quitting)

@@ -68,26 +68,31 @@ static void report(struct repl *repl, enum ending ending)
         show_stop_at_line(repl, "Stopped at", code_stop_line(repl_view(repl), repl_pc(repl)));
 }
 
-/* Goes back from `origin` to `point`, unless the user has a stop between. A thread of UINT_MAX is
- * whichever runs at that event. */
-static bool go_back(struct repl *repl, uint64_t origin, struct point point, enum ending ending)
+bool reverse_unless_stopped(struct repl *repl, uint64_t origin, struct point point, bool *stopped)
 {
     struct session *session = repl->session;
     struct users_stops stops = {{prepare, is_here}, repl, .present = origin};
     struct stop stop;
-    bool found = false, went = true;
+    bool went = true;
+    *stopped = false;
     if (has_stops(repl))
         went = travel_to(session, origin, &stop, &repl->error) &&
-               travel_search(session, point.event, &stops.quarry, &found, &repl->error);
-    if (went && !found)
+               travel_search(session, point.event, &stops.quarry, stopped, &repl->error);
+    if (went && !*stopped)
         went = point.thread == UINT_MAX ? travel_to(session, point.event, &stop, &repl->error)
                                         : travel_to_point(session, point, &repl->error);
     drive_note_travel(repl);
-    if (went && found)
+    if (went && *stopped)
         drive_report_backward(repl, stops.latest->number, stops.later);
-    else if (went)
-        report(repl, ending);
     free(stops.later);
+    return went;
+}
+
+static bool go_back(struct repl *repl, uint64_t origin, struct point point, enum ending ending)
+{
+    bool stopped, went = reverse_unless_stopped(repl, origin, point, &stopped);
+    if (went && !stopped)
+        report(repl, ending);
     return went;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "shell/repl/state.h"
+#include "shell/travel.h"
 
 bool reverse_continue(struct repl *repl);
 /* Of the whole machine. */
@@ -13,3 +14,7 @@ bool reverse_over_instructions(struct repl *repl, uint64_t count);
 bool reverse_lines(struct repl *repl, uint64_t count, bool into_calls);
 /* To the call of the selected frame. */
 bool reverse_finish(struct repl *repl);
+
+/* Goes from `origin` back to `point` and says nothing, unless it is `stopped` between. A thread of
+ * UINT_MAX is whichever runs at that event. */
+bool reverse_unless_stopped(struct repl *repl, uint64_t origin, struct point point, bool *stopped);

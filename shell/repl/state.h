@@ -47,7 +47,8 @@ struct repl {
     struct session *session;
     struct events first; /* the counts at the start: 0, but in the replay of a window */
     bool ended;          /* the guest can never run again */
-    char *early_trace;   /* a trace begun at the first event, which `run` begins again */
+    struct stop last_stop;
+    char *early_trace; /* a trace begun at the first event, which `run` begins again */
 
     struct run_settings run;
     bool stdin_has_commands, told_of_stdin;

@@ -88,8 +88,7 @@ static bool step_thread(struct repl *repl)
     return true;
 }
 
-/* One instruction, with its delay slot if it has one. */
-static bool step_whole(struct repl *repl)
+bool stepping_whole_instruction(struct repl *repl)
 {
     do {
         if (!step_thread(repl))
@@ -103,7 +102,7 @@ static bool follow_long_jump(struct repl *repl)
 {
     size_t depth = stepping_depth(repl);
     for (int i = 0; i < UNWIND_INSNS_MAX && stepping_depth(repl) >= depth; i++)
-        if (!step_whole(repl))
+        if (!stepping_whole_instruction(repl))
             return false;
     return true;
 }
@@ -175,7 +174,7 @@ bool stepping_over_instruction(struct repl *repl)
     size_t depth = stepping_depth(repl);
     struct insn insn;
     bool calls = code_fetch(repl_view(repl), repl_pc(repl), &insn) && insn.flow == FLOW_CALL;
-    return (calls ? step_whole(repl) : step_thread(repl)) && return_to(repl, depth);
+    return (calls ? stepping_whole_instruction(repl) : step_thread(repl)) && return_to(repl, depth);
 }
 
 static bool has_line(const struct repl *repl)
@@ -201,7 +200,7 @@ static enum progress pass_call(struct repl *repl, size_t depth, bool into)
         return PROGRESS_ARRIVED;
     guest_addr return_address = frame_at(repl, depth).return_address;
     for (int i = 0; into && i < STUB_INSNS_MAX && stepping_depth(repl) >= depth; i++) {
-        if (!step_whole(repl))
+        if (!stepping_whole_instruction(repl))
             return PROGRESS_STOPPED;
         if (is_at_callee(repl, return_address))
             return PROGRESS_ARRIVED;
@@ -231,7 +230,7 @@ static enum progress step_in_frame(struct repl *repl, bool into_calls)
 {
     size_t depth = stepping_depth(repl);
     guest_addr from = repl_pc(repl);
-    if (!step_whole(repl))
+    if (!stepping_whole_instruction(repl))
         return PROGRESS_STOPPED;
     if (stepping_depth(repl) > depth)
         return pass_call(repl, depth + 1, into_calls && !frame_at(repl, depth + 1).is_handler);

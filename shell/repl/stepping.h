@@ -11,6 +11,8 @@ size_t stepping_depth(const struct repl *repl);
 
 /* Instructions of whichever threads run. All the others follow the selected thread. */
 bool stepping_events(struct repl *repl, uint64_t count);
+/* One instruction, with its delay slot if it has one. */
+bool stepping_whole_instruction(struct repl *repl);
 /* One instruction, or all of a call. */
 bool stepping_over_instruction(struct repl *repl);
 /* To the start of another line, or out into code that has no lines. Such code

@@ -50,23 +50,6 @@ static uint64_t size_of(struct value place)
                            : type_size(place.type);
 }
 
-/* Behind an MMU it is the memory that is watched, by whatever address it is reached. */
-static bool find_memory(struct repl *repl, const char *text, struct value place, guest_addr *start)
-{
-    const struct memory *memory = view_memory(repl_view(repl));
-    uint64_t size = size_of(place);
-    guest_addr last;
-    bool is_mapped = mmu_translate(memory, place.where, start) &&
-                     mmu_translate(memory, place.where + size - 1, &last);
-    if (!memory->mmu) {
-        *start = place.where;
-        return (place.where < memory->size && size <= memory->size - place.where) ||
-               REPL_FAIL(repl, text, "that lies outside the program's addresses");
-    }
-    return (is_mapped && last - *start == size - 1) ||
-           REPL_FAIL(repl, text, "that is not one piece of RAM that is mapped now");
-}
-
 struct watchpoint *watchpoint_create(struct repl *repl, const char *text, bool loads, bool stores)
 {
     struct value place;
@@ -89,8 +72,13 @@ struct watchpoint *watchpoint_create(struct repl *repl, const char *text, bool l
         (void)REPL_FAIL(repl, text, "that has no size; give it a type, as in *(char *)ADDRESS");
         return NULL;
     }
-    if (!find_memory(repl, text, place, &start))
+    const struct memory *memory = view_memory(repl_view(repl));
+    if (!mmu_find_range(memory, place.where, size_of(place), &start)) {
+        (void)REPL_FAIL(repl, text,
+                        memory->mmu ? "that is not one piece of RAM that is mapped now"
+                                    : "that lies outside the program's addresses");
         return NULL;
+    }
 
     struct watchpoint *watchpoint = NEW(struct watchpoint);
     *watchpoint = (struct watchpoint){
