@@ -196,6 +196,8 @@ struct profile_lack_row {
 const struct profile_lack_row *profile_lack_rows(size_t *count);
 /* Whether its `self` was measured. Its `inclusive` never is without that. */
 bool profile_knows_self(const struct profile *profile, const struct profile_procedure *procedure);
+/* As event_kinds_of. */
+enum event_kind profile_event_kinds(const struct profile *profile);
 bool profile_knows_event(const struct profile *profile, enum event_kind kind);
 /* Words that follow "This profile lacks ", or NULL if it lacks nothing. The caller frees them. */
 char *profile_describe_lacks(const struct profile *profile);

@@ -8,8 +8,8 @@ enum { COMPRESSION_LEVEL = 3 };
 static void put_run(const struct profile *profile, struct buffer *out)
 {
     buffer_put_string(out, profile->command);
-    buffer_put_number(out, EVENT_KINDS);
-    for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++) {
+    buffer_put_number(out, profile_event_kinds(profile));
+    for (enum event_kind kind = 0; kind < profile_event_kinds(profile); kind++) {
         buffer_put_string(out, event_name(kind));
         buffer_put_number(out, profile->events.of[kind]);
     }

@@ -34,9 +34,18 @@ bool profile_knows_self(const struct profile *profile, const struct profile_proc
            (procedure->image->self || !(profile->lacks & LACKS_LIBRARIES));
 }
 
+enum event_kind profile_event_kinds(const struct profile *profile)
+{
+    enum event_kind kinds = EVENT_INSN_KINDS;
+    ARRAY_EACH (image, profile->images)
+        kinds = MAX(kinds, event_kinds_of(image->isa));
+    return kinds;
+}
+
 bool profile_knows_event(const struct profile *profile, enum event_kind kind)
 {
-    return (kind == EVENT_CALLS || !(profile->lacks & LACKS_INSTRUCTIONS)) &&
+    return kind < profile_event_kinds(profile) &&
+           (kind == EVENT_CALLS || !(profile->lacks & LACKS_INSTRUCTIONS)) &&
            (kind == EVENT_INSTRUCTIONS || !(profile->lacks & LACKS_DETAIL));
 }
 

@@ -254,7 +254,7 @@ static bool write_stats(const void *context, FILE *out, struct error *error)
     struct events events = machine_events(machine);
     struct probe_work work = machine_probe_work(machine);
     fprintf(out, "{\n  \"engine\": \"%s\",\n  \"events\": {", machine_engine_name(machine));
-    for (int kind = 0; kind < EVENT_KINDS; kind++)
+    for (enum event_kind kind = 0; kind < event_kinds_of(machine_isa(machine)); kind++)
         fprintf(out, "%s\n    \"%s\": %" PRIu64, kind ? "," : "", event_name(kind),
                 events.of[kind]);
     fprintf(out, "\n  },\n  \"counter_updates\": %" PRIu64 ",\n", work.counter_updates);

@@ -34,7 +34,7 @@ struct events block_most_events(const struct block *block)
     struct events most = events_before(block, block->edge_count ? 0 : block->length);
     for (unsigned i = 0; i < block->edge_count; i++) {
         struct events events = edge_events(&block->edges[i]);
-        for (int kind = 0; kind < EVENT_KINDS; kind++)
+        for (int kind = 0; kind < EVENT_INSN_KINDS; kind++)
             most.of[kind] = MAX(most.of[kind], events.of[kind]);
     }
     return most;
@@ -53,7 +53,7 @@ static int32_t increment_of(const struct edge *edge, uint64_t events, enum event
 static void set_potential(struct tree_node node)
 {
     struct events events = node.up ? edge_events(node.up) : (struct events){0};
-    for (int kind = 0; kind < EVENT_KINDS; kind++) {
+    for (int kind = 0; kind < EVENT_INSN_KINDS; kind++) {
         int32_t *potential = &node.block->potential[kind];
         if (!node.up)
             *potential = 0;
@@ -92,7 +92,7 @@ void clock_add_chords(struct events *total, const struct region *region)
             if (edge->in_tree || !edge->count)
                 continue;
             struct events events = edge_events(edge);
-            for (int kind = 0; kind < EVENT_KINDS; kind++)
+            for (int kind = 0; kind < EVENT_INSN_KINDS; kind++)
                 total->of[kind] +=
                     edge->count * (uint64_t)increment_of(edge, events.of[kind], kind);
         }
@@ -111,7 +111,7 @@ static uint64_t add_offset(struct events *total, struct cursor at, int sign)
     if (!at.block)
         return 0;
     struct events offset = events_before(at.block, at.index);
-    for (int kind = 0; kind < EVENT_KINDS; kind++) {
+    for (int kind = 0; kind < EVENT_INSN_KINDS; kind++) {
         offset.of[kind] = (offset.of[kind] + (uint64_t)at.block->potential[kind]) * (uint64_t)sign;
         total->of[kind] += offset.of[kind];
     }

@@ -12,6 +12,8 @@ static const char *const names[EVENT_KINDS] = {
     [EVENT_CALLS] = "calls",
     [EVENT_SYSCALLS] = "syscalls",
     [EVENT_CYCLES] = "cycles",
+    [EVENT_EXCEPTIONS] = "exceptions",
+    [EVENT_TLB_MISSES] = "tlb-misses",
 };
 
 const char *event_name(enum event_kind kind)
@@ -25,6 +27,17 @@ enum event_kind event_find(const char *name)
     while (kind < EVENT_KINDS && strcmp(names[kind], name) != 0)
         kind++;
     return kind;
+}
+
+enum event_kind event_kinds_of(const struct isa *isa)
+{
+    return isa_is_system(isa) ? EVENT_KINDS : EVENT_INSN_KINDS;
+}
+
+void events_add_exception(struct events *events, enum exception_class class)
+{
+    events->of[EVENT_EXCEPTIONS]++;
+    events->of[EVENT_TLB_MISSES] += class == CLASS_REFILL;
 }
 
 void events_add_insn(struct events *events, const struct insn *insn, uint64_t times)

@@ -74,7 +74,7 @@ struct block {
     uint64_t count; /* times that it ran to an edge since the plan, if `counted` */
 
     /* The machine's own. */
-    int32_t potential[EVENT_KINDS];
+    int32_t potential[EVENT_INSN_KINDS];
     uint64_t signature; /* of all that an engine's translation depends on */
     bool has_breakpoint;
     uint8_t rights; /* enum insn_right: an engine runs it only while the guest has all of these */

@@ -65,6 +65,10 @@ void machine_set_register(struct machine *machine, unsigned number, uint64_t val
 void machine_set_pc(struct machine *machine, guest_addr pc);
 /* The same, saying why. Set the registers first, so that observers see the new stack pointer. */
 void machine_divert(struct machine *machine, guest_addr pc, enum diversion why);
+/* For a board: counts the exception that its privilege names, and diverts to the handler. */
+void machine_take_exception(struct machine *machine, guest_addr vector);
+/* All 0 without an MMU. */
+struct privilege machine_privilege(const struct machine *machine);
 /* Whether no instruction has completed since the start or the last machine_set_pc. */
 bool machine_pc_was_set(const struct machine *machine);
 

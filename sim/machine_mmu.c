@@ -18,6 +18,24 @@ void machine_set_mmu(struct machine *machine, struct mmu *mmu)
     machine->core->memory->mmu = mmu;
 }
 
+struct privilege machine_privilege(const struct machine *machine)
+{
+    struct mmu *mmu = machine->core->memory->mmu;
+    return mmu ? mmu->privilege(mmu) : (struct privilege){0};
+}
+
+void machine_take_exception(struct machine *machine, guest_addr vector)
+{
+    struct core *core = machine->core;
+    struct events events = {0};
+    events_add_exception(&events, machine_privilege(machine).exception);
+    for (int kind = EVENT_INSN_KINDS; kind < EVENT_KINDS; kind++) {
+        core->clock.banked.of[kind] += events.of[kind];
+        core->budget[kind] -= core->budget[kind] > 0 && events.of[kind];
+    }
+    machine_divert(machine, vector, DIVERSION_HANDLER);
+}
+
 void machine_check_mapping(struct machine *machine)
 {
     struct core *core = machine->core;

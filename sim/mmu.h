@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sim/cpu.h"
+#include "sim/privilege.h"
 
 enum {
     MMU_PAGE_BITS = 12,
@@ -34,6 +35,7 @@ struct mmu {
      * only the general register of its `rt` field. Returns false to have it stepped. */
     bool (*execute_quietly)(struct mmu *self, struct cpu *cpu, const struct insn *insn,
                             guest_addr pc);
+    struct privilege (*privilege)(struct mmu *self);
     /* These addresses never change their places, and the modes that may use one may use all. */
     guest_addr fixed_start, fixed_end;
     unsigned mode;

@@ -115,7 +115,7 @@ void snapshot_write(struct machine *machine, struct container_writer *writer)
     buffer.size = 0;
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         buffer_put_number(&buffer, fields[i]);
-    put_numbers(&buffer, state.events.of, EVENT_KINDS);
+    put_numbers(&buffer, state.events.of, event_kinds_of(machine_isa(machine)));
     put_cpu(&buffer, machine_isa(machine), machine_cpu(machine));
     container_write(writer, CHUNK_PROCESSOR, machine_now(machine), &buffer, 0);
     buffer_clear(&buffer);

@@ -122,7 +122,7 @@ bool info_write_trace(const struct trace *trace, FILE *out, struct error *error)
 
     uint64_t first = trace->first.of[EVENT_INSTRUCTIONS], last = trace->last.of[EVENT_INSTRUCTIONS];
     fprintf(label(out, "events"), "%s to %s\n", text_count(first).text, text_count(last).text);
-    for (int kind = 0; kind < EVENT_KINDS; kind++)
+    for (enum event_kind kind = 0; kind < event_kinds_of(trace->isa); kind++)
         if (trace->complete || kind == EVENT_INSTRUCTIONS)
             write_text(out, event_name(kind),
                        text_count(trace->last.of[kind] - trace->first.of[kind]).text);

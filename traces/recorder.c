@@ -63,8 +63,8 @@ static void image_placed(struct observer *observer, const struct placement *plac
 static void put_events(struct buffer *payload, const struct machine *machine)
 {
     struct events events = machine_events(machine);
-    buffer_put_number(payload, EVENT_KINDS);
-    for (int kind = 0; kind < EVENT_KINDS; kind++)
+    buffer_put_number(payload, event_kinds_of(machine_isa(machine)));
+    for (enum event_kind kind = 0; kind < event_kinds_of(machine_isa(machine)); kind++)
         buffer_put_number(payload, events.of[kind]);
 }
 

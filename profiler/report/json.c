@@ -184,7 +184,7 @@ void report_write_json(const struct profile *profile, const struct report_option
     fputs("{\n  \"command\": ", out);
     text_print_json(out, profile->command);
     fputs(",\n  \"events\": {", out);
-    for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++)
+    for (enum event_kind kind = 0; kind < profile_event_kinds(profile); kind++)
         json_put_if_known(&json, event_name(kind), profile->events.of[kind],
                           profile_knows_event(profile, kind));
     fputc('}', out);

@@ -89,7 +89,18 @@ void exceptions_enter(struct board *board)
     regs[CP0_STATUS] |= STATUS_EXL;
     processor_update_mode(board);
     board->state.next = NEXT_RUN;
-    machine_divert(board->machine, vector, DIVERSION_HANDLER);
+    machine_take_exception(board->machine, vector);
+}
+
+struct privilege exceptions_privilege(struct mmu *mmu)
+{
+    const struct board_state *state = &board_with(mmu)->state;
+    enum exception_class class = state->exception.is_refill                     ? CLASS_REFILL
+                                 : state->exception.code == EXCEPTION_INTERRUPT ? CLASS_INTERRUPT
+                                 : state->exception.code == EXCEPTION_SYSCALL   ? CLASS_SYSCALL
+                                                                                : CLASS_FAULT;
+    return (struct privilege){cp0_mode(&state->cp0), state->cp0.regs[CP0_ENTRY_HI] & ENTRY_HI_ASID,
+                              class, state->tlb.era};
 }
 
 void exceptions_return(struct board *board)

@@ -215,6 +215,7 @@ struct board *board_create(const struct board_options *options, bool big_endian,
     memory_map(machine_memory(machine), 0, board->ram_bytes, MEMORY_PERMISSIONS);
     memory_map(machine_memory(machine), FLASH_IN_MEMORY, FLASH_BYTES, MEMORY_EXEC);
     bus_connect(board);
+    board->mmu.privilege = exceptions_privilege;
     processor_update_mode(board);
     machine_set_mmu(machine, &board->mmu);
     machine_set_kernel(machine, &board->kernel);

@@ -87,7 +87,7 @@ struct board_state {
 
     /* What happens before the next instruction. */
     enum { NEXT_RUN, NEXT_EXCEPTION, NEXT_RETURN, NEXT_WAIT, NEXT_EXIT } next;
-    struct exception exception; /* NEXT_EXCEPTION */
+    struct exception exception; /* NEXT_EXCEPTION; afterwards, the latest */
     int status;                 /* NEXT_EXIT */
     struct progress progress;
 };
@@ -143,6 +143,7 @@ void exceptions_interrupt(struct board *board, struct stop *stop);
 /* For NEXT_EXCEPTION and NEXT_RETURN. */
 void exceptions_enter(struct board *board);
 void exceptions_return(struct board *board);
+struct privilege exceptions_privilege(struct mmu *mmu);
 
 /* bus.c */
 /* Fills in the board's part of its MMU. */

@@ -104,10 +104,25 @@ void tlb_read(const struct tlb *tlb, struct cp0 *cp0, struct mmu *mmu)
     tlb_set_entry_hi(tlb, cp0, entry->start | entry->asid, mmu);
 }
 
+static bool is_private(const struct tlb_entry *entry)
+{
+    return !entry->global && !is_unmapped(entry->start) &&
+           (entry->low[0] | entry->low[1]) & LOW_VALID;
+}
+
+static bool has_private_entry(const struct tlb *tlb)
+{
+    for (unsigned i = 0; i < CP0_TLB_ENTRIES; i++)
+        if (is_private(&tlb->entries[i]))
+            return true;
+    return false;
+}
+
 void tlb_write(struct tlb *tlb, const struct cp0 *cp0, unsigned index, struct mmu *mmu)
 {
     const uint32_t *regs = cp0->regs;
     struct tlb_entry *entry = &tlb->entries[index % CP0_TLB_ENTRIES];
+    bool was_private = is_private(entry);
     if (entry->global || entry->asid == asid_of(cp0))
         forget_entry(entry, mmu);
     /* A mask with gaps is undefined. Here it is filled in. */
@@ -121,6 +136,7 @@ void tlb_write(struct tlb *tlb, const struct cp0 *cp0, unsigned index, struct mm
         .global = regs[CP0_ENTRY_LO0] & regs[CP0_ENTRY_LO1] & LOW_GLOBAL,
     };
     forget_entry(entry, mmu);
+    tlb->era += was_private && !is_private(entry) && !has_private_entry(tlb);
 }
 
 void tlb_forget_aliases(const struct tlb *tlb, uint32_t frame, struct mmu *mmu)

@@ -196,10 +196,10 @@ size_t interp_step_plain(struct core *core, struct completion *completions, size
 static bool take_budget(struct core *core, const struct block *block)
 {
     struct events most = block_most_events(block);
-    for (int kind = 0; kind < EVENT_KINDS; kind++)
+    for (int kind = 0; kind < EVENT_INSN_KINDS; kind++)
         if (core->budgeted >> kind & 1 && core->budget[kind] <= (int32_t)most.of[kind])
             return false;
-    for (int kind = 0; kind < EVENT_KINDS; kind++)
+    for (int kind = 0; kind < EVENT_INSN_KINDS; kind++)
         if (core->budgeted >> kind & 1)
             core->budget[kind] -= (int32_t)most.of[kind];
     return true;

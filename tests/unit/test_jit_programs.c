@@ -233,7 +233,8 @@ static void run_program(struct program *program)
     set_up(program);
     for (int stops = 0; stops < STOPS; stops++) {
         if (one_in(program, 10))
-            kind = one_in(program, 2) ? EVENT_INSTRUCTIONS : dice_below(program->dice, EVENT_KINDS);
+            kind = one_in(program, 2) ? EVENT_INSTRUCTIONS
+                                      : dice_below(program->dice, EVENT_INSN_KINDS);
         uint64_t most = 1 + dice_below(program->dice, LONGEST_RUN);
         struct stop stop = twins_run(program->twins, kind, 1 + most / 8, most);
         twins_compare_memory(program->twins);

@@ -88,7 +88,7 @@ static bool run_events(struct repl *repl, char *args)
 {
     (void)args;
     struct events events = machine_events(repl_machine(repl));
-    for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++)
+    for (enum event_kind kind = 0; kind < event_kinds_of(repl_isa(repl)); kind++)
         printf("%-12s %15" PRIu64 "%s\n", event_name(kind), events.of[kind],
                kind == EVENT_CYCLES ? "  (an estimate)" : "");
     return true;

@@ -195,7 +195,7 @@ static void write_budgets(struct translation *t, const uint8_t *short_of_budget)
 {
     struct events most = block_most_events(t->block);
     for (int pass = 0; pass < 2; pass++) {
-        for (int kind = 0; kind < EVENT_KINDS; kind++) {
+        for (int kind = 0; kind < EVENT_INSN_KINDS; kind++) {
             if (!(t->jit->core->budgeted >> kind & 1) || !most.of[kind])
                 continue;
             struct x86_operand budget = CORE_FIELD(budget);

@@ -46,7 +46,7 @@ static int var_named(const struct isa *isa, const char *name)
     unsigned long number = strtoul(name + strcspn(name, "0123456789"), &rest, 10);
     if (name[0] == 'w' && !strcmp(rest, ".d0") && number < VAR_HI - VAR_FPR)
         return VAR_FPR + (int)number;
-    if (!strncmp(name, "XR", 2) && number - 1 < EVENT_KINDS)
+    if (!strncmp(name, "XR", 2) && number - 1 < EVENT_INSN_KINDS)
         return VAR_BUDGET + (int)number - 1;
     return -1;
 }
@@ -97,7 +97,7 @@ static void hand_over(struct unicorn *unicorn)
     *word_of(unicorn, VAR_FUEL) = core->clock.fuel;
     *(uint32_t **)place_of(unicorn, VAR_NEXT_WORD) = core->next_word;
     *(struct crossing **)place_of(unicorn, VAR_NEXT_CROSSING) = core->next_crossing;
-    for (int kind = 0; kind < EVENT_KINDS; kind++)
+    for (int kind = 0; kind < EVENT_INSN_KINDS; kind++)
         *word_of(unicorn, VAR_BUDGET + kind) = core->budget[kind];
 }
 
@@ -118,7 +118,7 @@ static void take_back(struct unicorn *unicorn)
     core->clock.fuel = *word_of(unicorn, VAR_FUEL);
     core->next_word = *(uint32_t **)place_of(unicorn, VAR_NEXT_WORD);
     core->next_crossing = *(struct crossing **)place_of(unicorn, VAR_NEXT_CROSSING);
-    for (int kind = 0; kind < EVENT_KINDS; kind++)
+    for (int kind = 0; kind < EVENT_INSN_KINDS; kind++)
         core->budget[kind] = *word_of(unicorn, VAR_BUDGET + kind);
 }
 

@@ -93,13 +93,13 @@ void probes_emit_budgets(const struct unicorn *unicorn, const struct block *bloc
                          struct tcg_label *short_of_budget)
 {
     struct events most = block_most_events(block);
-    for (int kind = 0; kind < EVENT_KINDS; kind++) {
+    for (int kind = 0; kind < EVENT_INSN_KINDS; kind++) {
         if (!(unicorn->core->budgeted >> kind & 1))
             most.of[kind] = 0;
         if (most.of[kind])
             tcg_branch_on(unicorn, var_of(unicorn, VAR_BUDGET + kind), TCG_LE,
                           (uint32_t)most.of[kind], short_of_budget);
     }
-    for (int kind = 0; kind < EVENT_KINDS; kind++)
+    for (int kind = 0; kind < EVENT_INSN_KINDS; kind++)
         subtract(unicorn, VAR_BUDGET + kind, (int32_t)most.of[kind]);
 }

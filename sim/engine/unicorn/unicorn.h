@@ -22,7 +22,7 @@ enum unicorn_var {
     VAR_NEXT_WORD,
     VAR_NEXT_CROSSING,
     VAR_BUDGET,
-    VAR_COUNT = VAR_BUDGET + EVENT_KINDS
+    VAR_COUNT = VAR_BUDGET + EVENT_INSN_KINDS
 };
 
 /* Why generated code calls the engine's hook. Any other value is the index of an instruction for
