@@ -1,6 +1,7 @@
 """Measures qsim beside qemu-user and the host, and prints Markdown tables."""
 
 import argparse
+import os
 import shutil
 import subprocess
 import sys
@@ -113,6 +114,9 @@ def plan(
         "loader": [str(platform.sysroot / platform.loader)],
         "root": [str(guest.root)],
         "guest": guest.command,
+        "program": guest.command[:1],
+        "arguments": guest.command[1:],
+        "one_core": [find("taskset"), "-c", str(min(os.sched_getaffinity(0)))],
     }
     if ("host", "") in wanted:
         fields["native"] = workload.prepare(HOST, folder, size).command

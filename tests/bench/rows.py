@@ -26,7 +26,7 @@ class Row:
 
     def applies_to(self, workload: Workload) -> bool:
         """The integer programs' rows show some others too, outside the mean."""
-        is_main = self.group in ("run", "host", "profile")
+        is_main = self.group in ("run", "host", "profile", "rewrite")
         shown = workload.kind is Kind.FLOAT or workload.kind is Kind.OTHER and is_main
         return shown and self.kind is Kind.INTEGER or workload.kind is self.kind
 
@@ -52,6 +52,14 @@ def microseconds_percent(run: Measure, peer: Measure) -> float:
 
 def result_ratio(run: Measure, peer: Measure) -> float:
     return run.result / peer.result
+
+
+def overhead_ratio(run: Measure, other: Measure, original: Measure) -> float:
+    return (run.result - original.result) / (other.result - original.result)
+
+
+def own_ratio(run: Measure, original: Measure, own: Measure) -> float:
+    return 1 + (run.result - original.result) / own.result
 
 
 def millions(run: Measure) -> float:
@@ -142,6 +150,33 @@ ROWS = [
         {"unicorn": 2, "mips": 2, "alpha": 2},
     ),
     Row(
+        "rewrite",
+        "instructions, rewritten ÷ original",
+        ("re-quick", "original"),
+        result_ratio,
+        {"mips": 1.35, "alpha": 1.35},
+    ),
+    Row(
+        "rewrite",
+        "the same without the libraries",
+        ("re-quick", "original", "re-own"),
+        own_ratio,
+    ),
+    Row(
+        "rewrite",
+        "instructions, rewritten for threads ÷ original",
+        ("re-threads", "original"),
+        result_ratio,
+        {"mips": 2, "alpha": 2},
+    ),
+    Row(
+        "rewrite",
+        "instructions that rewriting adds, quick ÷ slow",
+        ("re-quick", "re-slow", "original"),
+        overhead_ratio,
+        {"mips": 0.5, "alpha": 0.5},
+    ),
+    Row(
         "seek",
         "`dump --from` near the end ÷ regenerating",
         ("seek", "regenerate"),
@@ -185,6 +220,6 @@ GROUPS = list(dict.fromkeys(row.group for row in ROWS))
 # The groups that an engine skips unless asked, to save time. Counts and sizes are much the same on
 # every engine.
 SKIPPED = {
-    "unicorn": ("values", "flow", "travel", "seek"),
+    "unicorn": ("rewrite", "values", "flow", "travel", "seek"),
     "jit": ("shell", "counters", "size"),
 }

@@ -46,6 +46,25 @@ def qsim(options: str = "") -> str:
     return f"{{qsim}} run --engine {{engine}} {options} -L {{root}} {{guest}} >output"
 
 
+def instructions(program: str) -> str:
+    """On one core, since the plugin's counters are not safe for threads."""
+    plugin = "-plugin {plugins}/count.so,out=executed -0 {program} -L {root}"
+    return f"{{one_core}} {{qemu}} {plugin} {program} {{arguments}} >output"
+
+
+def executed(folder: Path) -> int:
+    return int((folder / "executed").read_text())
+
+
+def rewritten(name: str, options: str = "") -> Run:
+    command = f"{{qsim}} rewrite {{program}} {options} -o {name} && "
+    return Run(command + instructions(f"./{name}"), result=executed, repeats=1)
+
+
+def own_instructions(folder: Path) -> int:
+    return int(json.loads((folder / "own.json").read_text())["events"]["instructions"])
+
+
 def size_of(name: str) -> Callable[[Path], int]:
     return lambda folder: (folder / name).stat().st_size
 
@@ -100,6 +119,17 @@ RUNS = {
         qsim(f"--profile weighted.qprof --weights quick.qprof {STATS}"),
         needs="profile",
         result=UPDATES,
+        repeats=1,
+    ),
+    "original": Run(instructions("{program}"), result=executed, repeats=1),
+    "re-quick": rewritten("quick"),
+    "re-slow": rewritten("slow", "--counters slow"),
+    "re-threads": rewritten("threads", "--threads yes"),
+    "re-own": Run(
+        "{qsim} report quick.counts --format json -o own.json",
+        needs="re-quick",
+        result=own_instructions,
+        runs_guest=False,
         repeats=1,
     ),
     "values": Run(qsim("--values --profile values.qprof"), repeats=1),
