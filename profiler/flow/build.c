@@ -143,9 +143,8 @@ static void add_passed(const struct builder *builder, const struct isa *isa, str
     memcpy(row.kinds, counts->kinds, sizeof row.kinds);
     /* Once values have been dropped, one that was seen once is just the latest. */
     for (unsigned i = 0; i < counts->used; i++)
-        if (!counts->turn || counts->counts[i] > 1)
-            row.values[row.value_count++] =
-                (struct flow_value){counts->values[i], counts->counts[i]};
+        if (!counts->is_inexact || counts->values[i].count > 1)
+            row.values[row.value_count++] = counts->values[i];
     ARRAY_PUSH(builder->flow->passed, row);
 }
 

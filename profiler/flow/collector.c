@@ -35,9 +35,10 @@ static void plan(struct observer *observer, struct region *region)
 
 /* The log. */
 
-/* For any record but a plain access that counts. Returns its end. */
-static const uint8_t *follow_record(struct flow_collector *collector, const struct logs *logs,
-                                    uint32_t tag, const uint8_t *next, bool *counts)
+/* Returns its end. */
+static inline const uint8_t *follow_record(struct flow_collector *collector,
+                                           const struct logs *logs, uint32_t tag,
+                                           const uint8_t *next, bool *counts)
 {
     struct passing *passing = &collector->passing;
     enum flow_record kind = flow_tag_kind(tag);
@@ -65,24 +66,43 @@ static const uint8_t *follow_record(struct flow_collector *collector, const stru
     return next;
 }
 
-/* Inline, so that the size of a word and whether there are several processors are constants. */
+/* Follows the plain accesses of one party for as long as they are of the usual kind. Inline, so
+ * that the last two parameters are constants. */
+static inline __attribute__((always_inline)) const uint8_t *
+follow_accesses(struct flow_collector *collector, const uint8_t *next, uint32_t party,
+                unsigned word_bytes, bool has_cpus)
+{
+    uint32_t actor = actors_running(&collector->actors, party);
+    uint32_t load = flow_tag(FLOW_LOAD, 0, party), store = flow_tag(FLOW_STORE, 0, party);
+    struct traffic *traffic = &collector->traffic;
+    for (const uint8_t *end = collector->log.next; next < end; next += TAP_NARROW + word_bytes) {
+        const uint8_t *fields = next;
+        uint32_t tag = (uint32_t)tap_read(&fields, TAP_NARROW);
+        if (tag - load <= FLOW_FIELD_MASK) {
+            if (!traffic_access_quickly(traffic, tap_read(&fields, word_bytes), tag - load, false,
+                                        actor, has_cpus))
+                break;
+        } else if (tag - store > FLOW_FIELD_MASK ||
+                   !traffic_access_quickly(traffic, tap_read(&fields, word_bytes), tag - store,
+                                           true, actor, has_cpus)) {
+            break;
+        }
+    }
+    return next;
+}
+
 static inline __attribute__((always_inline)) void follow_log(struct flow_collector *collector,
                                                              const struct logs *logs,
                                                              unsigned word_bytes, bool has_cpus)
 {
     bool counts = !collector->gate || gate_was_open(collector->gate, 0);
-    bool is_plain = counts && !collector->store_has_failed;
-    for (const uint8_t *next = collector->log.start, *end = collector->log.next; next < end;) {
-        uint32_t tag = (uint32_t)tap_read(&next, TAP_NARROW);
-        if (flow_tag_kind(tag) > FLOW_STORE || !is_plain) {
-            next = follow_record(collector, logs, tag, next, &counts);
-            is_plain = counts && !collector->store_has_failed;
-            continue;
-        }
-        guest_addr address = tap_read(&next, word_bytes);
-        uint32_t actor = actors_running(&collector->actors, flow_tag_number(tag));
-        traffic_access_quickly(&collector->traffic, address, flow_tag_size(tag),
-                               flow_tag_kind(tag) == FLOW_STORE, actor, has_cpus);
+    for (const uint8_t *next = collector->log.start; next < collector->log.next;) {
+        const uint8_t *fields = next, *start = next;
+        uint32_t tag = (uint32_t)tap_read(&fields, TAP_NARROW);
+        if (flow_tag_kind(tag) <= FLOW_STORE && counts && !collector->store_has_failed)
+            next = follow_accesses(collector, next, flow_tag_number(tag), word_bytes, has_cpus);
+        if (next == start)
+            next = follow_record(collector, logs, tag, fields, &counts);
     }
 }
 

@@ -1,5 +1,7 @@
 #include "profiler/flow/passing.h"
 
+#include <limits.h>
+
 #include "sim/taps.h"
 
 enum { MOST_FRAMES = 1 << 20, BOARD_STACK_BYTES = 8 << 10 };
@@ -79,26 +81,40 @@ const struct signature *passing_signature(struct passing *passing, uint32_t part
 
 /* Values. */
 
-static inline void count_value(struct passed_counts *passed, uint64_t value, enum passed_kind kind)
+static inline void admit(struct passed_counts *passed, uint64_t value, uint8_t hash)
 {
-    passed->kinds[kind]++;
-    for (unsigned i = 0; i < passed->used; i++) {
-        if (passed->values[i] == value) {
-            passed->counts[i]++;
-            return;
-        }
-    }
     unsigned place = passed->used;
     if (place < FLOW_MOST_VALUES) {
         passed->used++;
     } else {
+        passed->is_inexact = true;
         place = passed->turn++ % FLOW_MOST_VALUES;
-        if (++passed->debits[place] < passed->counts[place])
+        if (++passed->debits[place] < passed->values[place].count)
             return;
     }
-    passed->values[place] = value;
-    passed->counts[place] = 1;
+    passed->hashes[place] = hash;
+    passed->values[place] = (struct flow_value){value, 1};
     passed->debits[place] = 0;
+}
+
+/* The bytes of `hashes` that match become 0, and a subtraction finds those; it may flag a few more.
+ * Every hash has its top bit set, so no unused place is flagged. */
+static inline void count_value(struct passed_counts *passed, uint64_t value, enum passed_kind kind)
+{
+    const uint64_t ones = UINT64_MAX / UINT8_MAX, tops = ones << (CHAR_BIT - 1);
+    uint8_t hash = (uint8_t)(value * MAP_GOLDEN >> (64 - CHAR_BIT) | tops);
+    uint64_t differences;
+    memcpy(&differences, passed->hashes, sizeof differences);
+    differences = le64toh(differences) ^ hash * ones;
+    passed->kinds[kind]++;
+    for (uint64_t flags = (differences - ones) & ~differences & tops; flags; flags &= flags - 1) {
+        struct flow_value *known = &passed->values[(unsigned)__builtin_ctzll(flags) / CHAR_BIT];
+        if (known->value == value) {
+            known->count++;
+            return;
+        }
+    }
+    admit(passed, value, hash);
 }
 
 /* A board's stacks are wherever its software puts them, so there only the running one is known. */
@@ -106,12 +122,14 @@ static inline void count_word(struct passing *passing, struct passed_counts *pas
                               guest_addr sp)
 {
     uint64_t extended = (uint64_t)uop_signed(word, passing->isa->word_bytes);
-    if (flow_is_small(extended))
-        count_value(passed, extended, PASSED_SMALL);
-    else if (passing->is_board && word - sp < BOARD_STACK_BYTES)
-        count_value(passed, word, PASSED_STACK);
-    else
-        count_value(passed, word, traffic_kind_of(passing->traffic, word));
+    enum passed_kind kind = PASSED_STACK;
+    if (flow_is_small(extended)) {
+        kind = PASSED_SMALL;
+        word = extended;
+    } else if (!passing->is_board || word - sp >= BOARD_STACK_BYTES) {
+        kind = traffic_kind_of(passing->traffic, word);
+    }
+    count_value(passed, word, kind);
 }
 
 static void count_float(struct passed_counts *passed, uint64_t bits, enum slot_type type)

@@ -10,9 +10,12 @@
  * value without a place takes one credit from each of the others in turn, and the place of the
  * first that has none. */
 struct passed_counts {
-    uint64_t values[FLOW_MOST_VALUES], counts[FLOW_MOST_VALUES], debits[FLOW_MOST_VALUES];
+    uint8_t hashes[FLOW_MOST_VALUES]; /* of `values`, to search them all at once */
+    uint8_t used, turn;
+    bool is_inexact;
     uint64_t kinds[PASSED_KINDS];
-    unsigned used, turn;
+    struct flow_value values[FLOW_MOST_VALUES];
+    uint32_t debits[FLOW_MOST_VALUES];
 };
 
 struct passing_edge {

@@ -26,9 +26,9 @@ static void add_number(const struct walk *walk, uint32_t number)
     add(walk, (struct tap){TAP_NUMBER, TAP_NARROW, .number = (int32_t)number});
 }
 
-static void add_tag(const struct walk *walk, enum flow_record kind, unsigned size, uint32_t number)
+static void add_tag(const struct walk *walk, enum flow_record kind, unsigned reach, uint32_t number)
 {
-    uint32_t tag = (number << FLOW_FIELD_BITS | size) << FLOW_FIELD_BITS | kind;
+    uint32_t tag = flow_tag(kind, reach, number);
     assert(flow_tag_number(tag) == number);
     add_number(walk, tag);
 }
@@ -72,7 +72,7 @@ static void plan_access(const struct walk *walk)
         return;
     struct insn_operands operands = insn_operands(walk->isa, insn);
     enum flow_record kind = operands.aligns ? FLOW_LOAD_ALIGNED : FLOW_LOAD;
-    add_tag(walk, insn->flags & INSN_STORES ? kind + FLOW_STORE : kind, insn->access_size,
+    add_tag(walk, insn->flags & INSN_STORES ? kind + FLOW_STORE : kind, insn->access_size - 1U,
             walk->party);
     add(walk, (struct tap){TAP_ADDRESS, (uint8_t)walk->isa->word_bytes, operands.base,
                            operands.index, .number = operands.offset});

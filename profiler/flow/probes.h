@@ -21,14 +21,20 @@ enum flow_record {
 
 enum { FLOW_FIELD_BITS = 4, FLOW_FIELD_MASK = (1 << FLOW_FIELD_BITS) - 1 };
 
+/* `reach` is the size of an access less 1. */
+static inline uint32_t flow_tag(enum flow_record kind, unsigned reach, uint32_t number)
+{
+    return (number << FLOW_FIELD_BITS | kind) << FLOW_FIELD_BITS | reach;
+}
+
 static inline enum flow_record flow_tag_kind(uint32_t tag)
 {
-    return tag & FLOW_FIELD_MASK;
+    return tag >> FLOW_FIELD_BITS & FLOW_FIELD_MASK;
 }
 
 static inline unsigned flow_tag_size(uint32_t tag)
 {
-    return tag >> FLOW_FIELD_BITS & FLOW_FIELD_MASK;
+    return (tag & FLOW_FIELD_MASK) + 1;
 }
 
 static inline uint32_t flow_tag_number(uint32_t tag)

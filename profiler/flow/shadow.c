@@ -80,7 +80,7 @@ static struct map *pages_of(struct shadow *shadow, unsigned space)
 struct shadow_page *shadow_page_at(struct shadow *shadow, const struct memory *memory,
                                    guest_addr address)
 {
-    uint64_t start = address & -(guest_addr)SHADOW_PAGE_BYTES, offset = 0;
+    uint64_t start = shadow_page_start(address), offset = 0;
     const struct segment *segment = memory_segment_at(memory, start, &offset);
     struct map *pages = segment ? &shadow->shared : pages_of(shadow, memory->space);
     uint64_t key = segment ? segment->number : start;

@@ -48,6 +48,11 @@ void shadow_change(struct shadow *shadow, const struct memory *memory,
 void shadow_fork(struct shadow *shadow, unsigned parent, unsigned child);
 void shadow_end_space(struct shadow *shadow, unsigned space);
 
+static inline guest_addr shadow_page_start(guest_addr address)
+{
+    return address & -(guest_addr)SHADOW_PAGE_BYTES;
+}
+
 static inline uint32_t shadow_writer(const struct shadow *shadow, const struct shadow_page *page,
                                      size_t offset)
 {

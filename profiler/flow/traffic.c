@@ -7,7 +7,7 @@
 void pair_counts_evict(struct pair_counts *counts, struct pair_slot *slot, uint64_t pair)
 {
     if (slot->count)
-        map_add_number(&counts->rest, slot->pair >> 8 * sizeof(uint32_t), (uint32_t)slot->pair,
+        map_add_number(&counts->rest, (uint32_t)slot->pair, slot->pair >> 8 * sizeof(uint32_t),
                        slot->count);
     *slot = (struct pair_slot){pair, 0};
 }
@@ -32,7 +32,8 @@ void traffic_begin(struct traffic *traffic, struct machine *machine, struct acto
     traffic->machine = machine;
     traffic->actors = actors;
     layout_begin(&traffic->layout, machine);
-    traffic_forget_views(traffic);
+    for (size_t i = 0; i < TRAFFIC_VIEWS; i++)
+        traffic->views[i].start = traffic->kinds[i].start = TRAFFIC_NO_PAGE;
 }
 
 void traffic_reset(struct traffic *traffic)
@@ -49,46 +50,53 @@ void traffic_clear(struct traffic *traffic)
     sharing_clear(&traffic->sharing);
     shadow_clear(&traffic->shadow);
     layout_clear(&traffic->layout);
+    ARRAY_CLEAR(traffic->filled);
 }
 
 /* Pages. */
 
-/* No mapped page has so high a number. */
 void traffic_forget_views(struct traffic *traffic)
 {
-    traffic->epoch += (uint64_t)UINT32_MAX + 1;
+    ARRAY_EACH (index, traffic->filled)
+        traffic->views[*index].start = traffic->kinds[*index].start = TRAFFIC_NO_PAGE;
+    traffic->filled.count = 0;
+}
+
+static void note_filling(struct traffic *traffic, size_t index)
+{
+    if (traffic->views[index].start == TRAFFIC_NO_PAGE &&
+        traffic->kinds[index].start == TRAFFIC_NO_PAGE)
+        ARRAY_PUSH(traffic->filled, (uint16_t)index);
 }
 
 /* NULL where a board has a device. */
 static const struct page_view *view_of(struct traffic *traffic, guest_addr address)
 {
-    struct page_view *view = &traffic->views[address / SHADOW_PAGE_BYTES % TRAFFIC_VIEWS];
-    uint64_t tag = address / SHADOW_PAGE_BYTES + traffic->epoch;
-    if (view->tag == tag)
+    struct page_view *view = &traffic->views[traffic_index(address)];
+    if (view->start == shadow_page_start(address))
         return view;
     const struct memory *memory = machine_memory(traffic->machine);
     guest_addr place;
     if (!mmu_translate(memory, address, &place))
         return NULL;
     struct layout_page globals = layout_page_at(&traffic->layout, address);
-    *view =
-        (struct page_view){tag, shadow_page_at(&traffic->shadow, memory, place), globals.numbers,
-                           globals.base, layout_kind_at(&traffic->layout, address)};
+    note_filling(traffic, traffic_index(address));
+    *view = (struct page_view){shadow_page_start(address),
+                               shadow_page_at(&traffic->shadow, memory, place), globals.numbers,
+                               globals.base, layout_kind_at(&traffic->layout, address)};
     return view;
 }
 
-enum passed_kind traffic_kind_of(struct traffic *traffic, guest_addr address)
+enum passed_kind traffic_look_up_kind(struct traffic *traffic, guest_addr address)
 {
-    struct page_kind *known = &traffic->kinds[address / SHADOW_PAGE_BYTES % TRAFFIC_VIEWS];
-    uint64_t tag = address / SHADOW_PAGE_BYTES + traffic->epoch;
-    if (known->tag == tag && address / SHADOW_PAGE_BYTES <= UINT32_MAX)
-        return known->kind;
     guest_addr place;
     if (!(mmu_translate(machine_memory(traffic->machine), address, &place) & MEMORY_READ))
         return PASSED_INTEGER;
-    *known = (struct page_kind){
-        tag, (enum passed_kind)(PASSED_GLOBAL + layout_kind_at(&traffic->layout, address))};
-    return known->kind;
+    enum passed_kind kind =
+        (enum passed_kind)(PASSED_GLOBAL + layout_kind_at(&traffic->layout, address));
+    note_filling(traffic, traffic_index(address));
+    traffic->kinds[traffic_index(address)] = (struct page_kind){shadow_page_start(address), kind};
+    return kind;
 }
 
 /* Accesses. */
@@ -135,8 +143,8 @@ void traffic_access(struct traffic *traffic, guest_addr address, unsigned size, 
         size_t offset = at % SHADOW_PAGE_BYTES;
         if (!view)
             continue;
-        if (counts && at == address)
-            traffic_count_use(traffic, view, offset, is_store, actor);
+        if (counts && at == address && view->globals && view->globals[offset])
+            pair_counts_add(&traffic->uses, traffic_use_number(view, offset, is_store), actor, 1);
         if (is_store)
             shadow_store(&traffic->shadow, view->page, offset, bytes, actor);
         else if (counts)

@@ -5,7 +5,8 @@
 #include "profiler/flow/layout.h"
 #include "profiler/flow/sharing.h"
 
-enum { TRAFFIC_VIEWS = 1 << 12, PAIR_SLOT_BITS = 12 };
+enum { TRAFFIC_VIEWS = 1 << 12, PAIR_SLOT_BITS = 14 };
+#define TRAFFIC_NO_PAGE UINT64_MAX
 
 /* Counts by a pair of numbers. The pairs in use stay in the slots, in front of the map. */
 struct pair_counts {
@@ -17,7 +18,7 @@ struct pair_counts {
 
 /* What is known of one page of the running thread's addresses. */
 struct page_view {
-    uint64_t tag; /* the page's number plus the epoch */
+    guest_addr start; /* TRAFFIC_NO_PAGE if it is unused */
     struct shadow_page *page;
     const uint16_t *globals; /* these two are those of a struct layout_page */
     uint32_t base;
@@ -36,10 +37,10 @@ struct traffic {
     struct pair_counts uses;      /* (2 × global + whether it stores, actor) -> accesses */
     struct pair_counts moves;     /* (datum, MACHINE_MAX_PROCESSORS × from + to) -> bytes */
 
-    uint64_t epoch;
+    ARRAY(uint16_t) filled; /* the indices where one of these two is used */
     struct page_view views[TRAFFIC_VIEWS];
     struct page_kind {
-        uint64_t tag;
+        guest_addr start;
         enum passed_kind kind;
     } kinds[TRAFFIC_VIEWS];
 };
@@ -52,68 +53,98 @@ void traffic_reset(struct traffic *traffic);
 /* Addresses may have come to mean something else. */
 void traffic_forget_views(struct traffic *traffic);
 
-/* Empties the slots into the map, whose keys are then the two numbers. */
+/* Empties the slots into the map, whose keys are the two numbers. */
 const struct map *pair_counts_settle(struct pair_counts *counts);
 
-/* What kind of pointer an address is; PASSED_INTEGER if it leads nowhere. */
-enum passed_kind traffic_kind_of(struct traffic *traffic, guest_addr address);
+/* Any load or store. Unless it `counts`, it only changes who stored and who holds what. */
+void traffic_access(struct traffic *traffic, guest_addr address, unsigned size, bool is_store,
+                    uint32_t actor, bool counts);
 
 /* For the inline functions. */
 void pair_counts_evict(struct pair_counts *counts, struct pair_slot *slot, uint64_t pair);
-void traffic_access(struct traffic *traffic, guest_addr address, unsigned size, bool is_store,
-                    uint32_t actor, bool counts);
+enum passed_kind traffic_look_up_kind(struct traffic *traffic, guest_addr address);
+
+static inline size_t traffic_index(guest_addr address)
+{
+    return address / SHADOW_PAGE_BYTES % TRAFFIC_VIEWS;
+}
+
+/* What kind of pointer an address is; PASSED_INTEGER if it leads nowhere. */
+static inline enum passed_kind traffic_kind_of(struct traffic *traffic, guest_addr address)
+{
+    const struct page_kind *known = &traffic->kinds[traffic_index(address)];
+    return known->start == shadow_page_start(address) ? known->kind
+                                                      : traffic_look_up_kind(traffic, address);
+}
+
+static inline uint64_t pair_of(uint32_t first, uint32_t second)
+{
+    return (uint64_t)second << 8 * sizeof first | first;
+}
+
+/* All that depends on `second` can be done once for many accesses. */
+static inline struct pair_slot *pair_counts_slot(struct pair_counts *counts, uint32_t first,
+                                                 uint32_t second)
+{
+    uint32_t spread = (uint32_t)(second * MAP_GOLDEN >> (64 - PAIR_SLOT_BITS));
+    return &counts->slots[(first + spread) % COUNT_OF(counts->slots)];
+}
 
 static inline void pair_counts_add(struct pair_counts *counts, uint32_t first, uint32_t second,
                                    uint64_t more)
 {
-    uint64_t pair = (uint64_t)first << 8 * sizeof second | second;
-    struct pair_slot *slot = &counts->slots[pair * MAP_GOLDEN >> (64 - PAIR_SLOT_BITS)];
-    if (__builtin_expect(slot->pair != pair, false))
-        pair_counts_evict(counts, slot, pair);
+    struct pair_slot *slot = pair_counts_slot(counts, first, second);
+    if (__builtin_expect(slot->pair != pair_of(first, second), false))
+        pair_counts_evict(counts, slot, pair_of(first, second));
     slot->count += more;
 }
 
-static inline void traffic_count_use(struct traffic *traffic, const struct page_view *view,
-                                     size_t offset, bool is_store, uint32_t actor)
+static inline uint32_t traffic_use_number(const struct page_view *view, size_t offset,
+                                          bool is_store)
 {
-    if (view->globals && view->globals[offset])
-        pair_counts_add(&traffic->uses, 2 * (view->base + view->globals[offset]) + is_store, actor,
-                        1);
+    return 2 * (view->base + view->globals[offset]) + is_store;
 }
 
-/* Does what traffic_access would for one that counts. `size` is a power of two. */
-static inline __attribute__((always_inline)) void
-traffic_access_quickly(struct traffic *traffic, guest_addr address, unsigned size, bool is_store,
+/* The usual case of traffic_access, for one that counts. It calls nothing, so a loop around it
+ * keeps its variables in registers. For any other case it changes nothing, and returns false.
+ * `reach` is the size, a power of two, less 1. */
+static inline __attribute__((always_inline)) bool
+traffic_access_quickly(struct traffic *traffic, guest_addr address, unsigned reach, bool is_store,
                        uint32_t actor, bool has_cpus)
 {
-    const struct page_view *view = &traffic->views[address / SHADOW_PAGE_BYTES % TRAFFIC_VIEWS];
+    const struct page_view *view = &traffic->views[traffic_index(address)];
     size_t offset = address % SHADOW_PAGE_BYTES;
-    if (__builtin_expect(view->tag != address / SHADOW_PAGE_BYTES + traffic->epoch ||
-                             offset & (size - 1),
-                         false) ||
-        (has_cpus && !sharing_is_settled(view->page, offset, traffic->actors->cpu, is_store))) {
-        traffic_access(traffic, address, size, is_store, actor, true);
-        return;
+    unsigned cpu = has_cpus ? traffic->actors->cpu : 0;
+    if (view->start != (address & (-(guest_addr)SHADOW_PAGE_BYTES | reach)) ||
+        (has_cpus && !sharing_is_settled(view->page, offset, cpu, is_store)))
+        return false;
+    struct pair_slot *use = NULL;
+    if (view->globals && view->globals[offset]) {
+        uint32_t number = traffic_use_number(view, offset, is_store);
+        use = pair_counts_slot(&traffic->uses, number, actor);
+        if (use->pair != pair_of(number, actor))
+            return false;
     }
-    uint32_t *first = &view->page->cells[offset / CELL_BYTES], *last = first + (size > CELL_BYTES);
-    if (!is_store) {
-        uint32_t writer = *first;
-        bool is_whole = writer == *last;
-        if (__builtin_expect(writer & CELL_SPLIT, false)) {
-            writer = shadow_writer(&traffic->shadow, view->page, offset);
-            is_whole = size == 1;
-        }
-        if (__builtin_expect(!is_whole, false) ||
-            (has_cpus && writer &&
-             traffic->actors->all.items[writer].cpu != traffic->actors->cpu)) {
-            traffic_access(traffic, address, size, false, actor, true);
-            return;
-        }
-        pair_counts_add(&traffic->transfers, writer, actor, size);
-    } else if (__builtin_expect(size >= CELL_BYTES && !((*first | *last) & CELL_SPLIT), true)) {
+    uint32_t *first = &view->page->cells[offset / CELL_BYTES], *last = first + reach / CELL_BYTES;
+    uint32_t writer = *first;
+    if (is_store && reach + 1 >= CELL_BYTES) {
+        if ((writer | *last) & CELL_SPLIT)
+            return false;
         *first = *last = actor;
-    } else if (size >= CELL_BYTES || *first != actor) {
-        shadow_store(&traffic->shadow, view->page, offset, size, actor);
+    } else {
+        if (writer != *last)
+            return false;
+        if (__builtin_expect(writer & CELL_SPLIT && !reach, false))
+            writer = shadow_writer(&traffic->shadow, view->page, offset);
+        struct pair_slot *slot = pair_counts_slot(&traffic->transfers, writer, actor);
+        if (is_store ? writer != actor
+                     : slot->pair != pair_of(writer, actor) ||
+                           (has_cpus && writer && traffic->actors->all.items[writer].cpu != cpu))
+            return false;
+        if (!is_store)
+            slot->count += reach + 1;
     }
-    traffic_count_use(traffic, view, offset, is_store, actor);
+    if (use)
+        use->count++;
+    return true;
 }
