@@ -293,6 +293,22 @@ def test_new_files_are_made_on_the_host(act, sysroot, tmp_path):
     assert not list((sysroot / tmp_path.relative_to("/")).iterdir())
 
 
+def test_what_is_installed_takes_no_new_files(act, sysroot, tmp_path):
+    inside = sysroot / tmp_path.relative_to("/")
+    for folder in "lib/both/cache", "lib/own", "home":
+        (tmp_path / folder).mkdir(parents=True)
+    for folder in "lib/both", "lib/guests", "home":
+        (inside / folder).mkdir(parents=True)
+    (tmp_path / "lib/old").touch()
+    refused = ["lib/new", "lib/both/new", "lib/both/cache/new", "lib/guests/new"]
+    allowed = ["lib/old", "lib/own/new", "home/new", "lib/both/../../new"]
+    paths = [tmp_path / name for name in refused + allowed] + [inside / "lib/new"]
+    result = act(*[word for p in paths for word in ("put", p)], options=["-L", sysroot])
+    assert result.stdout == failure(errno.EROFS) * len(refused)
+    assert not any((tmp_path / name).exists() for name in refused)
+    assert all(path.read_text() == "put" for path in paths[len(refused) :])
+
+
 def test_the_guests_folder_is_not_qsims(act, tmp_path):
     (tmp_path / "in").mkdir()
     act("cd", "in", "put", "f", options=["--profile", "out.qprof"])

@@ -36,10 +36,10 @@ void path_of_descriptor(int host, char name[NAME_MAX])
     snprintf(name, NAME_MAX, "/proc/self/fd/%d", host);
 }
 
-static int host_path_of(const struct file *file, char path[PATH_MAX])
+int path_of_open_file(int host, char path[PATH_MAX])
 {
     char link[NAME_MAX];
-    path_of_descriptor(file->host, link);
+    path_of_descriptor(host, link);
     ssize_t length = readlink(link, path, PATH_MAX - 1);
     path[MAX(length, 0)] = '\0';
     return (int)host_result(length);
@@ -58,7 +58,7 @@ int paths_name_of(const struct process *process, const struct file *file, char p
     if (process->hermetic && S_ISFIFO(file->opened.st_mode))
         return snprintf(path, PATH_MAX, "pipe:[0]");
     char host[PATH_MAX];
-    TRY(host_path_of(file, host));
+    TRY(path_of_open_file(file->host, host));
 
     const char *prefix = "", *rest = host;
     if (process->hermetic && file_is_same(file, paths->program) &&
@@ -82,7 +82,7 @@ static bool add_aliases(struct paths *paths)
         ARRAY_PUSH(paths->aliases, (struct alias){work_aliases[i].name, host});
     }
     char folder[PATH_MAX];
-    if (host_path_of(paths->program, folder) < 0)
+    if (path_of_open_file(paths->program->host, folder) < 0)
         return false;
     folder[text_base_name(folder) - folder - 1] = '\0';
     ARRAY_PUSH(paths->aliases, (struct alias){program_alias, alloc_string(folder)});

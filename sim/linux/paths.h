@@ -42,6 +42,7 @@ struct location {
 enum {
     PATH_ENTRY = 1 << 28,   /* is to be made or removed: not followed even with a trailing slash */
     PATH_ON_HOST = 1 << 29, /* is not tried in the sysroot */
+    PATH_NEW = 1 << 27,     /* is to be made, if it is not there */
 };
 
 bool paths_start(struct process *process, int program, const char *sysroot, struct error *error);
@@ -62,3 +63,5 @@ int paths_name_of(const struct process *process, const struct file *file, char p
 const char *path_after(const char *path, const char *folder);
 /* The host's link to one of qsim's descriptors. */
 void path_of_descriptor(int host, char name[NAME_MAX]);
+/* Where that link leads. Returns the length. */
+int path_of_open_file(int host, char path[PATH_MAX]);

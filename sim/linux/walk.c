@@ -26,6 +26,10 @@ static const char *const host_folders[] = {"", "/tmp", "/var/tmp"};
 static const char *const hidden_on_host[] = {"/etc/ld.so.cache", "/etc/ld.so.preload",
                                              "/var/run/nscd"};
 
+/* Folders of these names hold what is installed, wherever they are. */
+static const char *const installed_names[] = {"bin",   "etc",     "include", "lib",  "lib32",
+                                              "lib64", "libexec", "sbin",    "share"};
+
 struct walk {
     struct process *process;
     struct location *at; /* `folder` is where the walk has come to, `name` the current part */
@@ -34,6 +38,7 @@ struct walk {
     const char *rest;
     unsigned depth; /* below the sysroot, if it is in there */
     unsigned links;
+    bool is_sealed; /* it has led among what is installed in the sysroot, to nothing */
 };
 
 void location_close(struct location *location)
@@ -240,17 +245,39 @@ static bool belongs_to_host(const char *path)
     return false;
 }
 
-/* Only what exists already is taken from the sysroot, so new files are made on the host. */
-static bool is_found_in_sysroot(const struct walk *start)
+/* `folder` is the last of the path's folders that the sysroot has. Of a folder such as /usr/share,
+ * the subfolders that only the host has are not the sysroot's concern. */
+static bool is_installed(const struct walk *walk, int folder, bool is_parent)
 {
+    char path[PATH_MAX];
+    const char *rest =
+        path_of_open_file(folder, path) < 0 ? NULL : path_after(path, walk->process->paths.sysroot);
+    for (; rest && *rest; rest = strchrnul(rest + 1, '/')) {
+        for (size_t i = 0; i < COUNT_OF(installed_names); i++) {
+            const char *below = path_after(rest + 1, installed_names[i]);
+            if (below && (*below || is_parent))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Only what exists already is taken from the sysroot, so new files are made on the host. */
+static bool is_found_in_sysroot(struct walk *start)
+{
+    start->is_sealed = false;
     if (start->flags & PATH_ON_HOST || belongs_to_host(start->rest))
         return false;
     struct walk walk = *start;
     struct location *at = walk.at;
     struct stat status;
     at->in_sysroot = true;
-    at->in_sysroot = enter_root(&walk) == WALK_ON && take_steps(&walk) == WALK_ARRIVED &&
-                     fstatat(at->folder, at->name, &status, at->nofollow) == 0;
+    if (enter_root(&walk) != WALK_ON)
+        return at->in_sysroot = false;
+    bool has_arrived = take_steps(&walk) == WALK_ARRIVED;
+    at->in_sysroot = has_arrived && fstatat(at->folder, at->name, &status, at->nofollow) == 0;
+    if (!at->in_sysroot && walk.flags & PATH_NEW)
+        start->is_sealed = is_installed(&walk, at->folder, has_arrived);
     return at->in_sysroot;
 }
 
@@ -298,6 +325,11 @@ int paths_find(struct process *process, int64_t folder, const char *path, int64_
         result = walk_from_root(&walk);
     if (result >= 0 && location->proc[0] && flags & PATH_ENTRY)
         result = -EPERM;
+    /* On the host, the new file would spoil another installation. In the sysroot, it would make the
+     * next run differ from this one. */
+    struct stat status;
+    if (walk.is_sealed && (result < 0 || location_status(process, location, &status) < 0))
+        result = -EROFS;
     if (result < 0)
         location_close(location);
     return MIN(result, 0);

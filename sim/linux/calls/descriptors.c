@@ -19,7 +19,8 @@ static int open_path(struct call *call, const char *path, int flags, unsigned mo
     struct process *process = call->process;
     bool keeps_link = flags & O_NOFOLLOW || (flags & O_CREAT && flags & O_EXCL);
     struct location *location = NULL;
-    TRY(call_locate(call, 0, keeps_link ? AT_SYMLINK_NOFOLLOW : 0, &location));
+    int64_t how = (keeps_link ? AT_SYMLINK_NOFOLLOW : 0) | (flags & O_CREAT ? PATH_NEW : 0);
+    TRY(call_locate(call, 0, how, &location));
     struct file *same = location->file;
     if (same && same->kind->reopen)
         return files_add(process, same->kind->reopen(same, flags), 0, flags & O_CLOEXEC);

@@ -19,7 +19,7 @@ static const struct layout entry_layout = {.size = 19,
 static int make_node(struct call *call, mode_t mode)
 {
     struct location *at = NULL;
-    TRY(call_locate(call, 0, PATH_ENTRY, &at));
+    TRY(call_locate(call, 0, PATH_ENTRY | PATH_NEW, &at));
     mode_t host_umask = umask(call->process->paths.umask);
     int64_t result = host_result(S_ISDIR(mode) ? mkdirat(at->folder, at->name, mode)
                                                : mknodat(at->folder, at->name, mode, 0));
@@ -53,7 +53,7 @@ int64_t sys_renameat(struct call *call)
 {
     struct location *from = NULL, *to = NULL;
     TRY(call_locate(call, 0, PATH_ENTRY, &from));
-    TRY(call_locate(call, 2, PATH_ENTRY, &to));
+    TRY(call_locate(call, 2, PATH_ENTRY | PATH_NEW, &to));
     return host_result(renameat2(from->folder, from->name, to->folder, to->name, call->args[4]));
 }
 
@@ -65,7 +65,7 @@ int64_t sys_linkat(struct call *call)
         return -EINVAL;
     struct location *from = NULL, *to = NULL;
     TRY(call_locate(call, 0, flags | (flags & AT_SYMLINK_FOLLOW ? 0 : AT_SYMLINK_NOFOLLOW), &from));
-    TRY(call_locate(call, 2, PATH_ENTRY, &to));
+    TRY(call_locate(call, 2, PATH_ENTRY | PATH_NEW, &to));
     return host_result(linkat(from->folder, from->name, to->folder, to->name,
                               from->nofollow ? 0 : AT_SYMLINK_FOLLOW));
 }
@@ -76,7 +76,7 @@ int64_t sys_symlinkat(struct call *call)
     char target[PATH_MAX];
     struct location *at = NULL;
     TRY(call_get_string(call, call->args[0], target, sizeof target));
-    TRY(call_locate(call, 1, PATH_ENTRY, &at));
+    TRY(call_locate(call, 1, PATH_ENTRY | PATH_NEW, &at));
     return host_result(symlinkat(target, at->folder, at->name));
 }
 

@@ -210,7 +210,7 @@ static in_port_t next_port(struct system *system)
 static int bind_to_path(struct call *call, struct socket *socket, const struct address *name)
 {
     struct route route = {.host = *name};
-    TRY(locate(call, name, PATH_ENTRY, &route));
+    TRY(locate(call, name, PATH_ENTRY | PATH_NEW, &route));
     mode_t host_umask = umask(call->process->paths.umask);
     int result = (int)host_result(bind(socket->file->host, &route.host.any, route.host.size));
     umask(host_umask);
