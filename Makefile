@@ -222,6 +222,8 @@ typecheck: libraries cmocka ## the compiler's warnings as errors, and mypy
 # One mark for each clean file, so that `make -j` shares the work and a second run repeats none.
 tidy_marks = $(1:%=$(BUILD)/lint/%.ok)
 TIDY_FLAGS = $(FLAGS)
+# The paths that the analyzer follows in one function. Its own default takes six times as long.
+TIDY_EFFORT ?= -Xclang -analyzer-config -Xclang max-nodes=40000
 $(call tidy_marks,$(GUEST_C)): TIDY_FLAGS = --target=mipsel-linux-gnu -D_GNU_SOURCE -Wall -Wextra
 # Clang cannot target Alpha, but another 64-bit machine can read its headers.
 $(call tidy_marks,tests/guests/linux/alpha.c): TIDY_FLAGS = --target=aarch64-linux-gnu \
@@ -233,5 +235,5 @@ $(BUILD)/lint/%.ok: % $(filter %.h,$(ALL_C)) .clang-tidy | libraries cmocka cros
 	$(call need,clang-tidy,clang-tidy)
 	@mkdir -p $(@D)
 	@echo clang-tidy $<
-	@clang-tidy --quiet $< -- $(TIDY_FLAGS) -fno-caret-diagnostics
+	@clang-tidy --quiet $< -- $(TIDY_FLAGS) $(TIDY_EFFORT) -fno-caret-diagnostics
 	@touch $@
