@@ -26,7 +26,10 @@ files = $(sort $(shell find $(wildcard $(1)) -name '$(2)'))
 programs = $(addprefix $(BUILD)/,$(basename $(wildcard $(1))))
 
 SOURCES := $(call files,$(LAYERS),*.c)
-OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+PAGE := profiler/report/html/page
+PAGE_STYLE := $(call files,$(PAGE),*.css)
+PAGE_SCRIPT := $(call files,$(PAGE),*.js)
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/$(PAGE).o
 SONAME := libqsim.so.1
 LIBRARY := $(BUILD)/$(SONAME)
 VERSION = $(shell sed -n 's/.*define QSIM_VERSION //p' shell/help.c)
@@ -94,6 +97,14 @@ $(LIBRARY): $(BUILD)/traces/library/library.o $(BUILD)/libqsim.a traces/library/
 $(BUILD)/%.o: %.c | libraries
 	@mkdir -p $(@D)
 	$(CC) $(FLAGS) $(SHAREABLE) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# $(call embed,NAME,FILES) prints C for a string that holds the files, one after another.
+embed = echo 'const unsigned char $(1)[] = {'; od -An -v -tu1 $(2) | sed 's/[0-9]\{1,\}/&,/g'; echo '0};'
+
+$(BUILD)/$(PAGE).o: $(PAGE_STYLE) $(PAGE_SCRIPT) $(PAGE)
+	@mkdir -p $(@D)
+	@{ $(call embed,html_style,$(PAGE_STYLE)); $(call embed,html_script,$(PAGE_SCRIPT)); } >$(@:.o=.c)
+	$(CC) $(SHAREABLE) $(CFLAGS) -c -o $@ $(@:.o=.c)
 
 $(BUILD)/examples/%: docs/examples/%.c | cross-compiler
 	@mkdir -p $(@D)
@@ -191,10 +202,10 @@ bench: $(BUILD)/qsim $(PLUGINS) debian qemu cross-compiler ## measure against QE
 
 # Checking.
 
-format: ## format the C and the Python
+format: ## format the C, the JavaScript and the Python
 	$(call need,clang-format,clang-format)
 	$(call need,black,black)
-	clang-format -i $(ALL_C)
+	clang-format -i $(ALL_C) $(PAGE_SCRIPT)
 	black -q tests
 
 lint: lint-format lint-scripts lint-layers typecheck lint-c ## check format, layers, types and lint
@@ -202,22 +213,29 @@ lint: lint-format lint-scripts lint-layers typecheck lint-c ## check format, lay
 lint-format:
 	$(call need,clang-format,clang-format)
 	$(call need,black,black)
-	@clang-format --dry-run -Werror $(ALL_C)
+	@clang-format --dry-run -Werror $(ALL_C) $(PAGE_SCRIPT)
 	black -q --check --diff tests
+
+# Lets a node that is not Debian's find the modules that apt installs.
+DEBIAN_NODE := NODE_PATH=/usr/share/nodejs
 
 lint-scripts:
 	$(call need,shellcheck,shellcheck)
 	$(call need,flake8,flake8)
+	$(call need,eslint,eslint)
 	shellcheck $(SCRIPTS)
 	flake8 tests
+	$(DEBIAN_NODE) eslint --format unix $(PAGE)
 
 lint-layers:
 	.ci/check-layers $(LAYERS)
 
-typecheck: libraries cmocka ## the compiler's warnings as errors, and mypy
+typecheck: libraries cmocka ## the compiler's warnings as errors, mypy and tsc
 	$(call need,mypy,mypy)
+	$(call need,tsc,node-typescript)
 	@$(CC) $(FLAGS) -Werror -fsyntax-only $(HOST_C)
 	mypy
+	tsc --project $(PAGE)
 
 # One mark for each clean file, so that `make -j` shares the work and a second run repeats none.
 tidy_marks = $(1:%=$(BUILD)/lint/%.ok)

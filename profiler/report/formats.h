@@ -7,3 +7,5 @@ void report_write_text(const struct profile *profile, const struct report_option
                        FILE *out);
 void report_write_json(const struct profile *profile, const struct report_options *options,
                        FILE *out);
+void report_write_html(const struct profile *profile, const struct report_options *options,
+                       FILE *out);

@@ -7,6 +7,7 @@
 static const struct report_format formats[] = {
     {"text", "flat profile, call graph and instruction mix", .write = report_write_text},
     {"json", "every count, for scripts", .write = report_write_json},
+    {"html", "one page to explore in a browser", .write = report_write_html},
     {"profile", "a profile itself, as of merged runs or a trace", .write = NULL},
     {"callgrind", "for KCachegrind and callgrind_annotate", export_callgrind, NULL,
      REPORT_TAKES_EVENT},
