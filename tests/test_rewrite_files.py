@@ -61,6 +61,18 @@ def test_a_run_adds_to_those_of_one_that_is_still_running(qsim, small, tmp_path)
     }
 
 
+def test_a_program_that_executes_itself_keeps_its_counts(qsim, guest):
+    """In the simulator, since qemu-user leaves `execve` to the host."""
+    qsim("rewrite", guest("rewrite/again.c"), "-o", "again")
+    for _ in range(2):
+        qsim("run", "./again", "b", "c")
+    counts = report(qsim, "again.counts")
+    assert counts["command"] == "again, started 3 times"
+    assert [row["calls"] for row in counts["procedures"] if row["name"] == "main"] == [
+        3
+    ]
+
+
 def test_runs_are_named_and_merged(qsim, small, tmp_path):
     (tmp_path / "small.counts").unlink()
     for name in "one", "two":

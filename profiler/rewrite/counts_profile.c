@@ -4,6 +4,7 @@
 #include "profiler/solve.h"
 #include "profiler/tally.h"
 #include "sim/base/search.h"
+#include "sim/base/text.h"
 
 struct reading {
     struct counts *counts;
@@ -238,8 +239,11 @@ struct profile *profile_create_from_counts(struct counts *counts, bool *is_conse
         .arrivals = alloc_zeroed(count, sizeof(uint64_t)),
     };
     *is_conserved = fill_tally(&reading);
-    struct profile *profile =
-        profile_create_from_tally(reading.tally, &reading.events, counts->program);
+    char *command = counts->records == 1 ? alloc_string(counts->program)
+                                         : alloc_printf("%s, started %s times", counts->program,
+                                                        text_count(counts->records).text);
+    struct profile *profile = profile_create_from_tally(reading.tally, &reading.events, command);
+    free(command);
     profile->lacks = LACKS_INCLUSIVE | LACKS_TARGETS |
                      (plan->imports.count > 1 ? LACKS_LIBRARIES : 0) |
                      (plan->mechanism == MECHANISM_CALLS ? LACKS_INSTRUCTIONS : 0);

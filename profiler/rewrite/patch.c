@@ -16,7 +16,7 @@ static bool cut_door(struct translation *t, const struct block *block)
 {
     const struct assembler *as = &t->as;
     const struct spot *spot = spot_of(t->survey, block);
-    bool sets_base = translate_door_suffices(t, block) && !base_is_live(t, spot->live);
+    bool sets_base = arrivals_door_suffices(t, block) && !base_is_live(t, spot->live);
     if (as->target->has_slots)
         put_word(t, spot->door + INSN_BYTES,
                  sets_base

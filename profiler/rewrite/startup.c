@@ -2,8 +2,9 @@
  * far, to the counts file, and maps that part of the file over it. From then on the kernel has the
  * counts, however the program ends, and a child shares them.
  *
- * The mapping keeps a shared lock on the file. A process that finds no lock starts the file afresh,
- * and one that does adds its record to those of the processes that are still running. */
+ * The mapping keeps a shared lock on the file, and a spare descriptor keeps it through `execve`.
+ * A process that finds no lock starts the file afresh, and one that does adds its record to those
+ * of the processes that are still running. */
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -17,6 +18,7 @@
 enum {
     INTEGER_REGISTERS = 32,
     FILE_MODE = 0666,
+    KEPT_DESCRIPTOR = 1000, /* out of the program's way, and below the usual limit */
     /* The frame: room for a system call's arguments, the registers, and a path. */
     SAVED_AT = 32,
     PATH_AT = SAVED_AT + INTEGER_REGISTERS * sizeof(uint64_t),
@@ -255,6 +257,7 @@ void startup_write(struct translation *t, const char *fallback_name)
     open_file(t, fallback_name, failed);
     lock_file(t);
     map_record(t, unusable);
+    CALL("fcntl", 0, IN(FILE_NUMBER), NUMBER(F_DUPFD), NUMBER(KEPT_DESCRIPTOR));
     CALL("close", 0, IN(FILE_NUMBER));
     asm_goto(as, done);
 

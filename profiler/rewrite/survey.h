@@ -23,8 +23,8 @@ enum word_flag {
     WORD_CODE = 1 << 9,
     WORD_PATCHED = 1 << 10,  /* it is part of a door, or of a call that stays in the old text */
     WORD_KEPT = 1 << 11,     /* it stays as it is, though it is code */
-    WORD_CONSTANT = 1 << 13, /* its result is known */
     WORD_LINKED = 1 << 12,   /* it runs after a load-linked, up to the store-conditional */
+    WORD_CONSTANT = 1 << 13, /* its result is known */
 };
 
 struct word {
@@ -107,6 +107,9 @@ bool survey_is_padding(const struct survey *survey, const struct block *block);
 /* Whether some word of the block has one of these flags. */
 bool survey_has_flag(const struct survey *survey, const struct block *block, unsigned flags);
 
+/* landmarks.c: the second needs to know each `origin`. */
+void survey_flag_landmarks(struct survey *survey);
+void survey_flag_jump_tables(struct survey *survey);
 /* constants.c: follows constants, to find the addresses that code takes and each `origin`. */
 void survey_follow_constants(struct survey *survey);
 /* pointers.c: follows an address in the text, which a register has just been given, for a short

@@ -53,16 +53,28 @@ bool translate_blocks(struct translation *t, struct error *error);
 void translate_insn(struct translation *t, const struct block *block, unsigned index);
 /* Gives the base register what a block expects. */
 void translate_prepare(struct translation *t, const struct block *block);
-/* For control that comes to a block other than by an edge. It then has to go on to `start`. */
-void translate_arrival(struct translation *t, const struct block *block);
 /* Where a direct edge leads. */
 label translate_target(struct translation *t, const struct edge *edge);
-/* Whether a door's delay slot can set the base register, and is all that its arrivals need. */
-bool translate_door_suffices(const struct translation *t, const struct block *block);
 
-/* transfers.c: writes a block's last instructions, from its unconditional transfer on. Returns
- * whether control runs on, to arrive at the block's `resume`; or -1 if no register is free. */
-enum ending { ENDING_AWAY, ENDING_RESUMES, ENDING_NO_REGISTER };
+/* arrivals.c. What these write goes on to the block's `start`. */
+void arrivals_count(struct translation *t, const struct block *block);
+void arrivals_write_door_stub(struct translation *t, const struct block *block);
+void arrivals_write_lookup_stub(struct translation *t, const struct block *block);
+/* Whether a door's delay slot can set the base register, and is all that its arrivals need. */
+bool arrivals_door_suffices(const struct translation *t, const struct block *block);
+bool arrivals_need_stub(const struct translation *t, const struct block *block);
+
+/* edges.c, for conditional branches. Unless an edge `runs_on`, its code ends in a jump. */
+bool edges_need_stub(const struct translation *t, const struct edge *edge);
+void edges_write(struct translation *t, const struct edge *edge, bool runs_on);
+void edges_write_branch(struct translation *t, const struct block *block, bool runs_on);
+
+/* transfers.c: writes a block's last instructions, from its unconditional transfer on. */
+enum ending {
+    ENDING_AWAY,
+    ENDING_RESUMES, /* control runs on, to arrive at the block's `resume` */
+    ENDING_NO_REGISTER,
+};
 enum ending translate_transfer(struct translation *t, const struct block *block);
 /* Sets the return address that a transfer leaves, if it leaves one. */
 void translate_link(struct translation *t, const struct block *block);
@@ -106,4 +118,25 @@ static inline struct progress progress_in(const struct block *block, unsigned in
 static inline bool base_is_live(const struct translation *t, uint32_t live)
 {
     return live & register_bit(t->survey->target->base);
+}
+
+static inline const struct probes *probes_of(const struct translation *t, const struct block *block)
+{
+    return &t->plan->probes[block->index];
+}
+
+static inline struct block_labels *labels_of(const struct translation *t, const struct block *block)
+{
+    return &t->labels[block->index];
+}
+
+static inline guest_addr base_expected(const struct translation *t, const struct block *block)
+{
+    const struct spot *spot = spot_of(t->survey, block);
+    return base_is_live(t, spot->live) ? 0 : spot->window;
+}
+
+static inline uint32_t counter_of(const struct translation *t, const struct edge *edge)
+{
+    return probes_of(t, edge->from)->counters[edge - edge->from->edges];
 }
