@@ -95,6 +95,9 @@ ROWS = [
     against_qemu("run", "`qsim run`", "run", unicorn=1.7, mips=0.6, alpha=0.8),
     Row("host", "`qsim run` ÷ host", ("run", "host"), time_ratio),
     against_qemu("shell", "shell with a far `break at-event`", "shell"),
+    Row(
+        "watch", "shell with a quiet `watch` ÷ without", ("watch", "shell"), time_ratio
+    ),
     against_qemu("profile", "`--profile`", "profile", unicorn=2.2, mips=0.8, alpha=1),
     against_qemu("profile", "`--profile`", "profile", Kind.FLOAT, mips=0.2, alpha=0.4),
     against_qemu("counters", "counting plugin", "qemu-count"),

@@ -140,6 +140,12 @@ RUNS = {
         "-L {root} {guest}",
         repeats=1,
     ),
+    # Just above the first stack pointer lie the arguments, which no program here writes.
+    "watch": Run(
+        "{qsim} --engine {engine} --batch -ex 'watch *($sp + 8192)' -ex 'run > output' "
+        "-L {root} {guest}",
+        repeats=1,
+    ),
     "travel": Run(
         WITH_COUNT
         + f"{{qsim}} --engine {{engine}} --batch -ex 'run > output' {MOVES} -L {{root}} {{guest}}"
