@@ -61,11 +61,12 @@ struct watchpoint *watchpoint_create(struct repl *repl, const char *text, bool l
     if (!scope_evaluate(repl, text, EXPRESSION_LOCATE, &place))
         return NULL;
     if (place.home != HOME_MEMORY) {
-        (void)REPL_FAIL(repl, text, "only memory can be watched, and this %s",
-                        place.missing ? "is optimised out; build with -O0"
-                        : place.home == HOME_NONE
-                            ? "is no place; `watch *ADDRESS` watches a word"
-                            : "is in a register; for a variable, build with -O0");
+        (void)REPL_FAIL(
+            repl, text, "only memory can be watched, and this %s",
+            place.missing ? "is optimised out; build with -O0"
+            : place.home == HOME_NONE
+                ? "is no place; `watch *ADDRESS` watches a word"
+                : "is in a register; with -O0, a variable is in memory after the first `next`");
         return NULL;
     }
     if (!size_of(place)) {
