@@ -64,7 +64,7 @@ static bool attach(struct whole_session *self, struct error *error)
         collectors_start_stacks(&self->collectors, self->public.machine);
     self->public.profiler = self->collectors.profiler;
     self->reset_at = self->collectors.since;
-    if (self->interactive && !machine_memory(self->public.machine)->mmu)
+    if (self->interactive)
         travel_start(self);
     self->window =
         window_create(self->public.machine, options, self->command, &self->settings, error);

@@ -101,17 +101,10 @@ static bool may_load_more(const struct window *window)
     return count > MACHINE_AND_PROGRAM;
 }
 
-static bool check_traceable(const struct options *options, struct error *error)
-{
-    return !options->machine || error_set(error, "a board cannot be traced; --profile works");
-}
-
 struct window *window_create(struct machine *machine, const struct options *options,
                              const char *command, const struct buffer *settings,
                              struct error *error)
 {
-    if (options->trace && !check_traceable(options, error))
-        return NULL;
     struct window *window = NEW(struct window);
     *window = (struct window){.observer = {.image_placed = image_placed},
                               .machine = machine,
@@ -208,7 +201,7 @@ bool window_start(struct window *window, const char *path, struct error *error)
                          window->options->trace);
     if (stop_is_final(&window->last))
         return error_set(error, "the program has ended; 'starti' starts it afresh");
-    return check_traceable(window->options, error) && open_window(window, path, EVENT_NEVER, error);
+    return open_window(window, path, EVENT_NEVER, error);
 }
 
 bool window_stop(struct window *window, struct error *error)

@@ -16,6 +16,7 @@ struct input_log {
     struct machine *machine;
     struct journal_writer journal;
     uint64_t flushed_at;
+    bool reruns_kernel; /* a replay does, so only what reaches the kernel is logged */
 
     /* The entry that the changes to come belong to. That of a system call is held back until the
      * call has an effect, since one that is interrupted or refused leaves nothing in the log. */
@@ -35,6 +36,12 @@ uint32_t input_log_fingerprint(const struct machine *machine)
     return container_checksum(bytes, (INTEGER_REGISTERS + 1) * size);
 }
 
+uint64_t input_log_phase(const struct machine *machine)
+{
+    struct kernel *kernel = machine_kernel(machine);
+    return kernel && kernel->phase ? kernel->phase(kernel) : 0;
+}
+
 static struct input_log *log_of(struct observer *observer)
 {
     return CONTAINER_OF(observer, struct input_log, observer);
@@ -45,6 +52,7 @@ static struct entry entry_for_now(const struct input_log *log, enum entry_kind k
     const struct thread *thread = machine_thread(log->machine);
     return (struct entry){kind,
                           .event = machine_now(log->machine),
+                          .phase = input_log_phase(log->machine),
                           .thread = thread->number,
                           .processor = thread->processor,
                           .space = thread->space,
@@ -70,10 +78,14 @@ static void put_change(struct observer *observer, struct entry change)
 {
     struct input_log *log = log_of(observer);
     uint64_t now = machine_now(log->machine);
+    if (log->reruns_kernel && machine_is_in_kernel(log->machine) &&
+        !machine_kernel(log->machine)->applies_log)
+        return;
     if (log->cause.kind != ENTRY_SYSCALL) {
         if (!machine_is_in_kernel(log->machine))
             log->user_edited_at = now;
-        if (log->cause.kind != ENTRY_EDIT || log->cause.event != now)
+        if (log->cause.kind != ENTRY_EDIT || log->cause.event != now ||
+            log->cause.phase != input_log_phase(log->machine))
             put(log, log->cause = entry_for_now(log, ENTRY_EDIT));
     }
     put(log, change);
@@ -169,6 +181,15 @@ static void syscall_ended(struct observer *observer, const struct stop *stop)
     log->held_back = false;
 }
 
+static void input_taken(struct observer *observer, const uint8_t *bytes, size_t size)
+{
+    struct input_log *log = log_of(observer);
+    log->cause = entry_for_now(log, ENTRY_INPUT);
+    log->cause.data = bytes;
+    log->cause.size = size;
+    put(log, log->cause);
+}
+
 static void drain(struct observer *observer, const struct logs *logs, struct cursor at)
 {
     (void)logs;
@@ -181,20 +202,27 @@ static void drain(struct observer *observer, const struct logs *logs, struct cur
 static struct input_log *create(struct machine *machine, struct journal_writer journal)
 {
     struct input_log *log = NEW(struct input_log);
-    log->observer = (struct observer){.drain = drain,
-                                      .memory_changed = memory_changed,
-                                      .register_set = register_set,
-                                      .pc_set = pc_set,
-                                      .image_placed = image_placed,
-                                      .syscall_started = syscall_started,
-                                      .syscall_ended = syscall_ended,
-                                      .fault_taken = fault_taken,
-                                      .thread_added = thread_added,
-                                      .thread_named = thread_named,
-                                      .thread_ended = thread_ended,
-                                      .switched = switched,
-                                      .segment_added = segment_added,
-                                      .segment_ended = segment_ended};
+    static const struct observer of_board = {.drain = drain,
+                                             .memory_changed = memory_changed,
+                                             .register_set = register_set,
+                                             .pc_set = pc_set,
+                                             .input_taken = input_taken};
+    static const struct observer of_program = {.drain = drain,
+                                               .memory_changed = memory_changed,
+                                               .register_set = register_set,
+                                               .pc_set = pc_set,
+                                               .image_placed = image_placed,
+                                               .syscall_started = syscall_started,
+                                               .syscall_ended = syscall_ended,
+                                               .fault_taken = fault_taken,
+                                               .thread_added = thread_added,
+                                               .thread_named = thread_named,
+                                               .thread_ended = thread_ended,
+                                               .switched = switched,
+                                               .segment_added = segment_added,
+                                               .segment_ended = segment_ended};
+    log->reruns_kernel = machine_kernel(machine) && machine_kernel(machine)->save;
+    log->observer = log->reruns_kernel ? of_board : of_program;
     log->user_edited_at = EVENT_NEVER;
     log->machine = machine;
     log->journal = journal;

@@ -36,6 +36,17 @@ bool input_replay_seek(struct kernel *kernel, const struct machine *machine,
                        struct journal_position position, uint64_t horizon, struct error *error);
 struct journal_position input_replay_mark(struct kernel *kernel);
 
+/* A board is run again itself. It takes the replay's kernel over, wakes that after its own work,
+ * and asks it these. The first gives what was logged for this point, if anything. */
+size_t input_replay_take_input(struct kernel *kernel, const struct machine *machine, uint8_t *bytes,
+                               size_t most);
+/* Whether the recorded run stopped at this point, or the replay cannot go on. */
+bool input_replay_is_due(struct kernel *kernel, const struct machine *machine);
+/* Whether the log has more for this event. */
+bool input_replay_has_more(struct kernel *kernel, const struct machine *machine);
+
+/* That of the machine's kernel, or 0. */
+uint64_t input_log_phase(const struct machine *machine);
 /* A checksum of the pc and the integer registers. The log has one for each system call and for its
  * end, so that a replay notices when it has gone another way. */
 uint32_t input_log_fingerprint(const struct machine *machine);

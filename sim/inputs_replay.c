@@ -33,6 +33,13 @@ static bool reject(struct replay *replay)
     return journal_malformed(&replay->journal, &replay->error);
 }
 
+/* A board's memory and threads are laid out by the board alone. */
+static bool suits(const struct entry *change, struct machine *machine)
+{
+    return !machine_memory(machine)->mmu || change->kind == ENTRY_WRITE ||
+           change->kind == ENTRY_REGISTER || change->kind == ENTRY_PC;
+}
+
 /* Applies the changes that follow `next`. The entry after them takes its place. */
 static bool apply_changes(struct replay *replay, struct machine *machine)
 {
@@ -40,7 +47,7 @@ static bool apply_changes(struct replay *replay, struct machine *machine)
     while (journal_next(&replay->journal, &replay->next, &replay->error)) {
         if (!entry_is_change(&replay->next))
             return true;
-        if (in_syscall && entry_moves_control(&replay->next))
+        if ((in_syscall && entry_moves_control(&replay->next)) || !suits(&replay->next, machine))
             return reject(replay);
         if (!journal_apply(&replay->journal, &replay->next, machine, &replay->images,
                            &replay->error))
@@ -52,12 +59,17 @@ static bool apply_changes(struct replay *replay, struct machine *machine)
 /* Whether it is the guest that must make this happen. */
 static bool is_the_guests(const struct entry *entry)
 {
-    return entry->kind == ENTRY_SYSCALL || entry->kind == ENTRY_FAULT;
+    return entry->kind == ENTRY_SYSCALL || entry->kind == ENTRY_FAULT || entry->kind == ENTRY_INPUT;
 }
 
-static void set_alarm(struct replay *replay)
+static bool has_come(const struct entry *entry, const struct machine *machine)
 {
-    replay->kernel.alarm = replay->next.event + (is_the_guests(&replay->next) ? SYSCALL_SLACK : 0);
+    return entry->event == machine_now(machine) && entry->phase <= input_log_phase(machine);
+}
+
+static uint64_t alarm_for(const struct entry *entry)
+{
+    return entry->event + (is_the_guests(entry) ? SYSCALL_SLACK : 0);
 }
 
 /* Checks the entry just read into `next`, and sets the alarm for it. */
@@ -72,7 +84,7 @@ static bool await_next(struct replay *replay, uint64_t earliest)
     if (entry_is_change(next) || next->kind == ENTRY_RETURN || next->event < earliest ||
         (next->kind == ENTRY_END && !input_log_holds_end(next->stop)))
         return reject(replay);
-    set_alarm(replay);
+    replay->kernel.alarm = alarm_for(next);
     return true;
 }
 
@@ -182,19 +194,21 @@ static void wake(struct kernel *self, struct machine *machine, struct stop *stop
     struct replay *replay = replay_of(self);
     const struct entry *next = &replay->next;
     uint64_t now = machine_now(machine);
-    while (!replay->damaged && next->kind == ENTRY_EDIT && next->event == now)
+    while (!replay->damaged && next->kind == ENTRY_EDIT && has_come(next, machine))
         replay->damaged = !apply_changes(replay, machine) || !await_next(replay, now);
 
     if (replay->damaged)
         refuse_for_damage(replay, stop);
     else if (next->event < now)
         refuse_for_divergence(next->kind == ENTRY_SYSCALL ? "which has a system call at"
-                                                          : "which has a crash at",
+                              : next->kind == ENTRY_INPUT || next->phase
+                                  ? "which has input or a stop at"
+                                  : "which has a crash at",
                               next->event, stop);
-    else if (next->event == now && !is_the_guests(next))
+    else if (has_come(next, machine) && !is_the_guests(next))
         reach_end(replay, machine, stop);
-    else
-        set_alarm(replay);
+    else /* an exception must come first if it is of this event, and that wakes the kernel */
+        self->alarm = MAX(alarm_for(next), now + 1);
 }
 
 /* The recorded crash gets the words that it had. */
@@ -271,4 +285,31 @@ bool input_replay_seek(struct kernel *kernel, const struct machine *machine,
 struct journal_position input_replay_mark(struct kernel *kernel)
 {
     return replay_of(kernel)->journal.latest;
+}
+
+/* For a board. */
+
+size_t input_replay_take_input(struct kernel *kernel, const struct machine *machine, uint8_t *bytes,
+                               size_t most)
+{
+    struct replay *replay = replay_of(kernel);
+    const struct entry *next = &replay->next;
+    if (replay->damaged || next->kind != ENTRY_INPUT || !has_come(next, machine) ||
+        next->size > most)
+        return 0;
+    size_t size = next->size;
+    memcpy(bytes, next->data, size);
+    move_on(replay, next->event);
+    return size;
+}
+
+bool input_replay_is_due(struct kernel *kernel, const struct machine *machine)
+{
+    const struct replay *replay = replay_of(kernel);
+    return replay->damaged || (has_come(&replay->next, machine) && !is_the_guests(&replay->next));
+}
+
+bool input_replay_has_more(struct kernel *kernel, const struct machine *machine)
+{
+    return replay_of(kernel)->next.event == machine_now(machine);
 }

@@ -43,6 +43,8 @@ static const struct layout {
     [ENTRY_NAME] = {.fields = {AT(thread), AT(id), AT(process), AT(size)}, .has_data = true},
     [ENTRY_THREAD_END] = {.fields = {AT(thread)}},
     [ENTRY_SWITCH] = {.fields = {AT(thread), AT(processor)}},
+    [ENTRY_PHASE] = {.fields = {AT(phase)}},
+    [ENTRY_INPUT] = {.has_event = true, .fields = {AT(size)}, .has_data = true},
 #undef WHO
 #undef AT
 };
@@ -89,6 +91,8 @@ void journal_put(struct journal_writer *writer, const struct entry *entry)
         writer->space = entry->space;
         put_entry(writer, &(struct entry){ENTRY_SPACE, .space = entry->space});
     }
+    if (entry->phase)
+        put_entry(writer, &(struct entry){ENTRY_PHASE, .phase = entry->phase});
     struct entry rest = *entry;
     while (layouts[rest.kind].has_data && rest.size > CHUNK_FULL) {
         struct entry piece = rest;
@@ -226,9 +230,25 @@ bool journal_seek(struct journal_reader *reader, struct journal_position positio
     return true;
 }
 
+/* A phase belongs to the entry after it. */
+static bool read_phased_entry(struct journal_reader *reader, struct entry *entry,
+                              struct error *error)
+{
+    struct journal_position start = reader->latest;
+    uint64_t phase = entry->phase;
+    if (!read_entry(reader, entry, error))
+        return false;
+    reader->latest = start;
+    entry->phase = phase;
+    return entry->kind == ENTRY_NONE || layouts[entry->kind].has_event ||
+           journal_malformed(reader, error);
+}
+
 bool journal_next(struct journal_reader *reader, struct entry *entry, struct error *error)
 {
     while (read_entry(reader, entry, error)) {
+        if (entry->kind == ENTRY_PHASE)
+            return read_phased_entry(reader, entry, error);
         if (entry->kind != ENTRY_SPACE)
             return true;
         reader->space = entry->space;

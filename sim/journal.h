@@ -42,6 +42,10 @@ enum entry_kind {
     ENTRY_THREAD_END,
     ENTRY_SWITCH,
 
+    /* Only a board's log has these. */
+    ENTRY_PHASE,
+    ENTRY_INPUT,
+
     ENTRY_KINDS
 };
 
@@ -55,13 +59,15 @@ struct entry {
     uint64_t how;           /* enum diversion, or enum thread_start */
     uint64_t id, process;
     uint64_t event, thread, processor, space, fingerprint;
+    uint64_t phase; /* within the event; see `struct kernel` */
     const uint8_t *data;
     const struct stop *stop;
 };
 
 static inline bool entry_is_change(const struct entry *entry)
 {
-    return (entry->kind >= ENTRY_MAP && entry->kind <= ENTRY_PC) || entry->kind >= ENTRY_SPACE;
+    return (entry->kind >= ENTRY_MAP && entry->kind <= ENTRY_PC) ||
+           (entry->kind >= ENTRY_SPACE && entry->kind <= ENTRY_SWITCH);
 }
 
 static inline bool entry_moves_control(const struct entry *entry)
@@ -126,7 +132,8 @@ struct journal_reader {
     uint64_t work; /* what applying the changes of this event has cost so far */
 };
 
-/* What the entry points at lasts until the next call. It is never an ENTRY_SPACE. */
+/* What the entry points at lasts until the next call. It is never an ENTRY_SPACE or
+ * ENTRY_PHASE. */
 bool journal_next(struct journal_reader *reader, struct entry *entry, struct error *error);
 /* On a tape. */
 bool journal_seek(struct journal_reader *reader, struct journal_position position,

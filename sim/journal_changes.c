@@ -55,7 +55,8 @@ static bool place_image(const struct journal_reader *reader, const struct entry 
                         struct machine *machine, const struct image_source *images,
                         struct error *error)
 {
-    guest_addr limit = machine_memory(machine)->size;
+    const struct isa *isa = machine_isa(machine);
+    guest_addr limit = isa_is_system(isa) ? isa->address_mask + 1 : isa->user_size;
     if (!machine_memory_in(machine, entry->space) || entry->image >= images->count ||
         !entry->size || entry->address >= limit || entry->size > limit - entry->address)
         return journal_malformed(reader, error);

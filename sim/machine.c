@@ -84,6 +84,11 @@ void machine_notice(struct machine *machine, const char *format, ...)
         machine->options.notice(machine->options.context, notice.message);
 }
 
+void machine_note_input(struct machine *machine, const uint8_t *bytes, size_t size)
+{
+    NOTIFY(machine, input_taken, bytes, size);
+}
+
 void machine_set_register(struct machine *machine, unsigned number, uint64_t value)
 {
     machine_set_register_of(machine, machine_thread(machine), number, value);

@@ -27,8 +27,14 @@ struct kernel {
      * may answer with STOP_DIVERTED. After a fault nothing has changed. */
     enum fault_kind (*execute)(struct kernel *self, struct cpu *cpu, const struct insn *insn,
                                struct stop *stop);
-    /* May be NULL. For a kernel that can itself be run again; see sim/past.h. */
+
+    /* The rest is for a kernel that can itself be run again, as a board can. A log then holds its
+     * state and its input, and not what it does. See sim/past.h and sim/inputs.h. */
     struct past *(*create_past)(struct kernel *self, struct machine *machine);
+    void (*save)(struct kernel *self, struct buffer *state);
+    /* A number that never falls, and tells apart the points of one event where a run may stop. */
+    uint64_t (*phase)(struct kernel *self);
+    bool applies_log; /* the changes that it is making are not its own, but a log's */
 };
 
 struct machine_options {
@@ -59,6 +65,9 @@ const struct cpu *machine_cpu(const struct machine *machine);
 struct cursor machine_cursor(const struct machine *machine);
 struct memory *machine_memory(struct machine *machine);
 PRINTF_LIKE(2, 3) void machine_notice(struct machine *machine, const char *format, ...);
+
+/* For a kernel with `save`, which has just taken these bytes from outside. */
+void machine_note_input(struct machine *machine, const uint8_t *bytes, size_t size);
 
 void machine_set_register(struct machine *machine, unsigned number, uint64_t value);
 /* Forgets a pending branch. */

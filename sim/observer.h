@@ -79,6 +79,7 @@ struct observer {
     void (*syscall_ended)(struct observer *self, const struct stop *stop);
     /* The next instruction has faulted, and the kernel is about to deal with that. */
     void (*fault_taken)(struct observer *self, const struct stop *fault);
+    void (*input_taken)(struct observer *self, const uint8_t *bytes, size_t size); /* by a board */
 
     /* The changes of threads.h, each after it is made. `start` is an `enum thread_start`, and the
      * running thread is the new one's parent. Control has left before a switch. A space goes after

@@ -50,8 +50,11 @@ static void destroy(struct past *past)
 struct past *past_create(struct machine *machine)
 {
     struct kernel *kernel = machine_kernel(machine);
-    if (kernel->create_past)
-        return kernel->create_past(kernel, machine);
+    return kernel->create_past ? kernel->create_past(kernel, machine) : past_create_logged(machine);
+}
+
+struct past *past_create_logged(struct machine *machine)
+{
     struct logged_past *self = NEW(struct logged_past);
     self->past = (struct past){start_double, mark, seek, destroy};
     self->machine = machine;

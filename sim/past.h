@@ -14,5 +14,7 @@ struct past {
     void (*destroy)(struct past *self);
 };
 
-/* The kernel's own, if it has `create_past`. Otherwise one that logs all that the kernel does. */
+/* The kernel's own, if it has `create_past`. Otherwise the one below. */
 struct past *past_create(struct machine *machine);
+/* It keeps an input log, and gives the double the kernel of a replay. */
+struct past *past_create_logged(struct machine *machine);

@@ -108,6 +108,13 @@ void snapshot_write(struct machine *machine, struct container_writer *writer)
     put_threads(&buffer, machine_isa(machine), &state);
     container_write(writer, CHUNK_THREADS, machine_now(machine), &buffer, 1);
 
+    struct kernel *kernel = machine_kernel(machine);
+    if (kernel && kernel->save) {
+        buffer.size = 0;
+        kernel->save(kernel, &buffer);
+        container_write(writer, CHUNK_BOARD, machine_now(machine), &buffer, 1);
+    }
+
     const struct thread *thread = machine_thread(machine);
     size_t image_count;
     machine_images(machine, &image_count);

@@ -6,10 +6,11 @@
 
 #define CHUNK_MEMORY CHUNK_TYPE('S', 'M', 'E', 'M')
 #define CHUNK_THREADS CHUNK_TYPE('S', 'T', 'H', 'R')
+#define CHUNK_BOARD CHUNK_TYPE('S', 'B', 'R', 'D') /* what the kernel's `save` gives */
 #define CHUNK_PROCESSOR CHUNK_TYPE('S', 'C', 'P', 'U')
 
 void snapshot_write(struct machine *machine, struct container_writer *writer);
-/* Puts the file's snapshot into a new machine of the same ISA. */
+/* Puts the file's snapshot into a new machine of the same ISA. A board needs board_restore next. */
 bool snapshot_restore(struct machine *machine, const struct container *container,
                       const struct image_source *images, struct error *error);
 

@@ -200,12 +200,6 @@ def test_the_shell_sees_memory_at_the_guests_addresses(qsim, guest, arch):
     assert "mfc0 k0,$11" in output and '"tick\\n"' in output and "tock\n" * 5 in output
 
 
-def test_the_shell_refuses_to_go_back(qsim, firmware):
-    for command in "goto 3", "rc", "rsi", "reverse-finish", "info history":
-        options = "--batch", "-ex", "stepi 9", "-ex", command, firmware("own")
-        assert "keeps no history" in qsim(*BOARD, *options, status=1).stderr
-
-
 def test_a_raw_image_starts_at_the_reset_vector(qsim, tmp_path, arch):
     (tmp_path / "rom.s").write_text(
         """.set noreorder

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "sim/board/board.h"
 #include "sim/debug.h"
 #include "sim/inputs.h"
 #include "traces/format.h"
@@ -42,7 +43,9 @@ struct machine *replay_create_machine(const struct trace *trace,
         return NULL;
     struct machine *machine = machine_create(trace->isa, options, error);
     struct image_source images = {create_image, trace, trace->image_count};
-    if (machine && !input_log_replay(machine, trace->container, &images, error)) {
+    if (machine &&
+        (!input_log_replay(machine, trace->container, &images, error) ||
+         (isa_is_system(trace->isa) && !board_restore(machine, trace->container, NULL, error)))) {
         machine_destroy(machine);
         return NULL;
     }

@@ -1,6 +1,7 @@
 /* A whole system: a MIPS Malta board with a 24Kf processor, for a kernel or for firmware. */
 #pragma once
 
+#include "sim/container.h"
 #include "sim/machine.h"
 
 enum {
@@ -23,6 +24,11 @@ struct board_options {
 struct machine *board_create_machine(const struct board_options *options,
                                      const struct machine_options *machine_options,
                                      struct error *error);
+
+/* Completes snapshot_restore, or input_log_replay, if isa_is_system. Only the console of `options`
+ * is used. It is NULL for a replay, whose board follows the log and never touches the host. */
+bool board_restore(struct machine *machine, const struct container *container,
+                   const struct board_options *options, struct error *error);
 
 /* For a debugger: one of sim/board/cp0.h's registers. Reading it changes nothing. */
 uint32_t board_cp0_register(const struct machine *machine, unsigned number);

@@ -54,7 +54,7 @@ static void forget_aliases(struct mmu *mmu, guest_addr frame)
 
 void bus_warn(struct board *board, const char *space, uint32_t address, bool is_store)
 {
-    if (board->warned.count > MOST_WARNINGS ||
+    if (board->log || board->warned.count > MOST_WARNINGS ||
         map_get_number(&board->warned, address, (uintptr_t)space))
         return;
     map_put_number(&board->warned, address, (uintptr_t)space, true);

@@ -12,7 +12,6 @@ enum {
     VECTOR_GENERAL = 0x180,
     VECTOR_INTERRUPT = 0x200,
     VECTOR_SPAN = 0x200, /* no handler starts with so many zeros */
-    MOST_REPEATS = 1000,
 };
 
 static const uint32_t BOOT_VECTORS = 0xbfc00200;
@@ -89,6 +88,7 @@ void exceptions_enter(struct board *board)
     regs[CP0_STATUS] |= STATUS_EXL;
     processor_update_mode(board);
     board->state.next = NEXT_RUN;
+    board->state.diversions++;
     machine_take_exception(board->machine, vector);
 }
 
@@ -113,6 +113,7 @@ void exceptions_return(struct board *board)
     processor_update_mode(board);
     board->state.next = NEXT_RUN;
     board->state.progress.returned_at = machine_now(board->machine);
+    board->state.diversions++;
     machine_divert(board->machine, regs[from_error ? CP0_ERROR_EPC : CP0_EPC], DIVERSION_RESUME);
 }
 

@@ -6,10 +6,12 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "sim/inputs.h"
+
 enum {
-    POLL_CYCLES = BOARD_HZ / 100,
     BUSY_POLL_CYCLES = BOARD_HZ / 1000, /* while input is coming */
     PATIENT_POLLS = 16,                 /* of the line status; a sender makes fewer */
+    MOST_LOGGED_DAYS = 30,              /* of one `wait` in a replay */
 };
 
 static const uint64_t DAY_CYCLES = (uint64_t)BOARD_HZ * 24 * 60 * 60;
@@ -32,8 +34,12 @@ static void poll_console(struct board *board, uint64_t now)
     bool polls = uart->idle_polls >= (board->console.is_terminal ? 1 : PATIENT_POLLS);
     uint8_t bytes[UART_FIFO_BYTES];
     size_t count = 0;
-    if (polls || (listens && state->was_listening))
+    if (board->log)
+        count = input_replay_take_input(board->log, board->machine, bytes, uart_room(uart));
+    else if (polls || (listens && state->was_listening))
         count = console_read(&board->console, bytes, uart_room(uart));
+    if (count)
+        machine_note_input(board->machine, bytes, count);
     for (size_t i = 0; i < count; i++)
         uart_receive(uart, bytes[i]);
     state->was_listening = listens;
@@ -67,6 +73,8 @@ static void set_alarm(struct board *board)
     uint64_t soonest = board_now(board) + 1, due = next_due(state);
     if (state->next != NEXT_RUN || cp0_takes_interrupt(&state->cp0) || board->output_error)
         due = soonest;
+    if (board->log)
+        due = MIN(due, MIN(board->log->alarm, JOURNAL_EVENT_LIMIT) + state->skipped);
     board->kernel.alarm = MAX(due, soonest) - state->skipped;
 }
 
@@ -90,10 +98,14 @@ static bool would_wake(const struct board_state *state, enum pic_irq irq)
     return cp0_unmasked_lines(&state->cp0) >> LINE_8259 & 1 && pic_would_pass(&state->pic, irq);
 }
 
-static bool input_may_wake(const struct board *board)
+/* A damaged log may promise input that never comes. */
+static bool input_may_wake(const struct board *board, uint64_t waited)
 {
+    bool may_come = board->log ? input_replay_has_more(board->log, board->machine) &&
+                                     waited <= MOST_LOGGED_DAYS * DAY_CYCLES
+                               : !board->console.has_ended;
     const struct uart *uart = &board->state.uarts[UART_CONSOLE];
-    return !board->console.has_ended && uart_interrupts_on_input(uart) && uart_room(uart) &&
+    return may_come && uart_interrupts_on_input(uart) && uart_room(uart) &&
            would_wake(&board->state, IRQ_CONSOLE);
 }
 
@@ -106,27 +118,32 @@ static bool time_may_wake(const struct board_state *state, uint64_t waited)
             waited <= DAY_CYCLES);
 }
 
+static bool is_log_due(const struct board *board)
+{
+    return board->log && input_replay_is_due(board->log, board->machine);
+}
+
 /* For a person at the console the time passes, or an idle guest would keep the host busy. The guest
  * cannot tell. */
 static void wait_for_interrupt(struct board *board, struct stop *stop)
 {
     struct board_state *state = &board->state;
     for (uint64_t waited = 0; !cp0_pending_lines(&state->cp0);) {
-        bool by_time = time_may_wake(state, waited), by_input = input_may_wake(board);
+        bool by_time = time_may_wake(state, waited), by_input = input_may_wake(board, waited);
         if (!by_time && !by_input) {
             *stop = (struct stop){STOP_REFUSED,
                                   .detail = "the processor is in `wait`, and no interrupt that it "
                                             "has unmasked can come"};
             return;
         }
-        if (machine_is_interrupted(board->machine)) {
+        if (machine_is_interrupted(board->machine) || is_log_due(board)) {
             stop->reason = STOP_INTERRUPTED;
             return;
         }
         uint64_t cycles = next_due(state) - board_now(board);
         if (by_input && board->console.is_terminal)
             console_wait(&board->console, cycles);
-        else if (!by_time)
+        else if (!by_time && !board->log)
             console_wait(&board->console, BOARD_NEVER);
         state->skipped += cycles;
         waited += cycles;
@@ -149,14 +166,11 @@ static void stop_for_output(struct board *board, struct stop *stop)
     board->output_error = 0;
 }
 
-static void wake(struct kernel *kernel, struct machine *machine, struct stop *stop)
+static void act(struct board *board, struct stop *stop)
 {
-    struct board *board = board_of(kernel);
     struct board_state *state = &board->state;
     run_devices(board);
-    if (board->output_error)
-        stop_for_output(board, stop);
-    else if (state->next == NEXT_EXIT)
+    if (state->next == NEXT_EXIT)
         *stop = (struct stop){STOP_EXITED, .status = state->status};
     else if (state->next == NEXT_RETURN)
         exceptions_return(board);
@@ -164,20 +178,49 @@ static void wake(struct kernel *kernel, struct machine *machine, struct stop *st
         wait_for_interrupt(board, stop);
 
     /* A branch and its delay slot are not parted. */
-    if (stop->reason == STOP_NONE && state->next == NEXT_RUN && !machine_cpu(machine)->in_slot &&
-        cp0_takes_interrupt(&state->cp0))
+    if (stop->reason == STOP_NONE && state->next == NEXT_RUN &&
+        !machine_cpu(board->machine)->in_slot && cp0_takes_interrupt(&state->cp0))
         exceptions_interrupt(board, stop);
-    if (stop->reason != STOP_NONE)
-        return;
-    if (state->next == NEXT_EXCEPTION)
+    if (stop->reason == STOP_NONE && state->next == NEXT_EXCEPTION)
         exceptions_enter(board);
-    set_alarm(board);
+    if (stop->reason == STOP_NONE && board->output_error)
+        stop_for_output(board, stop);
+}
+
+/* The user's changes and the end of a recording come where the run had stopped: after the board has
+ * acted, or where it was kept from that. */
+static void wake(struct kernel *kernel, struct machine *machine, struct stop *stop)
+{
+    struct board *board = board_of(kernel);
+    act(board, stop);
+    bool has_acted = stop->reason == STOP_NONE;
+    if (board->log && (has_acted || (is_log_due(board) && !stop_is_final(stop)))) {
+        struct stop logged = {.reason = STOP_NONE};
+        kernel->applies_log = true;
+        board->log->wake(board->log, machine, &logged);
+        kernel->applies_log = false;
+        /* A recorded crash is left to happen by itself. */
+        if (logged.reason != STOP_NONE || !is_log_due(board))
+            *stop = logged;
+    }
+    if (has_acted && stop->reason == STOP_NONE)
+        set_alarm(board);
+}
+
+/* Whatever the board does within one event adds to one of these. */
+static uint64_t phase(struct kernel *kernel)
+{
+    const struct board_state *state = &board_of(kernel)->state;
+    return state->skipped + state->diversions;
 }
 
 static void destroy(struct kernel *kernel)
 {
     struct board *board = board_of(kernel);
-    console_clear(&board->console);
+    if (board->log)
+        board->log->destroy(board->log);
+    else
+        console_clear(&board->console);
     map_clear(&board->warned);
     free(board);
 }
@@ -193,6 +236,32 @@ static void reset(struct board_state *state, bool big_endian)
     fpga_reset(&state->fpga, big_endian);
 }
 
+struct board *board_attach(struct machine *machine, const struct board_options *options)
+{
+    struct board *board = NEW(struct board);
+    board->kernel = (struct kernel){.syscall = exceptions_on_syscall,
+                                    .wake = wake,
+                                    .destroy = destroy,
+                                    .takes_fault = exceptions_take_fault,
+                                    .execute = processor_execute,
+                                    .create_past = past_create_for_board,
+                                    .save = state_save,
+                                    .phase = phase};
+    board->machine = machine;
+    board->big_endian = machine_isa(machine)->big_endian;
+    reset(&board->state, board->big_endian);
+    if (options)
+        console_init(&board->console, options->input, options->output, options->input_was_read);
+    else
+        board->log = machine_kernel(machine);
+    bus_connect(board);
+    board->mmu.privilege = exceptions_privilege;
+    processor_update_mode(board);
+    machine_set_mmu(machine, &board->mmu);
+    machine_set_kernel(machine, &board->kernel);
+    return board;
+}
+
 struct board *board_create(const struct board_options *options, bool big_endian,
                            const struct machine_options *machine_options, struct error *error)
 {
@@ -200,25 +269,10 @@ struct board *board_create(const struct board_options *options, bool big_endian,
         machine_create(&mips_system_variants[big_endian], machine_options, error);
     if (!machine)
         return NULL;
-    struct board *board = NEW(struct board);
-    board->kernel = (struct kernel){.syscall = exceptions_on_syscall,
-                                    .wake = wake,
-                                    .destroy = destroy,
-                                    .takes_fault = exceptions_take_fault,
-                                    .execute = processor_execute};
-    board->machine = machine;
-    board->ram_bytes = (uint32_t)options->memory_bytes;
-    board->big_endian = big_endian;
-    reset(&board->state, big_endian);
-    console_init(&board->console, options->input, options->output, options->input_was_read);
-
-    memory_map(machine_memory(machine), 0, board->ram_bytes, MEMORY_PERMISSIONS);
+    memory_map(machine_memory(machine), 0, options->memory_bytes, MEMORY_PERMISSIONS);
     memory_map(machine_memory(machine), FLASH_IN_MEMORY, FLASH_BYTES, MEMORY_EXEC);
-    bus_connect(board);
-    board->mmu.privilege = exceptions_privilege;
-    processor_update_mode(board);
-    machine_set_mmu(machine, &board->mmu);
-    machine_set_kernel(machine, &board->kernel);
+    struct board *board = board_attach(machine, options);
+    board->ram_bytes = (uint32_t)options->memory_bytes;
     return board;
 }
 

@@ -1,6 +1,6 @@
 /* What the board's own files share. malta.c makes it the machine's kernel and keeps its time,
  * processor.c runs privileged instructions, exceptions.c takes exceptions, bus.c and ports.c lead
- * to the devices, and loader.c is the boot loader. */
+ * to the devices, loader.c is the boot loader, and state.c and past.c bring a board back. */
 #pragma once
 
 #include "isa/mips/mips.h"
@@ -57,6 +57,8 @@ struct exception {
     unsigned coprocessor;
 };
 
+enum { MOST_REPEATS = 1000 };
+
 /* What tells a guest that faults in a loop from one that gets on. */
 struct progress {
     uint64_t returned_at; /* the event of the last `eret` */
@@ -66,10 +68,11 @@ struct progress {
 };
 
 enum board_uart { UART_CONSOLE, UART_SECOND, UART_ON_BOARD, UARTS };
-enum { POWER_PORTS = 64 };
+enum { POWER_PORTS = 64, POLL_CYCLES = BOARD_HZ / 100 /* between looks at the console */ };
 
 /* All that changes as a board runs, apart from its RAM and its `struct cpu`. It has no pointers,
- * and depends on nothing but the instructions that have run and the console's input. */
+ * and depends on nothing but the instructions that have run and the console's input. Every field
+ * needs a row in state.c. */
 struct board_state {
     struct cp0 cp0;
     struct tlb tlb;
@@ -81,9 +84,10 @@ struct board_state {
     struct fpga fpga;
     uint8_t power[POWER_PORTS];
 
-    uint64_t skipped;   /* cycles in which no instruction ran */
-    uint64_t next_poll; /* of the console */
-    bool was_listening; /* to the console, at the last poll */
+    uint64_t skipped;    /* cycles in which no instruction ran */
+    uint64_t diversions; /* exceptions entered, and returns from them */
+    uint64_t next_poll;  /* of the console */
+    bool was_listening;  /* to the console, at the last poll */
 
     /* What happens before the next instruction. */
     enum { NEXT_RUN, NEXT_EXCEPTION, NEXT_RETURN, NEXT_WAIT, NEXT_EXIT } next;
@@ -99,6 +103,7 @@ struct board {
     bool big_endian;
     struct board_state state;
 
+    struct kernel *log; /* a replay's kernel, which stands in for the console; or NULL */
     struct console console;
     int output_error; /* the host's number */
     struct map warned;
@@ -124,9 +129,20 @@ static inline uint64_t board_now(const struct board *board)
 /* A board in its state at reset, in a machine that is not loaded yet. NULL on an error. */
 struct board *board_create(const struct board_options *options, bool big_endian,
                            const struct machine_options *machine_options, struct error *error);
+/* Makes one the machine's kernel, and leaves the memory alone. Without `options` it has no console,
+ * and follows the kernel that the machine has, which is a replay's. */
+struct board *board_attach(struct machine *machine, const struct board_options *options);
 /* The instruction that is being stepped may have changed what happens next, or when. */
 void board_review(struct board *board, bool used_device);
 void board_exit(struct board *board, int status);
+
+/* state.c */
+void state_save(struct kernel *kernel, struct buffer *out);
+/* Fails, and changes nothing, if no board could be in that state in this machine. */
+bool state_restore(struct board *board, struct reader in);
+
+/* past.c */
+struct past *past_create_for_board(struct kernel *kernel, struct machine *machine);
 
 /* processor.c */
 enum fault_kind processor_execute(struct kernel *kernel, struct cpu *cpu, const struct insn *insn,

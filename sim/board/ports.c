@@ -26,7 +26,8 @@ void ports_access_uart(struct board *board, enum board_uart which, unsigned numb
     if (!is_store) {
         *value = uart_read(uart, number);
     } else if (uart_write(uart, number, *value)) {
-        board->output_error = console_write(&board->console, *value);
+        if (!board->log)
+            board->output_error = console_write(&board->console, *value);
         /* The line falls while the byte is sent, so that its end is an edge. */
         if (which != UART_ON_BOARD)
             pic_set_line(&board->state.pic, which == UART_CONSOLE ? IRQ_CONSOLE : IRQ_SECOND_UART,

@@ -15,6 +15,12 @@ void tlb_reset(struct tlb *tlb)
             (struct tlb_entry){.start = KSEG1 + i * SMALLEST_PAIR, .mask = SMALLEST_PAIR - 1};
 }
 
+bool tlb_entry_is_possible(const struct tlb_entry *entry)
+{
+    return entry->mask >= SMALLEST_PAIR - 1 && !(entry->mask & (entry->mask + 1)) &&
+           !(entry->start & entry->mask);
+}
+
 static uint8_t asid_of(const struct cp0 *cp0)
 {
     return cp0->regs[CP0_ENTRY_HI] & ENTRY_HI_ASID;

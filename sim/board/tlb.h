@@ -27,6 +27,8 @@ enum tlb_result { TLB_WRITABLE, TLB_CLEAN, TLB_INVALID, TLB_MISSING, TLB_FORBIDD
 
 /* Every entry is at an address of its own, in a segment that is not mapped. */
 void tlb_reset(struct tlb *tlb);
+/* For one from a file. */
+bool tlb_entry_is_possible(const struct tlb_entry *entry);
 /* Sets `physical` if the result is one of the first two. */
 enum tlb_result tlb_translate(const struct tlb *tlb, const struct cp0 *cp0, uint32_t address,
                               uint32_t *physical);

@@ -2,12 +2,15 @@
  * between those, and fails if the state is ever another. It prints where the run ended.
  *
  *     travel ENGINE SEED BUDGET SYSROOT PROGRAM [ARG...]
+ *
+ * With "malta" as SYSROOT, PROGRAM is firmware for the board.
  */
 #include <inttypes.h>
 #include <stdio.h>
 #include <zlib.h>
 
 #include "sim/base/random.h"
+#include "sim/board/board.h"
 #include "sim/history.h"
 #include "sim/linux/linux.h"
 #include "sim/memory_contents.h"
@@ -56,6 +59,13 @@ static uint64_t digest_of(struct machine *machine)
     ARRAY_EACH (thread, state.threads)
         add_thread(&digest, machine, thread);
     ARRAY_CLEAR(state.threads);
+    struct kernel *kernel = machine_kernel(machine);
+    struct buffer board = {0};
+    if (kernel->save) {
+        kernel->save(kernel, &board);
+        add(&digest, board.data, board.size);
+    }
+    buffer_clear(&board);
     return digest;
 }
 
@@ -146,8 +156,11 @@ int main(int argc, char **argv)
                                     .processors = PROCESSORS,
                                     .stdio = {0, 1, 2}};
     struct history_client client = {save_nothing, do_nothing, do_nothing, restore_nothing};
-    trip.machine = linux_create_machine(&options, &(struct machine_options){.engine = argv[ENGINE]},
-                                        &trip.error);
+    struct board_options board = {argv[PROGRAM], .memory_bytes = BOARD_USUAL_MEMORY, .output = 1};
+    struct machine_options engine = {.engine = argv[ENGINE]};
+    trip.machine = strcmp(argv[SYSROOT], "malta")
+                       ? linux_create_machine(&options, &engine, &trip.error)
+                       : board_create_machine(&board, &engine, &trip.error);
     if (trip.machine)
         trip.history = history_create(trip.machine, &client, strtoull(argv[BUDGET], NULL, 0));
     if (!trip.machine || !travel(&trip)) {

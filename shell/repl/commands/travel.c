@@ -8,13 +8,6 @@
 #include "sim/base/text.h"
 #include "sim/history.h"
 
-static bool has_history(struct repl *repl)
-{
-    return repl->session->history ||
-           error_set(&repl->error, "a board keeps no history; `run` with `break at-event N` "
-                                   "reaches an earlier event");
-}
-
 static bool take_event(struct repl *repl, char *args, uint64_t *event)
 {
     const struct history *history = repl->session->history;
@@ -40,19 +33,19 @@ static bool take_event(struct repl *repl, char *args, uint64_t *event)
 static bool run_goto(struct repl *repl, char *args)
 {
     uint64_t event;
-    return has_history(repl) && take_event(repl, args, &event) && drive_to_event(repl, event);
+    return take_event(repl, args, &event) && drive_to_event(repl, event);
 }
 
 static bool run_continue(struct repl *repl, char *args)
 {
     (void)args;
-    return has_history(repl) && reverse_continue(repl);
+    return reverse_continue(repl);
 }
 
 static bool take_times(struct repl *repl, char *args, uint64_t *count)
 {
     *count = 1;
-    return has_history(repl) && command_take_last_count(repl, args, count) &&
+    return command_take_last_count(repl, args, count) &&
            (*count || REPL_FAIL(repl, args, "the count must be at least 1"));
 }
 
@@ -83,15 +76,13 @@ static bool run_next(struct repl *repl, char *args)
 static bool run_finish(struct repl *repl, char *args)
 {
     (void)args;
-    return has_history(repl) && reverse_finish(repl);
+    return reverse_finish(repl);
 }
 
 bool command_info_history(struct repl *repl, char *args)
 {
     enum { MEGABYTE = 1 << 20 };
     (void)args;
-    if (!has_history(repl))
-        return false;
     const struct history *history = repl->session->history;
     struct history_usage usage = history_usage(history);
     printf("Events %" PRIu64 " to %" PRIu64 " have run, and this is event %" PRIu64 "%s.\n",
