@@ -13,19 +13,29 @@ struct actor {
 };
 
 /* Parties are numbered too: PARTY_INITIAL, PARTY_KERNEL, and then procedures. */
+struct parties {
+    ARRAY(const struct procedure *) all;
+    struct map numbers;
+};
+
+void parties_begin(struct parties *parties);
+void parties_clear(struct parties *parties);
+uint32_t parties_number(struct parties *parties, const struct procedure *procedure);
+
 struct actors {
-    ARRAY(const struct procedure *) parties;
+    const struct parties *parties;
     ARRAY(struct actor) all;
     unsigned thread, cpu;    /* the running ones */
     ARRAY(uint32_t) running; /* by party: its actor in those, or 0 until that is asked for */
     ARRAY(uint32_t) asked;   /* the parties that have one there */
-    struct map party_numbers, actor_numbers;
+    struct map numbers;
 };
 
-void actors_begin(struct actors *actors);
+void actors_begin(struct actors *actors, const struct parties *parties);
 void actors_clear(struct actors *actors);
+/* For the parties that are new. Nothing else here looks at them. */
+void actors_make_room(struct actors *actors);
 
-uint32_t actors_party(struct actors *actors, const struct procedure *procedure);
 void actors_switch(struct actors *actors, const struct thread *thread);
 uint32_t actors_look_up(struct actors *actors, uint32_t party);
 

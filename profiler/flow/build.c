@@ -8,7 +8,7 @@
 enum { MOST_LINES = 1000 };
 
 struct builder {
-    const struct actors *actors;
+    const struct actors *actors;      /* those that the rows in hand are numbered by */
     struct flow_name *parties, *data; /* by number; they borrow their text */
     struct map threads;               /* the profile's, by number */
     struct dataflow *flow;
@@ -16,13 +16,13 @@ struct builder {
 
 /* Names. */
 
-static struct flow_name *name_parties(const struct actors *actors, const struct profile *profile)
+static struct flow_name *name_parties(const struct parties *parties, const struct profile *profile)
 {
-    struct flow_name *names = alloc_zeroed(actors->parties.count, sizeof *names);
+    struct flow_name *names = alloc_zeroed(parties->all.count, sizeof *names);
     names[PARTY_INITIAL] = (struct flow_name){PARTY_INITIAL, "(initial)", .image = ""};
     names[PARTY_KERNEL] = (struct flow_name){PARTY_KERNEL, "(kernel)", .image = ""};
-    for (size_t i = PARTY_CODE; i < actors->parties.count; i++) {
-        const struct procedure *procedure = actors->parties.items[i];
+    for (size_t i = PARTY_CODE; i < parties->all.count; i++) {
+        const struct procedure *procedure = parties->all.items[i];
         names[i] = (struct flow_name){PARTY_CODE,
                                       (char *)procedure->name,
                                       (char *)image_name(procedure->image),
@@ -169,12 +169,13 @@ static void add_edge(const struct builder *builder, const struct passing *passin
 struct dataflow *dataflow_create_from_run(struct traffic *traffic, const struct passing *passing,
                                           const struct profile *profile)
 {
-    struct builder builder = {traffic->actors, name_parties(traffic->actors, profile),
+    struct builder builder = {&traffic->actors, name_parties(passing->parties, profile),
                               name_data(&traffic->layout), .flow = NEW(struct dataflow)};
     ARRAY_EACH (thread, profile->threads)
         map_put(&builder.threads, thread->number, 0, thread);
     add_traffic(&builder, traffic);
     add_lines(&builder, &traffic->sharing);
+    builder.actors = &passing->actors;
     MAP_EACH (slot, passing->edges)
         add_edge(&builder, passing, slot->pointer);
     dataflow_adopt_names(builder.flow, NULL);

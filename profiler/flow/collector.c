@@ -1,5 +1,5 @@
-/* Follows the log of probes.h. The machine drains that before the kernel acts, so the mappings are
- * then still those that the accesses met. */
+/* Passes a machine's events on. The machine drains the logs before the kernel acts, and all that
+ * they held is followed before a change is, so accesses meet the mappings of their own time. */
 #include "profiler/flow/collector.h"
 
 #include "profiler/flow/build.h"
@@ -13,12 +13,13 @@ struct flow_collector {
     struct machine *machine;
     const struct gate *gate; /* NULL without a focus */
     struct mmu *mmu;         /* NULL but on a board */
-    struct tap_log log;
-    bool store_has_failed; /* the next one in the log */
-    struct map entered;    /* the threads that have, by number */
+    bool store_has_failed;   /* the next one in the log */
+    bool layout_is_stale;
+    struct map entered; /* the threads that have, by number */
 
-    struct actors actors;
+    struct parties parties;
     struct passing passing;
+    struct accesses accesses;
     struct traffic traffic;
 };
 
@@ -30,97 +31,42 @@ static struct flow_collector *collector_of(struct observer *observer)
 static void plan(struct observer *observer, struct region *region)
 {
     struct flow_collector *collector = collector_of(observer);
-    flow_probes_plan(&collector->log, &collector->passing, region, collector->gate != NULL);
+    flow_probes_plan(&collector->accesses, &collector->passing, region, collector->gate != NULL);
 }
 
-/* The log. */
+/* The logs. */
 
-/* Returns its end. */
-static inline const uint8_t *follow_record(struct flow_collector *collector,
-                                           const struct logs *logs, uint32_t tag,
-                                           const uint8_t *next, bool *counts)
+/* The traffic, once the second thread has done with it. */
+static struct traffic *settle(struct flow_collector *collector)
 {
-    struct passing *passing = &collector->passing;
-    enum flow_record kind = flow_tag_kind(tag);
-    if (kind == FLOW_ENTER)
-        return passing_enter(passing, flow_tag_number(tag), next, *counts);
-    if (kind == FLOW_RETURN_TO)
-        return passing_return(passing, next);
-    if (kind == FLOW_TRANSFER) {
-        passing->running->transfer = (struct passing_transfer){
-            flow_tag_number(tag), .return_address = (uint32_t)tap_read(&next, TAP_NARROW)};
-    } else if (kind == FLOW_STUB) {
-        passing->running->transfer.is_through_stub = true;
-    } else if (kind == FLOW_FOCUS) {
-        size_t crossings = tap_crossings_before(logs, tap_read(&next, TAP_NARROW));
-        *counts = gate_was_open(collector->gate, crossings);
-    } else {
-        unsigned size = flow_tag_size(tag);
-        guest_addr address = tap_read(&next, passing->isa->word_bytes);
-        if (kind >= FLOW_LOAD_ALIGNED)
-            address &= -(guest_addr)size;
-        if (!collector->store_has_failed)
-            traffic_access(&collector->traffic, address, size, kind & FLOW_STORE,
-                           actors_running(&collector->actors, flow_tag_number(tag)), *counts);
-    }
-    return next;
+    accesses_settle(&collector->accesses);
+    return &collector->traffic;
 }
 
-/* Follows the plain accesses of one party for as long as they are of the usual kind. Inline, so
- * that the last two parameters are constants. */
-static inline __attribute__((always_inline)) const uint8_t *
-follow_accesses(struct flow_collector *collector, const uint8_t *next, uint32_t party,
-                unsigned word_bytes, bool has_cpus)
+/* Addresses may have come to mean something else. */
+static void forget_layout(struct flow_collector *collector)
 {
-    uint32_t actor = actors_running(&collector->actors, party);
-    uint32_t load = flow_tag(FLOW_LOAD, 0, party), store = flow_tag(FLOW_STORE, 0, party);
-    struct traffic *traffic = &collector->traffic;
-    for (const uint8_t *end = collector->log.next; next < end; next += TAP_NARROW + word_bytes) {
-        const uint8_t *fields = next;
-        uint32_t tag = (uint32_t)tap_read(&fields, TAP_NARROW);
-        if (tag - load <= FLOW_FIELD_MASK) {
-            if (!traffic_access_quickly(traffic, tap_read(&fields, word_bytes), tag - load, false,
-                                        actor, has_cpus))
-                break;
-        } else if (tag - store > FLOW_FIELD_MASK ||
-                   !traffic_access_quickly(traffic, tap_read(&fields, word_bytes), tag - store,
-                                           true, actor, has_cpus)) {
-            break;
-        }
-    }
-    return next;
-}
-
-static inline __attribute__((always_inline)) void follow_log(struct flow_collector *collector,
-                                                             const struct logs *logs,
-                                                             unsigned word_bytes, bool has_cpus)
-{
-    bool counts = !collector->gate || gate_was_open(collector->gate, 0);
-    for (const uint8_t *next = collector->log.start; next < collector->log.next;) {
-        const uint8_t *fields = next, *start = next;
-        uint32_t tag = (uint32_t)tap_read(&fields, TAP_NARROW);
-        if (flow_tag_kind(tag) <= FLOW_STORE && counts && !collector->store_has_failed)
-            next = follow_accesses(collector, next, flow_tag_number(tag), word_bytes, has_cpus);
-        if (next == start)
-            next = follow_record(collector, logs, tag, fields, &counts);
-    }
+    traffic_forget_views(settle(collector));
+    collector->passing.epoch++;
+    collector->layout_is_stale = true;
 }
 
 static void drain(struct observer *observer, const struct logs *logs, struct cursor at)
 {
     (void)at;
     struct flow_collector *collector = collector_of(observer);
-    bool is_narrow = collector->passing.isa->word_bytes == TAP_NARROW;
-    if (collector->mmu)
-        traffic_forget_views(&collector->traffic);
-    if (collector->traffic.has_cpus)
-        follow_log(collector, logs, is_narrow ? TAP_NARROW : TAP_WIDE, true);
-    else if (is_narrow)
-        follow_log(collector, logs, TAP_NARROW, false);
-    else
-        follow_log(collector, logs, TAP_WIDE, false);
-    collector->log.next = collector->log.start;
-    collector->store_has_failed = false;
+    struct tap_log *log = &collector->accesses.log;
+    if (collector->layout_is_stale)
+        layout_refresh(&collector->traffic.layout);
+    if (collector->store_has_failed)
+        log->next = log->start;
+    collector->layout_is_stale = collector->store_has_failed = false;
+    passing_drain(&collector->passing, collector->gate, logs);
+    accesses_drain(&collector->accesses, collector->gate, logs);
+    if (collector->mmu) { /* a board's addresses hold only until it runs on */
+        traffic_forget_views(settle(collector));
+        collector->passing.epoch++;
+    }
 }
 
 /* The machine steps such a store, so it is the only access of the next drain. */
@@ -135,22 +81,22 @@ static void store_failed(struct observer *observer, struct cursor at)
 static void memory_changed(struct observer *observer, const struct memory_change *change)
 {
     struct flow_collector *collector = collector_of(observer);
-    shadow_change(&collector->traffic.shadow, machine_memory_in(collector->machine, change->space),
-                  change, actors_running(&collector->actors, PARTY_KERNEL),
-                  machine_now(collector->machine));
+    struct traffic *traffic = settle(collector);
+    shadow_change(&traffic->shadow, machine_memory_in(collector->machine, change->space), change,
+                  actors_running(&traffic->actors, PARTY_KERNEL), machine_now(collector->machine));
     if (change->kind != MEMORY_POKE)
-        traffic_forget_views(&collector->traffic);
+        forget_layout(collector);
 }
 
 static void image_placed(struct observer *observer, const struct placement *placement)
 {
     (void)placement;
-    traffic_forget_views(&collector_of(observer)->traffic);
+    forget_layout(collector_of(observer));
 }
 
 static void space_gone(struct observer *observer, unsigned space)
 {
-    shadow_end_space(&collector_of(observer)->traffic.shadow, space);
+    shadow_end_space(&settle(collector_of(observer))->shadow, space);
 }
 
 /* Threads. */
@@ -160,11 +106,11 @@ static void enter(struct observer *observer, struct cursor at)
 {
     (void)at;
     struct flow_collector *collector = collector_of(observer);
-    if (map_get_number(&collector->entered, collector->actors.thread, 0))
+    if (map_get_number(&collector->entered, collector->passing.actors.thread, 0))
         return;
-    map_put_number(&collector->entered, collector->actors.thread, 0, true);
-    layout_add_stack(&collector->traffic.layout);
-    traffic_forget_views(&collector->traffic);
+    map_put_number(&collector->entered, collector->passing.actors.thread, 0, true);
+    layout_add_stack(&settle(collector)->layout);
+    forget_layout(collector);
 }
 
 static void pc_set(struct observer *observer, guest_addr from, guest_addr pc, enum diversion why)
@@ -181,7 +127,7 @@ static void thread_added(struct observer *observer, const struct thread *thread,
 {
     struct flow_collector *collector = collector_of(observer);
     if (start == THREAD_FORK)
-        shadow_fork(&collector->traffic.shadow, machine_thread(collector->machine)->space,
+        shadow_fork(&settle(collector)->shadow, machine_thread(collector->machine)->space,
                     thread->space);
     if (start == THREAD_FORK || start == THREAD_VFORK)
         passing_fork(&collector->passing, thread);
@@ -191,18 +137,19 @@ static void thread_ended(struct observer *observer, const struct thread *thread)
 {
     struct flow_collector *collector = collector_of(observer);
     passing_end_thread(&collector->passing, thread);
-    layout_end_stack(&collector->traffic.layout, thread);
-    traffic_forget_views(&collector->traffic);
+    layout_end_stack(&settle(collector)->layout, thread);
+    forget_layout(collector);
 }
 
 static void switched(struct observer *observer, const struct thread *from)
 {
     struct flow_collector *collector = collector_of(observer);
     const struct thread *thread = machine_thread(collector->machine);
-    collector->traffic.has_cpus |= from->processor != thread->processor;
+    struct traffic *traffic = settle(collector);
+    traffic->has_cpus |= from->processor != thread->processor;
     if (from->space != thread->space)
-        traffic_forget_views(&collector->traffic);
-    actors_switch(&collector->actors, thread);
+        forget_layout(collector);
+    actors_switch(&traffic->actors, thread);
     passing_switch(&collector->passing, thread);
 }
 
@@ -228,9 +175,12 @@ struct flow_collector *flow_collector_create(struct machine *machine,
     collector->mmu = machine_memory(machine)->mmu;
     if (collector->mmu)
         collector->mmu->stays_while_running = true;
-    actors_begin(&collector->actors);
-    traffic_begin(&collector->traffic, machine, &collector->actors);
-    passing_begin(&collector->passing, &collector->traffic);
+    collector->layout_is_stale = true;
+    parties_begin(&collector->parties);
+    traffic_begin(&collector->traffic, machine, &collector->parties);
+    passing_begin(&collector->passing, &collector->parties, &collector->traffic.layout);
+    collector->accesses = (struct accesses){.word_bytes = machine_isa(machine)->word_bytes,
+                                            .traffic = &collector->traffic};
     switched(&collector->observer, machine_thread(machine));
     machine_attach(machine, &collector->observer);
     return collector;
@@ -243,21 +193,21 @@ void flow_collector_destroy(struct flow_collector *collector)
     machine_detach(collector->machine, &collector->observer);
     if (collector->mmu)
         collector->mmu->stays_while_running = false;
+    accesses_clear(&collector->accesses);
     passing_clear(&collector->passing);
     traffic_clear(&collector->traffic);
-    actors_clear(&collector->actors);
-    tap_log_clear(&collector->log);
+    parties_clear(&collector->parties);
     map_clear(&collector->entered);
     free(collector);
 }
 
 void flow_collector_reset(struct flow_collector *collector)
 {
-    traffic_reset(&collector->traffic);
+    traffic_reset(settle(collector));
     passing_reset(&collector->passing);
 }
 
 void flow_collector_add_to_profile(struct flow_collector *collector, struct profile *profile)
 {
-    profile->flow = dataflow_create_from_run(&collector->traffic, &collector->passing, profile);
+    profile->flow = dataflow_create_from_run(settle(collector), &collector->passing, profile);
 }

@@ -8,7 +8,7 @@ struct image_data {
 
 void layout_begin(struct layout *layout, struct machine *machine)
 {
-    *layout = (struct layout){.machine = machine};
+    *layout = (struct layout){machine, .is_board = machine_memory(machine)->mmu != NULL};
     while (layout->data.count < DATUM_KINDS)
         ARRAY_PUSH(layout->data, (struct datum){0});
     for (size_t i = 0; i < COUNT_OF(layout->ones); i++)
@@ -17,6 +17,10 @@ void layout_begin(struct layout *layout, struct machine *machine)
 
 void layout_clear(struct layout *layout)
 {
+    ARRAY_CLEAR(layout->memory.ranges);
+    ARRAY_CLEAR(layout->memory.shares);
+    ARRAY_CLEAR(layout->segments);
+    ARRAY_CLEAR(layout->placements.placed);
     ARRAY_CLEAR(layout->data);
     ARRAY_CLEAR(layout->stacks);
     map_clear_and_free(&layout->images);
@@ -29,14 +33,16 @@ void layout_add_stack(struct layout *layout)
 {
     const struct isa *isa = machine_isa(layout->machine);
     guest_addr sp = machine_cpu(layout->machine)->regs[isa->sp] & isa->address_mask;
-    ARRAY_PUSH(layout->stacks, (struct layout_stack){machine_thread(layout->machine),
-                                                     ((sp - 1) | (SHADOW_PAGE_BYTES - 1)) + 1});
+    const struct thread *thread = machine_thread(layout->machine);
+    ARRAY_PUSH(layout->stacks,
+               (struct layout_stack){thread->number, thread->space, thread->id == thread->process,
+                                     ((sp - 1) | (SHADOW_PAGE_BYTES - 1)) + 1});
 }
 
 void layout_end_stack(struct layout *layout, const struct thread *thread)
 {
     for (size_t i = layout->stacks.count; i--;)
-        if (layout->stacks.items[i].thread == thread)
+        if (layout->stacks.items[i].thread == thread->number)
             layout->stacks.items[i] = layout->stacks.items[--layout->stacks.count];
 }
 
@@ -45,17 +51,16 @@ void layout_end_stack(struct layout *layout, const struct thread *thread)
 static bool is_on_a_stack(const struct layout *layout, guest_addr address)
 {
     enum { UNGUARDED_STACK_BYTES = 16 << 10 };
-    const struct memory *memory = machine_memory(layout->machine);
+    const struct memory *memory = &layout->memory;
     size_t count = COUNT_UP_TO(memory->ranges, start, address);
-    if (memory->mmu || !count)
+    if (layout->is_board || !count)
         return false;
     const struct memory_range *range = &memory->ranges.items[count - 1];
     bool has_guard = count > 1 && range[-1].end == range->start && !range[-1].permissions;
     ARRAY_EACH (stack, layout->stacks) {
-        if (stack->top <= range->start || stack->top > range->end ||
-            stack->thread->space != memory->space)
+        if (stack->top <= range->start || stack->top > range->end || stack->space != memory->space)
             continue;
-        if (stack->thread->id == stack->thread->process ||
+        if (stack->is_first ||
             (address < stack->top && (has_guard || stack->top - address <= UNGUARDED_STACK_BYTES)))
             return true;
     }
@@ -64,15 +69,15 @@ static bool is_on_a_stack(const struct layout *layout, guest_addr address)
 
 /* Globals. */
 
-static bool is_in_an_image(const struct layout *layout, struct place place)
+struct place layout_place_of(const struct layout *layout, guest_addr address)
 {
-    size_t count;
-    return place.image != machine_images(layout->machine, &count)[0];
+    struct placement placement = placements_find(&layout->placements, address);
+    return (struct place){placement.image, address - placement.bias};
 }
 
 enum datum_kind layout_kind_at(const struct layout *layout, guest_addr address)
 {
-    if (is_in_an_image(layout, machine_place_of(layout->machine, address)))
+    if (layout_place_of(layout, address).image)
         return DATUM_GLOBAL;
     return is_on_a_stack(layout, address) ? DATUM_STACK : DATUM_HEAP;
 }
@@ -138,8 +143,8 @@ static struct layout_page *create_page(struct layout *layout, struct image *imag
 
 struct layout_page layout_page_at(struct layout *layout, guest_addr address)
 {
-    struct place place = machine_place_of(layout->machine, address);
-    if (!is_in_an_image(layout, place))
+    struct place place = layout_place_of(layout, address);
+    if (!place.image)
         return (struct layout_page){0};
     guest_addr start = place.address - address % SHADOW_PAGE_BYTES;
     struct layout_page *page = map_get(&layout->pages, (uintptr_t)place.image, start);
@@ -148,4 +153,30 @@ struct layout_page layout_page_at(struct layout *layout, guest_addr address)
         map_put(&layout->pages, (uintptr_t)place.image, start, page);
     }
     return *page;
+}
+
+/* The copy. */
+
+void layout_refresh(struct layout *layout)
+{
+    const struct memory *memory = machine_memory(layout->machine);
+    struct memory *copy = &layout->memory;
+    copy->space = memory->space;
+    copy->ranges.count = copy->shares.count = layout->segments.count = 0;
+    ARRAY_EACH (range, memory->ranges)
+        ARRAY_PUSH(copy->ranges, *range);
+    ARRAY_EACH (share, memory->shares) {
+        ARRAY_PUSH(copy->shares, *share);
+        ARRAY_PUSH(layout->segments, (struct segment){.number = share->segment->number});
+    }
+    for (size_t i = 0; i < copy->shares.count; i++)
+        copy->shares.items[i].segment = &layout->segments.items[i];
+
+    size_t count;
+    const struct placement *placements = machine_placements(layout->machine, &count);
+    layout->placements.placed.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        ARRAY_PUSH(layout->placements.placed, placements[i]);
+        globals_of(layout, placements[i].image);
+    }
 }

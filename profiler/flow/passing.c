@@ -1,22 +1,24 @@
 #include "profiler/flow/passing.h"
 
-#include <limits.h>
-
-#include "sim/taps.h"
+#include "sim/mmu.h"
 
 enum { MOST_FRAMES = 1 << 20, BOARD_STACK_BYTES = 8 << 10 };
 
-void passing_begin(struct passing *passing, struct traffic *traffic)
+void passing_begin(struct passing *passing, struct parties *parties, const struct layout *layout)
 {
-    const struct isa *isa = machine_isa(traffic->machine);
-    *passing = (struct passing){isa, traffic->actors, traffic, signature_pairs_floats(isa),
-                                .is_board = machine_memory(traffic->machine)->mmu != NULL};
+    const struct isa *isa = machine_isa(layout->machine);
+    *passing = (struct passing){.isa = isa,
+                                .parties = parties,
+                                .layout = layout,
+                                .pairs_floats = signature_pairs_floats(isa),
+                                .epoch = 1};
+    actors_begin(&passing->actors, parties);
     ARRAY_PUSH(passing->sites, (struct passing_site){0});
 }
 
 static size_t arguments_size(const struct passing *passing, uint32_t callee)
 {
-    uint32_t party = passing->actors->all.items[callee].party;
+    uint32_t party = passing->actors.all.items[callee].party;
     return passing->callees.items[party]->signature.count * sizeof(struct passed_counts);
 }
 
@@ -44,6 +46,8 @@ void passing_clear(struct passing *passing)
     map_clear(&passing->site_numbers);
     ARRAY_CLEAR(passing->callees);
     ARRAY_CLEAR(passing->sites);
+    actors_clear(&passing->actors);
+    tap_log_clear(&passing->log);
 }
 
 /* Planning. */
@@ -59,7 +63,7 @@ uint32_t passing_site(struct passing *passing, const struct edge *edge)
         return (uint32_t)number;
     number = passing->sites.count;
     ARRAY_PUSH(passing->sites,
-               (struct passing_site){actors_party(passing->actors, block->region->procedure),
+               (struct passing_site){parties_number(passing->parties, block->region->procedure),
                                      is_call, edge->indirect,
                                      .results = is_call ? signature_results_at(end)
                                                         : (struct result_use){0, UINT8_MAX}});
@@ -74,47 +78,26 @@ const struct signature *passing_signature(struct passing *passing, uint32_t part
     struct passing_callee **callee = &passing->callees.items[party];
     if (!*callee) {
         *callee = NEW(struct passing_callee);
-        (*callee)->signature = signature_of(passing->actors->parties.items[party]);
+        (*callee)->signature = signature_of(passing->parties->all.items[party]);
     }
     return &(*callee)->signature;
 }
 
 /* Values. */
 
-static inline void admit(struct passed_counts *passed, uint64_t value, uint8_t hash)
+static inline enum passed_kind kind_of(struct passing *passing, guest_addr address)
 {
-    unsigned place = passed->used;
-    if (place < FLOW_MOST_VALUES) {
-        passed->used++;
-    } else {
-        passed->is_inexact = true;
-        place = passed->turn++ % FLOW_MOST_VALUES;
-        if (++passed->debits[place] < passed->values[place].count)
-            return;
-    }
-    passed->hashes[place] = hash;
-    passed->values[place] = (struct flow_value){value, 1};
-    passed->debits[place] = 0;
-}
-
-/* The bytes of `hashes` that match become 0, and a subtraction finds those; it may flag a few more.
- * Every hash has its top bit set, so no unused place is flagged. */
-static inline void count_value(struct passed_counts *passed, uint64_t value, enum passed_kind kind)
-{
-    const uint64_t ones = UINT64_MAX / UINT8_MAX, tops = ones << (CHAR_BIT - 1);
-    uint8_t hash = (uint8_t)(value * MAP_GOLDEN >> (64 - CHAR_BIT) | tops);
-    uint64_t differences;
-    memcpy(&differences, passed->hashes, sizeof differences);
-    differences = le64toh(differences) ^ hash * ones;
-    passed->kinds[kind]++;
-    for (uint64_t flags = (differences - ones) & ~differences & tops; flags; flags &= flags - 1) {
-        struct flow_value *known = &passed->values[(unsigned)__builtin_ctzll(flags) / CHAR_BIT];
-        if (known->value == value) {
-            known->count++;
-            return;
-        }
-    }
-    admit(passed, value, hash);
+    struct pointer_page *page = &passing->pages[address / SHADOW_PAGE_BYTES % PASSING_PAGES];
+    if (page->start == shadow_page_start(address) && page->epoch == passing->epoch)
+        return page->kind;
+    guest_addr place;
+    if (!(mmu_translate(machine_memory(passing->layout->machine), address, &place) & MEMORY_READ))
+        return PASSED_INTEGER;
+    *page = (struct pointer_page){
+        shadow_page_start(address),
+        (enum passed_kind)(PASSED_GLOBAL + layout_kind_at(passing->layout, address)),
+        passing->epoch};
+    return page->kind;
 }
 
 /* A board's stacks are wherever its software puts them, so there only the running one is known. */
@@ -126,10 +109,10 @@ static inline void count_word(struct passing *passing, struct passed_counts *pas
     if (flow_is_small(extended)) {
         kind = PASSED_SMALL;
         word = extended;
-    } else if (!passing->is_board || word - sp >= BOARD_STACK_BYTES) {
-        kind = traffic_kind_of(passing->traffic, word);
+    } else if (!passing->layout->is_board || word - sp >= BOARD_STACK_BYTES) {
+        kind = kind_of(passing, word);
     }
-    count_value(passed, word, kind);
+    frequent_add(passed, word, kind);
 }
 
 static void count_float(struct passed_counts *passed, uint64_t bits, enum slot_type type)
@@ -139,7 +122,7 @@ static void count_float(struct passed_counts *passed, uint64_t bits, enum slot_t
         memcpy(&single, &(uint32_t){(uint32_t)bits}, sizeof single);
         memcpy(&bits, &(double){single}, sizeof bits);
     }
-    count_value(passed, bits, PASSED_FLOAT);
+    frequent_add(passed, bits, PASSED_FLOAT);
 }
 
 /* Two narrow fields, the low half first, are as good as a wide one. */
@@ -156,10 +139,10 @@ static uint64_t read_float(const struct passing *passing, const uint8_t **fields
 static struct passing_edge *edge_of(struct passing *passing, struct passing_site *site,
                                     uint32_t party)
 {
-    uint32_t callee = actors_running(passing->actors, party);
+    uint32_t callee = actors_running(&passing->actors, party);
     if (site->last_edge && site->last_edge->callee == callee)
         return site->last_edge;
-    uint32_t caller = actors_running(passing->actors, site->party);
+    uint32_t caller = actors_running(&passing->actors, site->party);
     struct passing_edge *edge = map_get(&passing->edges, caller, callee);
     if (!edge) {
         edge = alloc_zeroed(1, sizeof *edge + arguments_size(passing, callee));
@@ -193,7 +176,7 @@ static void see_through_resolver(struct passing *passing, uint32_t party, guest_
     struct passing_thread *thread = passing->running;
     const struct passing_frame *top = top_frame(thread);
     const struct passing_site *site = &passing->sites.items[thread->transfer.site];
-    const struct procedure *const *procedures = passing->actors->parties.items;
+    const struct procedure *const *procedures = passing->parties->all.items;
     if (!top || !top->transfer.is_through_stub || top->is_handler || top->sp != sp ||
         !site->is_indirect || procedures[site->party]->image == procedures[party]->image ||
         site->party >= passing->callees.count || !passing->callees.items[site->party])
@@ -227,8 +210,8 @@ static struct passing_edge *take_up(struct passing *passing, uint32_t party, gue
     return frame.edge;
 }
 
-const uint8_t *passing_enter(struct passing *passing, uint32_t party, const uint8_t *fields,
-                             bool counts)
+static const uint8_t *follow_entry(struct passing *passing, uint32_t party, const uint8_t *fields,
+                                   bool counts)
 {
     unsigned word_bytes = passing->isa->word_bytes;
     guest_addr sp = tap_read(&fields, word_bytes);
@@ -265,7 +248,7 @@ static void count_results(struct passing *passing, const struct passing_frame *f
 }
 
 /* It ends a call with its tail calls, and any that a longjmp has left below the stack pointer. */
-const uint8_t *passing_return(struct passing *passing, const uint8_t *fields)
+static const uint8_t *follow_return(struct passing *passing, const uint8_t *fields)
 {
     const struct isa *isa = passing->isa;
     uint64_t target = tap_read(&fields, TAP_NARROW), values[RESULT_SLOTS] = {0};
@@ -289,6 +272,31 @@ const uint8_t *passing_return(struct passing *passing, const uint8_t *fields)
     return fields;
 }
 
+/* The log. */
+
+void passing_drain(struct passing *passing, const struct gate *gate, const struct logs *logs)
+{
+    bool counts = !gate || gate_was_open(gate, 0);
+    struct passing_transfer *transfer = &passing->running->transfer;
+    actors_make_room(&passing->actors);
+    for (const uint8_t *next = passing->log.start, *end = passing->log.next; next < end;) {
+        uint32_t tag = (uint32_t)tap_read(&next, TAP_NARROW), number = tag >> PASSING_TAG_SHIFT;
+        enum passing_record kind = tag - (number << PASSING_TAG_SHIFT);
+        if (kind == PASSING_TRANSFER)
+            *transfer = (struct passing_transfer){
+                number, .return_address = (uint32_t)tap_read(&next, TAP_NARROW)};
+        else if (kind == PASSING_ENTRY)
+            next = follow_entry(passing, number, next, counts);
+        else if (kind == PASSING_RETURN)
+            next = follow_return(passing, next);
+        else if (kind == PASSING_STUB)
+            transfer->is_through_stub = true;
+        else
+            counts = gate_was_open(gate, tap_crossings_before(logs, tap_read(&next, TAP_NARROW)));
+    }
+    passing->log.next = passing->log.start;
+}
+
 /* Threads and handlers. */
 
 static struct passing_thread *thread_of(struct passing *passing, const struct thread *thread)
@@ -303,6 +311,7 @@ static struct passing_thread *thread_of(struct passing *passing, const struct th
 
 void passing_switch(struct passing *passing, const struct thread *thread)
 {
+    actors_switch(&passing->actors, thread);
     passing->running = thread_of(passing, thread);
 }
 

@@ -3,20 +3,12 @@
  * in between, which log nothing, are seen through. */
 #pragma once
 
+#include "profiler/flow/actors.h"
+#include "profiler/flow/frequent.h"
+#include "profiler/flow/layout.h"
 #include "profiler/flow/signature.h"
-#include "profiler/flow/traffic.h"
-
-/* The frequent values of a stream, after Misra and Gries, "Finding repeated elements" (1982). A
- * value without a place takes one credit from each of the others in turn, and the place of the
- * first that has none. */
-struct passed_counts {
-    uint8_t hashes[FLOW_MOST_VALUES]; /* of `values`, to search them all at once */
-    uint8_t used, turn;
-    bool is_inexact;
-    uint64_t kinds[PASSED_KINDS];
-    struct flow_value values[FLOW_MOST_VALUES];
-    uint32_t debits[FLOW_MOST_VALUES];
-};
+#include "profiler/gate.h"
+#include "sim/taps.h"
 
 struct passing_edge {
     uint32_t caller, callee; /* actors */
@@ -58,11 +50,25 @@ struct passing_thread {
     struct passing_transfer transfer;
 };
 
+/* A record of the log starts with a narrow tag, which has a number above one of these. A float is a
+ * wide field, or two narrow ones with the low half first. */
+enum passing_record {
+    PASSING_TRANSFER, /* by a site; then the low half of the address after it */
+    PASSING_STUB,     /* control has come into one of the linker's */
+    PASSING_ENTRY,    /* a party; then the stack pointer, and its arguments */
+    PASSING_RETURN,   /* then the low half of the target, the stack pointer, and every result */
+    PASSING_FOCUS,    /* then a TAP_CROSSINGS */
+};
+
+enum { PASSING_TAG_SHIFT = 3, PASSING_PAGES = 1 << 10 };
+
 struct passing {
+    struct tap_log log;
     const struct isa *isa;
-    struct actors *actors;
-    struct traffic *traffic;
-    bool pairs_floats, is_board;
+    struct parties *parties;
+    struct actors actors;
+    const struct layout *layout;
+    bool pairs_floats;
 
     ARRAY(struct passing_site) sites;
     ARRAY(struct passing_callee *) callees; /* by party; NULL until it is planned */
@@ -70,9 +76,16 @@ struct passing {
     struct map edges;                       /* (caller, callee) */
     struct map threads;                     /* by number */
     struct passing_thread *running;
+
+    struct pointer_page {
+        guest_addr start;
+        enum passed_kind kind;
+        uint32_t epoch; /* when it was looked up */
+    } pages[PASSING_PAGES];
+    uint32_t epoch; /* to be moved on whenever the layout changes */
 };
 
-void passing_begin(struct passing *passing, struct traffic *traffic);
+void passing_begin(struct passing *passing, struct parties *parties, const struct layout *layout);
 void passing_clear(struct passing *passing);
 void passing_reset(struct passing *passing);
 
@@ -81,11 +94,8 @@ void passing_reset(struct passing *passing);
 uint32_t passing_site(struct passing *passing, const struct edge *edge);
 const struct signature *passing_signature(struct passing *passing, uint32_t party);
 
-/* The log; see probes.h. These return the end of the record whose fields start at `fields`. */
-
-const uint8_t *passing_enter(struct passing *passing, uint32_t party, const uint8_t *fields,
-                             bool counts);
-const uint8_t *passing_return(struct passing *passing, const uint8_t *fields);
+/* Empties the log. `gate` may be NULL. */
+void passing_drain(struct passing *passing, const struct gate *gate, const struct logs *logs);
 
 /* Threads and handlers. */
 

@@ -26,11 +26,15 @@ static void add_number(const struct walk *walk, uint32_t number)
     add(walk, (struct tap){TAP_NUMBER, TAP_NARROW, .number = (int32_t)number});
 }
 
-static void add_tag(const struct walk *walk, enum flow_record kind, unsigned reach, uint32_t number)
+static void add_tag(const struct walk *walk, uint32_t low, unsigned shift, uint32_t number)
 {
-    uint32_t tag = flow_tag(kind, reach, number);
-    assert(flow_tag_number(tag) == number);
-    add_number(walk, tag);
+    assert(number <= UINT32_MAX >> shift);
+    add_number(walk, number << shift | low);
+}
+
+static void begin_record(const struct walk *walk, enum passing_record kind, uint32_t number)
+{
+    add_tag(walk, kind, PASSING_TAG_SHIFT, number);
 }
 
 static void add_register(const struct walk *walk, unsigned reg, unsigned bytes)
@@ -45,7 +49,6 @@ static void add_stack_word(const struct walk *walk, int32_t offset)
         (struct tap){TAP_MEMORY, (uint8_t)walk->isa->word_bytes, walk->isa->sp, .number = offset});
 }
 
-/* A float takes a wide field, or two narrow ones with the low half first. */
 static void add_slot(const struct walk *walk, struct passing_slot slot)
 {
     const struct isa *isa = walk->isa;
@@ -71,9 +74,11 @@ static void plan_access(const struct walk *walk)
     if (!(insn->flags & (INSN_LOADS | INSN_STORES)))
         return;
     struct insn_operands operands = insn_operands(walk->isa, insn);
-    enum flow_record kind = operands.aligns ? FLOW_LOAD_ALIGNED : FLOW_LOAD;
-    add_tag(walk, insn->flags & INSN_STORES ? kind + FLOW_STORE : kind, insn->access_size - 1U,
-            walk->party);
+    uint32_t reach = insn->access_size - 1U;
+    add_tag(walk,
+            reach | (insn->flags & INSN_STORES ? ACCESS_TAG_STORE : 0) |
+                (operands.aligns ? reach << ACCESS_TAG_ALIGN_SHIFT : 0),
+            ACCESS_TAG_PARTY_SHIFT, walk->party);
     add(walk, (struct tap){TAP_ADDRESS, (uint8_t)walk->isa->word_bytes, operands.base,
                            operands.index, .number = operands.offset});
 }
@@ -81,7 +86,7 @@ static void plan_access(const struct walk *walk)
 static void plan_entry(const struct walk *walk)
 {
     const struct signature *signature = passing_signature(walk->passing, walk->party);
-    add_tag(walk, FLOW_ENTER, 0, walk->party);
+    begin_record(walk, PASSING_ENTRY, walk->party);
     add_register(walk, walk->isa->sp, walk->isa->word_bytes);
     for (unsigned i = 0; i < signature->count; i++)
         add_slot(walk, signature->slots[i]);
@@ -90,7 +95,7 @@ static void plan_entry(const struct walk *walk)
 static void plan_return(const struct walk *walk)
 {
     const struct isa *isa = walk->isa;
-    add_tag(walk, FLOW_RETURN_TO, 0, 0);
+    begin_record(walk, PASSING_RETURN, 0);
     add(walk, (struct tap){.source = TAP_TARGET, .bytes = TAP_NARROW});
     add_register(walk, isa->sp, isa->word_bytes);
     for (unsigned i = 0; i < isa->convention.result_words; i++)
@@ -115,34 +120,54 @@ static void plan_edge(const struct walk *walk)
     if (edge->taken && walk->block->branch->flow == FLOW_RETURN) {
         plan_return(walk);
     } else if (may_call(edge)) {
-        add_tag(walk, FLOW_TRANSFER, 0, passing_site(walk->passing, edge));
+        begin_record(walk, PASSING_TRANSFER, passing_site(walk->passing, edge));
         add_number(walk, (uint32_t)block_end(walk->block));
     }
 }
 
-void flow_probes_plan(struct tap_log *log, struct passing *passing, struct region *region,
+static void plan_calls(struct walk walk, bool has_focus)
+{
+    struct block *block = walk.block;
+    const struct procedure *procedure = block->region->procedure;
+    bool is_stub = procedure_is_linkage_table(procedure);
+    if (block->entry && is_stub) {
+        begin_record(&walk, PASSING_STUB, 0);
+    } else if (block->entry && procedure_is_entered_at(procedure, block_place(block, 0).address)) {
+        if (has_focus) {
+            begin_record(&walk, PASSING_FOCUS, 0);
+            add(&walk, (struct tap){.source = TAP_CROSSINGS, .bytes = TAP_NARROW});
+        }
+        plan_entry(&walk);
+    }
+    for (unsigned i = 0; i < block->edge_count && !is_stub; i++) {
+        walk.edge = &block->edges[i];
+        plan_edge(&walk);
+    }
+}
+
+/* The focus changes only between regions. */
+static void plan_accesses(struct walk walk, bool has_focus)
+{
+    if (walk.block->entry && has_focus) {
+        add_number(&walk, ACCESS_TAG_FOCUS);
+        add(&walk, (struct tap){.source = TAP_CROSSINGS, .bytes = TAP_NARROW});
+        if (walk.isa->word_bytes > TAP_NARROW)
+            add_number(&walk, 0);
+    }
+    for (; walk.index < walk.block->length; walk.index++)
+        plan_access(&walk);
+}
+
+void flow_probes_plan(struct accesses *accesses, struct passing *passing, struct region *region,
                       bool has_focus)
 {
-    bool is_stub = procedure_is_linkage_table(region->procedure);
-    uint32_t party = actors_party(passing->actors, region->procedure);
-    ARRAY_EACH (each, region->blocks) {
-        struct block *block = *each;
-        struct walk walk = {log, passing, passing->isa, party, .block = block};
-        if (block->entry && block->length) {
-            if (has_focus) {
-                add_tag(&walk, FLOW_FOCUS, 0, 0);
-                add(&walk, (struct tap){.source = TAP_CROSSINGS, .bytes = TAP_NARROW});
-            }
-            if (is_stub)
-                add_tag(&walk, FLOW_STUB, 0, 0);
-            else if (procedure_is_entered_at(region->procedure, block_place(block, 0).address))
-                plan_entry(&walk);
-        }
-        for (; walk.index < block->length; walk.index++)
-            plan_access(&walk);
-        for (unsigned i = 0; i < block->edge_count && !is_stub; i++) {
-            walk.edge = &block->edges[i];
-            plan_edge(&walk);
-        }
+    uint32_t party = parties_number(passing->parties, region->procedure);
+    ARRAY_EACH (block, region->blocks) {
+        if (!(*block)->length)
+            continue;
+        struct walk walk = {&passing->log, passing, passing->isa, party, .block = *block};
+        plan_calls(walk, has_focus);
+        walk.log = &accesses->log;
+        plan_accesses(walk, has_focus);
     }
 }

@@ -27,13 +27,12 @@ static void clear_counts(struct pair_counts *counts)
 
 /* Its life. */
 
-void traffic_begin(struct traffic *traffic, struct machine *machine, struct actors *actors)
+void traffic_begin(struct traffic *traffic, struct machine *machine, const struct parties *parties)
 {
-    traffic->machine = machine;
-    traffic->actors = actors;
+    actors_begin(&traffic->actors, parties);
     layout_begin(&traffic->layout, machine);
     for (size_t i = 0; i < TRAFFIC_VIEWS; i++)
-        traffic->views[i].start = traffic->kinds[i].start = TRAFFIC_NO_PAGE;
+        traffic->views[i].start = TRAFFIC_NO_PAGE;
 }
 
 void traffic_reset(struct traffic *traffic)
@@ -50,6 +49,7 @@ void traffic_clear(struct traffic *traffic)
     sharing_clear(&traffic->sharing);
     shadow_clear(&traffic->shadow);
     layout_clear(&traffic->layout);
+    actors_clear(&traffic->actors);
     ARRAY_CLEAR(traffic->filled);
 }
 
@@ -58,15 +58,8 @@ void traffic_clear(struct traffic *traffic)
 void traffic_forget_views(struct traffic *traffic)
 {
     ARRAY_EACH (index, traffic->filled)
-        traffic->views[*index].start = traffic->kinds[*index].start = TRAFFIC_NO_PAGE;
+        traffic->views[*index].start = TRAFFIC_NO_PAGE;
     traffic->filled.count = 0;
-}
-
-static void note_filling(struct traffic *traffic, size_t index)
-{
-    if (traffic->views[index].start == TRAFFIC_NO_PAGE &&
-        traffic->kinds[index].start == TRAFFIC_NO_PAGE)
-        ARRAY_PUSH(traffic->filled, (uint16_t)index);
 }
 
 /* NULL where a board has a device. */
@@ -75,28 +68,18 @@ static const struct page_view *view_of(struct traffic *traffic, guest_addr addre
     struct page_view *view = &traffic->views[traffic_index(address)];
     if (view->start == shadow_page_start(address))
         return view;
-    const struct memory *memory = machine_memory(traffic->machine);
-    guest_addr place;
-    if (!mmu_translate(memory, address, &place))
+    const struct memory *memory = &traffic->layout.memory;
+    guest_addr place = address;
+    if (traffic->layout.is_board &&
+        !mmu_translate(machine_memory(traffic->layout.machine), address, &place))
         return NULL;
     struct layout_page globals = layout_page_at(&traffic->layout, address);
-    note_filling(traffic, traffic_index(address));
+    if (view->start == TRAFFIC_NO_PAGE)
+        ARRAY_PUSH(traffic->filled, (uint16_t)traffic_index(address));
     *view = (struct page_view){shadow_page_start(address),
                                shadow_page_at(&traffic->shadow, memory, place), globals.numbers,
                                globals.base, layout_kind_at(&traffic->layout, address)};
     return view;
-}
-
-enum passed_kind traffic_look_up_kind(struct traffic *traffic, guest_addr address)
-{
-    guest_addr place;
-    if (!(mmu_translate(machine_memory(traffic->machine), address, &place) & MEMORY_READ))
-        return PASSED_INTEGER;
-    enum passed_kind kind =
-        (enum passed_kind)(PASSED_GLOBAL + layout_kind_at(&traffic->layout, address));
-    note_filling(traffic, traffic_index(address));
-    traffic->kinds[traffic_index(address)] = (struct page_kind){shadow_page_start(address), kind};
-    return kind;
 }
 
 /* Accesses. */
@@ -109,7 +92,7 @@ static uint32_t datum_at(const struct page_view *view, size_t offset)
 static void count_load(struct traffic *traffic, const struct page_view *view, size_t offset,
                        size_t size, uint32_t actor)
 {
-    const struct actors *actors = traffic->actors;
+    const struct actors *actors = &traffic->actors;
     for (size_t end = offset + size, bytes; offset < end; offset += bytes) {
         bool is_split = view->page->cells[offset / CELL_BYTES] & CELL_SPLIT;
         bytes = is_split ? 1 : MIN(CELL_BYTES - offset % CELL_BYTES, end - offset);
@@ -128,7 +111,7 @@ static void note_sharing(struct traffic *traffic, const struct page_view *view,
     struct shared_line *line = sharing_note(&traffic->sharing, view->page, access);
     if (!line || line->datum < DATUM_KINDS)
         return;
-    guest_addr start = machine_place_of(traffic->machine, access->address).address -
+    guest_addr start = layout_place_of(&traffic->layout, access->address).address -
                        access->address % FLOW_LINE_BYTES;
     line->offset = (int64_t)(start - traffic->layout.data.items[line->datum].start);
 }
@@ -149,7 +132,7 @@ void traffic_access(struct traffic *traffic, guest_addr address, unsigned size, 
             shadow_store(&traffic->shadow, view->page, offset, bytes, actor);
         else if (counts)
             count_load(traffic, view, offset, bytes, actor);
-        unsigned cpu = traffic->actors->cpu;
+        unsigned cpu = traffic->actors.cpu;
         if (traffic->has_cpus && !sharing_is_settled(view->page, offset, cpu, is_store))
             note_sharing(traffic, view,
                          &(struct line_access){at, (unsigned)bytes, cpu, is_store, counts, actor,

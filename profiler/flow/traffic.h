@@ -26,8 +26,7 @@ struct page_view {
 };
 
 struct traffic {
-    struct machine *machine;
-    struct actors *actors;
+    struct actors actors;
     struct layout layout;
     struct shadow shadow;
     struct sharing sharing;
@@ -37,16 +36,12 @@ struct traffic {
     struct pair_counts uses;      /* (2 × global + whether it stores, actor) -> accesses */
     struct pair_counts moves;     /* (datum, MACHINE_MAX_PROCESSORS × from + to) -> bytes */
 
-    ARRAY(uint16_t) filled; /* the indices where one of these two is used */
+    ARRAY(uint16_t) filled; /* the indices of the views that are used */
     struct page_view views[TRAFFIC_VIEWS];
-    struct page_kind {
-        guest_addr start;
-        enum passed_kind kind;
-    } kinds[TRAFFIC_VIEWS];
 };
 
 /* On zeroed memory. */
-void traffic_begin(struct traffic *traffic, struct machine *machine, struct actors *actors);
+void traffic_begin(struct traffic *traffic, struct machine *machine, const struct parties *parties);
 void traffic_clear(struct traffic *traffic);
 /* Forgets the counts, but not who stored what. */
 void traffic_reset(struct traffic *traffic);
@@ -62,19 +57,17 @@ void traffic_access(struct traffic *traffic, guest_addr address, unsigned size, 
 
 /* For the inline functions. */
 void pair_counts_evict(struct pair_counts *counts, struct pair_slot *slot, uint64_t pair);
-enum passed_kind traffic_look_up_kind(struct traffic *traffic, guest_addr address);
 
 static inline size_t traffic_index(guest_addr address)
 {
     return address / SHADOW_PAGE_BYTES % TRAFFIC_VIEWS;
 }
 
-/* What kind of pointer an address is; PASSED_INTEGER if it leads nowhere. */
-static inline enum passed_kind traffic_kind_of(struct traffic *traffic, guest_addr address)
+/* Of any number. */
+static inline void traffic_prefetch(const struct traffic *traffic, guest_addr address)
 {
-    const struct page_kind *known = &traffic->kinds[traffic_index(address)];
-    return known->start == shadow_page_start(address) ? known->kind
-                                                      : traffic_look_up_kind(traffic, address);
+    uintptr_t page = (uintptr_t)traffic->views[traffic_index(address)].page;
+    __builtin_prefetch((const void *)(page + address % SHADOW_PAGE_BYTES));
 }
 
 static inline uint64_t pair_of(uint32_t first, uint32_t second)
@@ -82,7 +75,6 @@ static inline uint64_t pair_of(uint32_t first, uint32_t second)
     return (uint64_t)second << 8 * sizeof first | first;
 }
 
-/* All that depends on `second` can be done once for many accesses. */
 static inline struct pair_slot *pair_counts_slot(struct pair_counts *counts, uint32_t first,
                                                  uint32_t second)
 {
@@ -114,7 +106,7 @@ traffic_access_quickly(struct traffic *traffic, guest_addr address, unsigned rea
 {
     const struct page_view *view = &traffic->views[traffic_index(address)];
     size_t offset = address % SHADOW_PAGE_BYTES;
-    unsigned cpu = has_cpus ? traffic->actors->cpu : 0;
+    unsigned cpu = has_cpus ? traffic->actors.cpu : 0;
     if (view->start != (address & (-(guest_addr)SHADOW_PAGE_BYTES | reach)) ||
         (has_cpus && !sharing_is_settled(view->page, offset, cpu, is_store)))
         return false;
@@ -139,7 +131,7 @@ traffic_access_quickly(struct traffic *traffic, guest_addr address, unsigned rea
         struct pair_slot *slot = pair_counts_slot(&traffic->transfers, writer, actor);
         if (is_store ? writer != actor
                      : slot->pair != pair_of(writer, actor) ||
-                           (has_cpus && writer && traffic->actors->all.items[writer].cpu != cpu))
+                           (has_cpus && writer && traffic->actors.all.items[writer].cpu != cpu))
             return false;
         if (!is_store)
             slot->count += reach + 1;
