@@ -3,7 +3,9 @@
 import json
 import os
 import re
+import resource
 import shutil
+import signal
 import struct
 import subprocess
 from pathlib import Path
@@ -16,6 +18,7 @@ from conftest import (
     MIPS,
     MIPS32,
     ROOT,
+    TARGETS,
     debian_tree,
     qemu_command,
     tool,
@@ -34,6 +37,7 @@ def on_board(tmp_path):
     def run(arch, program, *args, root=None, **options):
         command = [*qemu_command(arch, root), program, *args]
         options = {"cwd": tmp_path, "timeout": 60, "input": "", **options}
+        options["preexec_fn"] = lambda: resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         return subprocess.run(command, capture_output=True, text=True, **options)
 
     return run
@@ -220,16 +224,37 @@ def procedure(counts, name):
     return row
 
 
+def stores_in(qsim, path, name):
+    listing = qsim("list", path, "-asm", name)
+    assert not listing.stderr
+    counts = re.findall(r"^ +([\d,]+) +\w+ +(?:sw|stl) ", listing.stdout, re.M)
+    return sum(int(count.replace(",", "")) for count in counts)
+
+
 @pytest.mark.on(*ONE_OF_EACH)
 def test_signals_that_come_anywhere_and_may_not_return(qsim, guest, on_board, arch):
     program = guest("rewrite/timer.c", arch=arch)
     assert not qsim("rewrite", program, "-o", "timer").stderr, "plain updates"
     stores, ticks = map(int, on_board(arch, "timer").stdout.split())
-    listing = qsim("list", "timer.counts", "-asm", "work")
-    assert not listing.stderr
-    counts = re.findall(r"^ +([\d,]+) +\w+ +(?:sw|stl) ", listing.stdout, re.M)
-    assert sum(int(count.replace(",", "")) for count in counts) == stores
+    assert stores_in(qsim, "timer.counts", "work") == stores
     assert procedure(report(qsim, "timer.counts"), "tick")["calls"] == ticks
+
+
+@pytest.mark.on(*EVERY_FAMILY)
+def test_a_crash_in_the_middle_of_a_block(qsim, guest, counted, arch):
+    program = guest("exact/crash.c", *BARE, arch=arch)
+    assert_as_simulated(qsim, counted, arch, program, EVERY_WAY[1:])
+
+
+@pytest.mark.on(*THE_OTHERS)
+def test_a_program_that_is_told_to_end(qsim, guest, on_board, tmp_path, arch):
+    """It stores its progress in a file, which is there after the signal."""
+    qsim("rewrite", guest("rewrite/endless.c", arch=arch), "-o", "endless")
+    assert on_board(arch, "endless").returncode == -signal.SIGALRM
+    progress = (tmp_path / "progress").read_bytes()
+    assert stores_in(qsim, "endless.counts", "work") == int.from_bytes(
+        progress, TARGETS[arch].order
+    )
 
 
 @pytest.mark.on(*ONE_OF_EACH)

@@ -19,6 +19,9 @@ static const char *const concurrent_calls[] = {
     "getaddrinfo_a",  "dl*open",      "dl*sym",        NULL,
 };
 
+static const char *const signal_calls[] = {"*signal", "*sigaction", "sigset", "sigvec",
+                                           "syscall", "dl*open",    "dl*sym", NULL};
+
 static const uint32_t address_tags[] = {
     DT_PLTGOT,       DT_HASH,          DT_STRTAB,      DT_SYMTAB,     DT_RELA,
     DT_INIT,         DT_FINI,          DT_REL,         DT_JMPREL,     DT_INIT_ARRAY,
@@ -88,8 +91,10 @@ static void read_tags(struct dynamic *dynamic, const GElf_Phdr *segment)
     }
     for (guest_addr at = segment->p_vaddr; at < end; at += stride) {
         const char *name = string_at(dynamic, load(dynamic, at + width));
-        if (load(dynamic, at) == DT_NEEDED && !is_listed(quiet_libraries, name))
+        if (load(dynamic, at) == DT_NEEDED && !is_listed(quiet_libraries, name)) {
             program->concurrency = name;
+            program->may_use_signals = true;
+        }
     }
     ARRAY_PUSH(program->exports, tag(dynamic, DT_INIT));
     ARRAY_PUSH(program->exports, tag(dynamic, DT_FINI));
@@ -139,6 +144,8 @@ static void read_symbols(struct dynamic *dynamic, uint64_t count)
         struct dynamic_symbol symbol = symbol_at(dynamic, i);
         if (symbol.section == SHN_UNDEF && is_listed(concurrent_calls, symbol.name))
             program->concurrency = symbol.name;
+        program->may_use_signals |=
+            symbol.section == SHN_UNDEF && is_listed(signal_calls, symbol.name);
         if (!has_address(dynamic, &symbol))
             continue;
         move(dynamic, symbol.value_at);

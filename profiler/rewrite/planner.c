@@ -245,9 +245,9 @@ bool planner_make_plan(struct survey *survey, enum mechanism mechanism,
     return true;
 }
 
-const char *planner_find_concurrency(const struct survey *survey)
+/* Which of these system calls the code may make, or NULL. */
+static const char *find_syscall(const struct survey *survey, const char *const *names)
 {
-    static const char *const calls[] = {"clone", "clone3", "fork", "vfork"};
     const struct abi *abi = survey->program->abi;
     ARRAY_EACH (each, survey->all.blocks) {
         const struct block *block = *each;
@@ -257,9 +257,22 @@ const char *planner_find_concurrency(const struct survey *survey)
         if (spot->origin != ORIGIN_CONSTANT || spot->constant == abi->indirect_syscall)
             return "system calls by any number";
         const char *name = abi_syscall(abi, spot->constant).name;
-        for (size_t i = 0; name && i < COUNT_OF(calls); i++)
-            if (strcmp(name, calls[i]) == 0)
-                return calls[i];
+        for (size_t i = 0; name && names[i]; i++)
+            if (strcmp(name, names[i]) == 0)
+                return name;
     }
-    return survey->program->concurrency;
+    return NULL;
+}
+
+const char *planner_find_concurrency(const struct survey *survey)
+{
+    static const char *const calls[] = {"clone", "clone3", "fork", "vfork", NULL};
+    const char *found = find_syscall(survey, calls);
+    return found ? found : survey->program->concurrency;
+}
+
+bool planner_may_use_signals(const struct survey *survey)
+{
+    static const char *const calls[] = {"rt_sigaction", "sigaction", "signal", NULL};
+    return survey->program->may_use_signals || find_syscall(survey, calls);
 }

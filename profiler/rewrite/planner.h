@@ -12,3 +12,5 @@ bool planner_make_plan(struct survey *survey, enum mechanism mechanism,
 
 /* Why the program's code may run in two threads or processes at once, or NULL if it cannot. */
 const char *planner_find_concurrency(const struct survey *survey);
+/* Whether the program may ask for a signal's action, or change it. */
+bool planner_may_use_signals(const struct survey *survey);

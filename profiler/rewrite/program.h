@@ -31,6 +31,7 @@ struct program {
     struct map imports; /* from an address that the loader fills in, to 1 + an index of those */
     ARRAY(guest_addr) exports; /* what the loader and libraries may call */
     const char *concurrency;   /* a name that it imports or needs, and that may bring threads */
+    bool may_use_signals;      /* by what it imports or needs */
 };
 
 struct program *program_create(const char *path, struct error *error);

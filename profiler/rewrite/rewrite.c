@@ -75,6 +75,7 @@ static void fill_code(struct job *job, uint64_t table_bytes)
         bytes_store(buffer_extend(&piece->bytes, INSN_BYTES), INSN_BYTES, t->as.isa->big_endian,
                     item->word);
 
+    put_in_pool(job, POOL_FATAL, asm_address(&t->as, t->on_fatal));
     put_in_pool(job, POOL_CODE, t->as.start);
     put_in_pool(job, POOL_CODE_SIZE, code_bytes(job));
     put_in_pool(job, POOL_WAYS_IN, piece->address);
@@ -198,6 +199,7 @@ static bool run_job(struct job *job, struct rewritten *result, struct error *err
     if (concurrency && options->threads == REWRITE_THREADS_AUTO)
         result->concurrency = alloc_string(concurrency);
     t->is_atomic = result->concurrency || options->threads == REWRITE_THREADS_YES;
+    t->may_ask_for_handlers = planner_may_use_signals(t->survey);
     t->plan = &job->plan;
     t->layout = plan_layout(&job->plan);
     if (!place_record(job, error) || !write_and_place_code(job, error))

@@ -1,6 +1,6 @@
 /* The routines that new code calls. Each is entered with a frame on the stack that holds the return
  * address register, and preserves every other register unless it says otherwise. */
-#include "profiler/rewrite/translation.h"
+#include "profiler/rewrite/syscalls.h"
 
 enum { MAX_PROBES = 1024, SITE_SPREAD_BITS = 5, INSN_BITS = 2, LOW_BITS = INSN_BYTES - 1 };
 
@@ -18,7 +18,7 @@ static void move_work(struct translation *t, enum op op)
         asm_imm(&t->as, op, reg(t, i), t->as.isa->sp, FRAME_WORK + i * COUNTER_BYTES);
 }
 
-static void load_from_pool(struct translation *t, unsigned d, enum pool_entry entry)
+void runtime_load_from_pool(struct translation *t, unsigned d, enum pool_entry entry)
 {
     guest_addr address = t->pool_address + (guest_addr)entry * POOL_STRIDE;
     asm_constant(&t->as, d, window_of(address));
@@ -98,7 +98,7 @@ static void find_way_in(struct translation *t, unsigned d)
     asm_if(as, OP_IF_ZERO, d, outside);
     asm_imm(as, OP_AND_IMM, b, a, LOW_BITS);
     asm_op(as, OP_SUB, a, a, b);
-    load_from_pool(t, b, POOL_WAYS_IN);
+    runtime_load_from_pool(t, b, POOL_WAYS_IN);
     asm_op(as, OP_ADD, a, a, b);
     asm_imm(as, OP_LOAD_WORD, d, a, 0);
     asm_bind(as, outside);
@@ -130,7 +130,7 @@ static void write_look_up(struct translation *t)
     asm_if(as, OP_IF_ZERO, a, sound);
     asm_op(as, OP_TRAP, 0, 0, 0);
     asm_bind(as, sound);
-    load_from_pool(t, a, POOL_CODE);
+    runtime_load_from_pool(t, a, POOL_CODE);
     asm_op(as, OP_ADD, base, base, a);
     asm_bind(as, done);
     move_work(t, OP_LOAD);
@@ -168,7 +168,7 @@ static void find_signal_frame(struct translation *t, label done)
     for (unsigned i = 0; i < SIGNAL_FRAMES && as->target->frames[i].sigreturn; i++) {
         const struct signal_frame *frame = &as->target->frames[i];
         asm_imm(as, OP_ADD_IMM, reg(t, PLACE), context, pc_offset(t, frame));
-        load_from_pool(t, reg(t, SLOT), POOL_RESUME + i);
+        runtime_load_from_pool(t, reg(t, SLOT), POOL_RESUME + i);
         asm_imm(as, OP_ADD_IMM, a, as->isa->sp, FRAME_BYTES + frame->context);
         asm_op(as, OP_SUB, a, a, context);
         asm_if(as, OP_IF_ZERO, a, found);
@@ -188,14 +188,14 @@ static void write_on_signal(struct translation *t)
     move_work(t, OP_STORE);
     find_signal_frame(t, done);
     asm_imm(as, OP_LOAD, key, reg(t, PLACE), 0);
-    load_from_pool(t, a, POOL_CODE);
+    runtime_load_from_pool(t, a, POOL_CODE);
     asm_op(as, OP_SUB, offset, key, a);
-    load_from_pool(t, b, POOL_CODE_SIZE);
+    runtime_load_from_pool(t, b, POOL_CODE_SIZE);
     asm_op(as, OP_BELOW, b, offset, b);
     asm_if(as, OP_IF_ZERO, b, old_text);
 
     asm_imm(as, OP_SHR, offset, offset, INSN_BITS);
-    load_from_pool(t, a, POOL_REWINDS);
+    runtime_load_from_pool(t, a, POOL_REWINDS);
     asm_op(as, OP_ADD, a, a, offset);
     asm_op(as, OP_LOAD_BYTE, b, a, 0);
     asm_op(as, OP_SUB, key, key, b);
@@ -226,13 +226,21 @@ static void write_resume(struct translation *t, unsigned kind)
     asm_constant(as, reg(t, SITE), SITE_RESUMED);
     count_pair(t);
     asm_move(as, t->survey->program->abi->argument_registers[0], as->isa->sp);
-    startup_syscall(t, frame->sigreturn);
+    syscalls_enter(t, frame->sigreturn);
+}
+
+void runtime_count_interruption(struct translation *t, unsigned context)
+{
+    asm_imm(&t->as, OP_LOAD, reg(t, KEY), context, pc_offset(t, t->as.target->frames));
+    asm_constant(&t->as, reg(t, SITE), SITE_INTERRUPTED);
+    count_pair(t);
 }
 
 void runtime_write(struct translation *t)
 {
     write_look_up(t);
     write_on_signal(t);
+    fatal_write_handler(t);
     for (unsigned i = 0; i < SIGNAL_FRAMES && t->survey->target->frames[i].sigreturn; i++)
         write_resume(t, i);
 }

@@ -13,14 +13,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "profiler/rewrite/translation.h"
+#include "profiler/rewrite/syscalls.h"
 
 enum {
     INTEGER_REGISTERS = 32,
     FILE_MODE = 0666,
     KEPT_DESCRIPTOR = 1000, /* out of the program's way, and below the usual limit */
     /* The frame: room for a system call's arguments, the registers, and a path. */
-    SAVED_AT = 32,
+    SAVED_AT = SYSCALL_FRAME,
     PATH_AT = SAVED_AT + INTEGER_REGISTERS * sizeof(uint64_t),
     STARTUP_FRAME = PATH_AT + PATH_MAX + 16,
 };
@@ -43,51 +43,6 @@ static guest_addr add_string(struct translation *t, const char *text)
     guest_addr address = t->pool_address + t->pool.size;
     buffer_put(&t->pool, text, strlen(text) + 1);
     return address;
-}
-
-/* System calls. */
-
-void startup_syscall(struct translation *t, const char *name)
-{
-    uint64_t number = 0;
-    bool is_known = abi_find_syscall(abi_of(t), name, &number);
-    assert(is_known);
-    asm_constant(&t->as, abi_of(t)->number_register, number);
-    asm_op(&t->as, OP_SYSCALL, 0, 0, 0);
-}
-
-struct argument {
-    bool is_register;
-    uint64_t value;
-};
-
-#define NUMBER(value) ((struct argument){false, (value)})
-#define IN(role) ((struct argument){true, reg(t, role)})
-#define CALL(name, failed, ...)                                   \
-    call(t, name, failed, (const struct argument[]){__VA_ARGS__}, \
-         COUNT_OF(((const struct argument[]){__VA_ARGS__})))
-
-/* Goes to `failed`, unless that is 0, if the call fails. Uses D. */
-static void call(struct translation *t, const char *name, label failed,
-                 const struct argument *arguments, unsigned count)
-{
-    struct assembler *as = &t->as;
-    const struct abi *abi = abi_of(t);
-    for (unsigned i = 0; i < count; i++) {
-        bool has_register = i < abi->argument_register_count;
-        unsigned d = has_register ? abi->argument_registers[i] : reg(t, D);
-        if (arguments[i].is_register)
-            asm_move(as, d, (unsigned)arguments[i].value);
-        else
-            asm_constant(as, d, arguments[i].value);
-        if (!has_register)
-            asm_imm(as, OP_STORE, d, as->isa->sp,
-                    abi->stack_arguments +
-                        (i - abi->argument_register_count) * as->isa->word_bytes);
-    }
-    startup_syscall(t, name);
-    if (failed)
-        asm_if(as, OP_IF_NOT_ZERO, abi->failure_register, failed);
 }
 
 /* Finding the file's name. */
@@ -259,6 +214,7 @@ void startup_write(struct translation *t, const char *fallback_name)
     map_record(t, unusable);
     CALL("fcntl", 0, IN(FILE_NUMBER), NUMBER(F_DUPFD), NUMBER(KEPT_DESCRIPTOR));
     CALL("close", 0, IN(FILE_NUMBER));
+    fatal_catch_signals(t, PATH_AT);
     asm_goto(as, done);
 
     asm_bind(as, unusable);

@@ -69,8 +69,8 @@ struct target {
     uint32_t preserved; /* those that the ABI has a procedure preserve */
     uint8_t work[WORK_REGISTERS]; /* for the run-time code: they survive a system call */
 
-    unsigned gp_offset; /* from the start of the global offset table */
-    struct signal_frame frames[SIGNAL_FRAMES];
+    unsigned gp_offset;                        /* from the start of the global offset table */
+    struct signal_frame frames[SIGNAL_FRAMES]; /* the first is for SA_SIGINFO */
     unsigned sigreturn_offset; /* from a handler's return address to the system call there */
 
     /* Points a direct transfer at `to`. False if it does not reach. */

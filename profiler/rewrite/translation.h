@@ -14,7 +14,8 @@ enum pool_entry {
     POOL_CODE_SIZE,
     POOL_WAYS_IN, /* a table with a word for each of the old text: see `enum way_in` */
     POOL_REWINDS, /* a table with a byte for each word of new code: its item's `rewind` */
-    POOL_RESUME,  /* and so on, for each kind of signal frame: where its handler returns to */
+    POOL_FATAL,
+    POOL_RESUME, /* and so on, for each kind of signal frame: where its handler returns to */
     POOL_ENTRIES = POOL_RESUME + SIGNAL_FRAMES,
     POOL_STRIDE = 8,
 };
@@ -37,13 +38,14 @@ struct translation {
     const struct plan *plan;
     struct assembler as;
     bool is_atomic;
-    guest_addr record; /* the counts in memory, which OP_HIGH reaches */
+    bool may_ask_for_handlers; /* the program may look at a signal's action */
+    guest_addr record;         /* the counts in memory, which OP_HIGH reaches */
     struct record_layout layout;
     guest_addr pool_address; /* so does it the pool */
     struct buffer pool;
 
     struct block_labels *labels; /* by block */
-    label startup, look_up, on_signal, resumes[SIGNAL_FRAMES];
+    label startup, look_up, on_signal, on_fatal, resumes[SIGNAL_FRAMES];
     guest_addr base; /* what the base register holds where code is being added; 0 if unknown */
 };
 
@@ -101,8 +103,15 @@ void counters_set_base(struct translation *t, guest_addr window);
 /* runtime.c and startup.c: write the routines that the new code calls, and its entry point. */
 void runtime_write(struct translation *t);
 void startup_write(struct translation *t, const char *fallback_name);
-/* The system call of that name, whose arguments are in place. */
-void startup_syscall(struct translation *t, const char *name);
+/* These use the work registers. The first counts the address in `context`, a handler's third
+ * argument, as interrupted. */
+void runtime_count_interruption(struct translation *t, unsigned context);
+void runtime_load_from_pool(struct translation *t, unsigned d, enum pool_entry entry);
+
+/* fatal.c: the handler for signals that end the program, and the code that installs it, which needs
+ * room at `offset` from the stack pointer. */
+void fatal_write_handler(struct translation *t);
+void fatal_catch_signals(struct translation *t, int offset);
 
 static inline guest_addr counter_address(const struct translation *t, uint32_t number)
 {
