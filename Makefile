@@ -14,7 +14,7 @@ export BUILD DEBIAN
 
 # From the top down: a folder includes only from itself and those after it.
 LAYERS := shell traces profiler sim isa
-PACKAGES := unicorn libelf libdw libedit libzstd zlib
+PACKAGES := unicorn libelf libdw libedit libzstd zlib jansson
 
 # WERROR is empty for users, since a newer compiler may warn of more.
 FLAGS := -std=c11 -D_GNU_SOURCE -I. -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes $(WERROR) \
@@ -129,6 +129,7 @@ libraries:
 	$(call need_library,libedit,libedit-dev)
 	$(call need_library,libzstd,libzstd-dev)
 	$(call need_library,zlib,zlib1g-dev)
+	$(call need_library,jansson,libjansson-dev)
 
 cross-compiler:
 	$(call need,$(GUEST_CC),gcc-mipsel-linux-gnu libc6-dev-mipsel-cross)

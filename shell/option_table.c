@@ -8,6 +8,7 @@
 #include "profiler/report/report.h"
 #include "profiler/rewrite/rewrite.h"
 #include "shell/cache.h"
+#include "shell/diff_command.h"
 #include "shell/message.h"
 #include "shell/number.h"
 #include "shell/value_options.h"
@@ -56,6 +57,12 @@ static const char *event_choice(size_t index)
 static const char *graph_choice(size_t index)
 {
     static const char *const names[] = {[GRAPH_OF_CALLS] = "calls", [GRAPH_OF_DATA] = "data"};
+    return index < COUNT_OF(names) ? names[index] : NULL;
+}
+
+static const char *diff_choice(size_t index)
+{
+    static const char *const names[] = {[DIFF_AS_TEXT] = "text", [DIFF_AS_JSON] = "json"};
     return index < COUNT_OF(names) ? names[index] : NULL;
 }
 
@@ -207,6 +214,12 @@ SETTER(set_rows)
     return strcmp(text, "all") == 0 || set_count(options, row, text, error);
 }
 
+SETTER(set_fail_above)
+{
+    (void)row;
+    return diff_command_set_limit(options, text, error);
+}
+
 SETTER(set_from)
 {
     options->has_from = true;
@@ -253,16 +266,16 @@ SETTER(add_command_file)
 enum {
     SCOPE_COMMANDS = SCOPE_SHELL | SCOPE_REPLAY,
     SCOPE_STREAM = SCOPE_DUMP | SCOPE_CACHE,
-    SCOPE_PRESENT = SCOPE_STREAM | SCOPE_REPORT | SCOPE_LIST,
+    SCOPE_PRESENT = SCOPE_STREAM | SCOPE_REPORT | SCOPE_LIST | SCOPE_DIFF,
 };
 
 /* In the order that help shows them. */
 static const struct option_row rows[] = {
     {"--profile", NULL, "FILE", "write a profile", SCOPE_SESSION, INTO(set_name, profile)},
     {"--only", NULL, "FUNCTION", "profile only the time inside it",
-     SCOPE_SESSION | SCOPE_REPORT | SCOPE_LIST, INTO(set_name, only)},
+     SCOPE_SESSION | SCOPE_REPORT | SCOPE_LIST | SCOPE_DIFF, INTO(set_name, only)},
     {"--process", NULL, "ID|PROGRAM", "profile only that process, or those that run that program",
-     SCOPE_SESSION | SCOPE_REPORT | SCOPE_LIST, INTO(set_name, process)},
+     SCOPE_SESSION | SCOPE_REPORT | SCOPE_LIST | SCOPE_DIFF, INTO(set_name, process)},
     {"--counters", NULL, "KIND", "count a few edges, or every one", SCOPE_SESSION,
      INTO(set_choice_index, counters), .choice = counters_choice},
     {"--counters", NULL, "KIND", "count a few edges, every one, or only calls", SCOPE_REWRITE,
@@ -382,8 +395,16 @@ static const struct option_row rows[] = {
      .choice = graph_choice},
     {"--function", NULL, "FUNCTION", "for dot: draw its control flow", SCOPE_REPORT,
      INTO(set_name, function)},
+    {"--function", NULL, "FUNCTION", "also compare its inclusive cost, and gate on that",
+     SCOPE_DIFF, INTO(set_name, function)},
+    {"--event", NULL, "KIND", "the cost", SCOPE_DIFF, INTO(set_choice_index, event),
+     .choice = event_choice},
+    {"--fail-above", NULL, "PERCENT", "exit with status 1 if the cost rose by more", SCOPE_DIFF,
+     .set = set_fail_above},
+    {"--format", NULL, "FORMAT", "the form of the output", SCOPE_DIFF,
+     INTO(set_choice_index, format), .choice = diff_choice},
     {"--rows", NULL, "N|all", "the most rows in each table of the text report",
-     SCOPE_REPORT | SCOPE_CACHE, INTO(set_rows, rows)},
+     SCOPE_REPORT | SCOPE_CACHE | SCOPE_DIFF, INTO(set_rows, rows)},
     {"--procedure", "-p", "PROCEDURE", "the same as naming it after FILE", SCOPE_LIST,
      INTO(set_name, procedure)},
     {"--allprocs", NULL, NULL, "list every procedure that ran, hottest first", SCOPE_LIST,
@@ -414,7 +435,9 @@ static const struct option_row rows[] = {
     {"--vcontext_sp0", NULL, "[@xADDRESS]", "the same, always from the top of the stack",
      SCOPE_LIST, .set = value_options_set_context_stack, .is_value = value_options_is_context},
     {"--image", NULL, "FILE", "for a .counts file: the rewritten program that made it",
-     SCOPE_REPORT | SCOPE_LIST | SCOPE_INFO, INTO(set_name, image)},
+     SCOPE_REPORT | SCOPE_LIST | SCOPE_INFO | SCOPE_DIFF, INTO(set_name, image)},
+    {"--old-image", NULL, "FILE", "the same for OLD, if that is another", SCOPE_DIFF,
+     INTO(set_name, old_image)},
     {"--output", "-o", "OUT", "where the rewritten program goes", SCOPE_REWRITE,
      INTO(set_name, output)},
     {"--output", "-o", "OUT", "write to this file instead of stdout", SCOPE_PRESENT,

@@ -144,6 +144,7 @@ static bool take_operand(struct parser *parser, const char *word)
     if (!options->file)
         options->file = word;
     else if (parser->scope == SCOPE_REPORT ||
+             (parser->scope == SCOPE_DIFF && !options->more_files.count) ||
              (parser->scope == SCOPE_LIST && stored_is_own_file(word)))
         ARRAY_PUSH(options->more_files, word);
     else if (parser->scope == SCOPE_LIST && !options->procedure)

@@ -19,7 +19,8 @@ enum scope {
     SCOPE_LIST = 1 << 7,
     SCOPE_CACHE = 1 << 8,
     SCOPE_REWRITE = 1 << 9,
-    SCOPE_HELP = 1 << 10,
+    SCOPE_DIFF = 1 << 10,
+    SCOPE_HELP = 1 << 11,
     SCOPE_PROGRAM = SCOPE_SHELL | SCOPE_RUN,
     SCOPE_SESSION = SCOPE_PROGRAM | SCOPE_REPLAY,
     SCOPE_ALL = 2 * SCOPE_HELP - 1,
@@ -35,6 +36,7 @@ struct script {
 
 /* An option with a choice of values holds the index of one. The first is the default. */
 enum content_choice { CONTENT_ALL, CONTENT_ADDRESSES, CONTENT_INPUTS };
+enum diff_choice { DIFF_AS_TEXT, DIFF_AS_JSON };
 enum graph_choice { GRAPH_OF_CALLS, GRAPH_OF_DATA };
 enum counters_choice { COUNTERS_QUICK, COUNTERS_SLOW, COUNTERS_CALLS };
 
@@ -92,6 +94,11 @@ struct options {
     /* Rewriting. */
     const char *image; /* the rewritten program that made a counts file */
     unsigned threads;  /* enum rewrite_threads */
+
+    /* Comparing. */
+    uint64_t fail_above; /* in DIFF_LIMIT_UNITs */
+    bool has_fail_above;
+    const char *old_image; /* if it is not `image` */
 
     /* Modelling caches. */
     struct model_spec model;

@@ -5,6 +5,7 @@
 
 #include "shell/batch.h"
 #include "shell/cache.h"
+#include "shell/diff_command.h"
 #include "shell/help.h"
 #include "shell/message.h"
 #include "shell/readers.h"
@@ -82,6 +83,13 @@ static const struct subcommand rows[] = {
      "qsim list out.qprof --allprocs --source\n"
      "qsim list out.trc -asm -vprof -vcutoff 5 -p main",
      readers_list},
+    {"diff", "qsim diff", SCOPE_DIFF, "profile", "qsim diff OLD NEW [OPTION...]",
+     "compare two runs by procedure and line, and gate on a regression",
+     "Each is a profile, a trace, a .counts file or a JSON report, and the builds may differ.\n"
+     "The exit status is 1 if the gate fails, and 2 for bad usage or input.",
+     "qsim diff old.qprof new.qprof\n"
+     "qsim diff baseline.json new.qprof --function parse --fail-above 2",
+     diff_command_main},
     {"rewrite", "qsim rewrite", SCOPE_REWRITE, "program", "qsim rewrite PROG [OPTION...] -o OUT",
      "write a program that profiles itself, without qsim",
      "OUT writes OUT.counts, or the file that QSIM_COUNTS names. That serves as a profile.",
@@ -91,9 +99,6 @@ static const struct subcommand rows[] = {
     {"help", "qsim help", SCOPE_HELP, NULL, "qsim help [COMMAND]",
      "show a command's options and examples", NULL, "qsim help dump", help_main},
 };
-
-/* Kept for commands to come, so that no script comes to rely on them as names of programs. */
-static const char *const reserved[] = {"diff"};
 
 const struct subcommand *subcommand_rows(size_t *count)
 {
@@ -142,12 +147,6 @@ static bool check_is_program(const char *word, struct error *error)
                          "a command comes before its options, as in 'qsim %s OPTION...'; for a "
                          "program of that name, write ./%s",
                          word, word);
-    for (size_t i = 0; i < COUNT_OF(reserved); i++)
-        if (strcmp(word, reserved[i]) == 0)
-            return error_set(error,
-                             "'%s' is reserved for a command that this version lacks; for a "
-                             "program of that name, write ./%s",
-                             word, word);
     const char *meant = subcommand_suggest(word);
     if (!meant || strchr(word, '/') || access(word, F_OK) == 0)
         return true;

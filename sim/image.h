@@ -24,6 +24,7 @@ struct symbol {
 
 /* Procedures cover an image's addresses without gap or overlap, and never change. They come from
  * symbols, and where those are missing from the shape of the code; such a one is "sub_ADDRESS". */
+#define UNNAMED_PREFIX "sub_"
 struct procedure {
     const char *name; /* demangled */
     guest_addr start, end;
@@ -77,6 +78,8 @@ char *symbol_demangle(const char *name);
  * demangled symbol also matches its mangled name, and its name without the parameters, the result's
  * type or the template arguments. */
 bool symbol_name_matches(const char *symbol, const char *wanted);
+/* How much of a clone's name is that of its original; all of any other name. */
+size_t symbol_original_length(const char *symbol);
 /* Whether its name or an alias matches in that way. */
 bool procedure_is_named(const struct procedure *procedure, const char *wanted);
 

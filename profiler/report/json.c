@@ -45,6 +45,23 @@ static void put_procedures(struct json *json, const struct profile *profile)
     json_end_array(json);
 }
 
+static void put_procedure_events(struct json *json, const struct profile *profile)
+{
+    json_begin_array(json, "procedure_events");
+    ARRAY_EACH (procedure, profile->procedures) {
+        if (!procedure->insns.count)
+            continue;
+        struct events events = profile_procedure_events(procedure);
+        json_begin_row(json);
+        json_put_text(json, "name", procedure->name);
+        json_put_text(json, "image", procedure->image->name);
+        json_put_address(json, "address", procedure->start);
+        for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++)
+            json_put_count(json, event_name(kind), events.of[kind]);
+    }
+    json_end_array(json);
+}
+
 static void put_arcs(struct json *json, const struct profile *profile)
 {
     json_begin_array(json, "arcs");
@@ -194,6 +211,7 @@ void report_write_json(const struct profile *profile, const struct report_option
     threads_put_json(&json, profile);
     put_images(&json, profile);
     put_procedures(&json, profile);
+    put_procedure_events(&json, profile);
     put_arcs(&json, profile);
     put_contexts(&json, profile);
     put_lines(&json, profile);

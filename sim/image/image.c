@@ -119,7 +119,7 @@ unsigned image_skippable_at(const struct image *image, guest_addr address)
 
 char *image_name_for_address(guest_addr start)
 {
-    return alloc_printf("sub_%" PRIx64, start);
+    return alloc_printf(UNNAMED_PREFIX "%" PRIx64, start);
 }
 
 void image_add_procedure(struct image *image, guest_addr start, const char *name)

@@ -67,6 +67,15 @@ static bool is_clone_mark(const char *rest)
     return false;
 }
 
+size_t symbol_original_length(const char *symbol)
+{
+    size_t length = 0;
+    while (symbol[length] && !is_clone_mark(symbol + length) &&
+           !starts_with(symbol + length, CLONE_NOTE))
+        length++;
+    return length ? length : strlen(symbol);
+}
+
 /* Past the bracket that closes the one at `text`; the end of the text if none does. */
 static const char *past_brackets(const char *text)
 {
