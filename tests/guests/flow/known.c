@@ -62,7 +62,7 @@ static volatile int *map(int flags, int fd, volatile int *at)
     return mmap((void *)at, MAPPED, PROT_READ | PROT_WRITE, flags, fd, 0);
 }
 
-static void use_memory(const char *program)
+static void use_memory(void)
 {
     produce(table, WORDS);
     overwrite(table, 10);
@@ -71,7 +71,7 @@ static void use_memory(const char *program)
     consume(table, WORDS);
     read_seeded(seeded, 4);
 
-    int fd = open(program, O_RDONLY), input[8];
+    int fd = open("/proc/self/exe", O_RDONLY), input[8];
     if (read(fd, input, sizeof input) != sizeof input)
         abort();
     read_input(input, 8);
@@ -174,10 +174,10 @@ APART void caller(void)
     }
 }
 
-int main(int argc, char **argv)
+int main(void)
 {
     signal(SIGUSR1, handle);
-    use_memory(argv[argc - 1]);
+    use_memory();
     caller();
     return 0;
 }
