@@ -1,5 +1,7 @@
 #include "profiler/activity.h"
 
+#include <string.h>
+
 enum { COSTS_KEPT_BY_A_TRIM = ACTIVITY_MOST_COSTS / 4 * 3 };
 
 void activity_reset(struct activity *activity)
@@ -8,9 +10,11 @@ void activity_reset(struct activity *activity)
         struct thread_activity *thread = slot->pointer;
         ARRAY_CLEAR(thread->costs);
         thread->instructions = 0;
+        memset(thread->in_mode, 0, sizeof thread->in_mode);
         thread->costs_dropped = false;
     }
     map_clear_and_free(&activity->self);
+    map_clear_and_free(&activity->modes);
     for (unsigned i = 0; i < MACHINE_MAX_PROCESSORS; i++)
         free(activity->slots[i]);
     *activity = (struct activity){.threads = activity->threads};
@@ -62,6 +66,7 @@ uint64_t activity_add_stretch(struct activity *activity, struct stretch stretch)
     thread->start = thread->instructions ? thread->start : stretch.start;
     thread->end = stretch.end;
     thread->instructions += stretch.end - stretch.start;
+    thread->in_mode[stretch.mode] += stretch.end - stretch.start;
 
     activity->start = activity->has_started ? activity->start : stretch.start;
     activity->has_started = true;
@@ -85,16 +90,16 @@ uint64_t activity_add_stretch(struct activity *activity, struct stretch stretch)
 
 /* Costs. */
 
-static void add_self(struct activity *activity, const struct procedure *procedure,
-                     unsigned processor, uint64_t self)
+static void add_self(struct map *costs, const struct procedure *procedure, unsigned key,
+                     uint64_t self)
 {
     if (!self)
         return;
-    struct procedure_cost *cost = map_get(&activity->self, (uintptr_t)procedure, processor);
+    struct procedure_cost *cost = map_get(costs, (uintptr_t)procedure, key);
     if (!cost) {
         cost = NEW(struct procedure_cost);
         cost->procedure = procedure;
-        map_put(&activity->self, (uintptr_t)procedure, processor, cost);
+        map_put(costs, (uintptr_t)procedure, key, cost);
     }
     cost->self += self;
 }
@@ -102,7 +107,7 @@ static void add_self(struct activity *activity, const struct procedure *procedur
 void activity_add_cost(struct activity *activity, unsigned thread,
                        const struct procedure_cost *cost)
 {
-    add_self(activity, cost->procedure, 0, cost->self);
+    add_self(&activity->self, cost->procedure, 0, cost->self);
     struct thread_activity *own = activity_thread(activity, thread);
     if (own->costs_dropped)
         return;
@@ -113,8 +118,14 @@ void activity_add_cost(struct activity *activity, unsigned thread,
 void activity_move_cost(struct activity *activity, const struct procedure *procedure,
                         unsigned processor, uint64_t self)
 {
-    add_self(activity, procedure, 0, -self);
-    add_self(activity, procedure, processor, self);
+    add_self(&activity->self, procedure, 0, -self);
+    add_self(&activity->self, procedure, processor, self);
+}
+
+void activity_add_mode_cost(struct activity *activity, const struct procedure *procedure,
+                            enum run_mode mode, uint64_t self)
+{
+    add_self(&activity->modes, procedure, mode, self);
 }
 
 static int compare_costs(const void *left, const void *right)

@@ -21,6 +21,7 @@ struct thread_activity {
     uint32_t id, process;
     char name[THREAD_NAME_BYTES];
     uint64_t start, end, instructions;
+    uint64_t in_mode[RUN_MODES];
     ARRAY(struct procedure_cost) costs;
     bool costs_dropped;
 };
@@ -36,7 +37,8 @@ struct slot {
 struct activity {
     struct map threads; /* by number */
     size_t cost_count;
-    struct map self; /* by procedure and processor, a `struct procedure_cost` with only that */
+    struct map self;  /* by procedure and processor, a `struct procedure_cost` with only that */
+    struct map modes; /* the same by procedure and mode, but for the first */
 
     bool has_started;
     uint64_t start;                             /* of the timeline */
@@ -56,6 +58,7 @@ struct stretch {
     unsigned processor;
     const struct procedure *procedure; /* that ran at the start of each slot that it opens */
     uint64_t start, end;
+    enum run_mode mode;
 };
 
 /* Returns the end of the slot that it ends in. */
@@ -66,6 +69,8 @@ void activity_add_cost(struct activity *activity, unsigned thread,
                        const struct procedure_cost *cost);
 void activity_move_cost(struct activity *activity, const struct procedure *procedure,
                         unsigned processor, uint64_t self);
+void activity_add_mode_cost(struct activity *activity, const struct procedure *procedure,
+                            enum run_mode mode, uint64_t self);
 /* Leaves the thread with one cost for each procedure. If there are too many in all, the smallest
  * threads lose theirs. */
 void activity_trim(struct activity *activity, unsigned thread);

@@ -112,7 +112,8 @@ struct call_site *call_graph_site(struct call_space *space, const struct transfe
     for (struct call_site *site = first; site; site = site->other) {
         const struct transfer *known = &site->transfer;
         if (known->flow == transfer->flow && known->indirect == transfer->indirect &&
-            known->next == transfer->next && is_same_place(known->from, transfer->from))
+            known->next == transfer->next && known->exception == transfer->exception &&
+            known->mode == transfer->mode && is_same_place(known->from, transfer->from))
             return site;
     }
     struct call_site *site = allocate(&space->slabs, sizeof(struct call_site));
@@ -193,5 +194,10 @@ void call_graph_bank(struct call_graph *graph)
             activity_move_cost(tally_activity(tally), callee->procedure, i, callee->self_on[i]);
         free(callee->self_on);
         callee->self_on = NULL;
+        for (enum run_mode mode = RUN_KERNEL + 1; mode < RUN_MODES; mode++) {
+            activity_add_mode_cost(tally_activity(tally), callee->procedure, mode,
+                                   callee->self_in[mode]);
+            callee->self_in[mode] = 0;
+        }
     }
 }

@@ -14,7 +14,8 @@ struct callee {
     bool is_focus;       /* it is the focus's function */
     struct arc *arrival; /* the way in for control that comes by no call */
     uint64_t *self_on;   /* for each processor but the first, since the last banking; or NULL */
-    struct procedure_cost sum; /* zero, except while a tree of contexts is being banked */
+    uint64_t self_in[RUN_MODES]; /* the same for each mode but the first */
+    struct procedure_cost sum;   /* zero, except while a tree of contexts is being banked */
 };
 
 struct arc {

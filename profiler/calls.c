@@ -1,7 +1,7 @@
 /* Follows the running thread's control flow, on its stack and in its tree of contexts. A tail call
  * moves to a context below the present one, which lasts until the frame that it was made in
  * returns. */
-#include "profiler/calls_private.h"
+#include "profiler/calls_tasks.h"
 
 enum { MAX_SEARCH = 64 }; /* frames with one stack pointer that a return may skip */
 
@@ -15,34 +15,7 @@ void calls_forget_places(struct calls *calls)
     calls->graph.generation++;
 }
 
-static struct place locate(const struct calls *calls, guest_addr pc)
-{
-    return calls->graph.options.locate(calls->graph.options.context, pc);
-}
-
-static struct callee *callee_at(struct calls *calls, guest_addr pc)
-{
-    return call_graph_callee(&calls->graph, locate(calls, pc));
-}
-
-static struct callee *caller_of(struct calls *calls, const struct open_call *call)
-{
-    assert(call->site);
-    return call_graph_callee(&calls->graph, call->site->transfer.from);
-}
-
 /* Pushing and popping. */
-
-static inline void take_arc(struct calls *calls, struct arc *arc, bool is_call)
-{
-    struct call_thread *thread = calls->running;
-    if (!calls->graph.options.tally)
-        return;
-    uint32_t number = contexts_find(&thread->tree, thread->context, arc);
-    if (!number)
-        number = calls_add_context(calls, arc);
-    thread->context = contexts_take(&thread->tree, thread->context, arc, number, is_call);
-}
 
 static inline void push_call(struct calls *calls, const struct destination *destination,
                              guest_addr sp)
@@ -51,20 +24,14 @@ static inline void push_call(struct calls *calls, const struct destination *dest
     take_arc(calls, destination->arc, true);
 }
 
-static void pop_frame(struct call_thread *thread)
-{
-    thread->handlers -= is_handler(top_call(thread));
-    pop_call(thread);
-}
-
-/* Whatever runs ends the context, so no procedure's inclusive cost is less than its own. */
-static void move_to(struct calls *calls, struct callee *callee)
-{
-    if (running_callee(calls->running) != callee)
-        take_arc(calls, callee->arrival, false);
-}
-
 /* Leaving frames other than by returning. */
+
+/* There a stack pointer says nothing of the frames below an exception's, and may be another task's.
+ */
+static bool is_in_kernel(const struct calls *calls)
+{
+    return calls->tasks && calls->running->mode != RUN_USER;
+}
 
 /* Pops the latest handler, and returns the procedure that it interrupted. */
 static struct callee *end_handler(struct calls *calls)
@@ -82,7 +49,7 @@ static struct callee *end_handler(struct calls *calls)
 static void unwind(struct calls *calls, const struct callee *callee, guest_addr pc, guest_addr sp)
 {
     struct call_thread *thread = calls->running;
-    while (top_call(thread)->sp < sp)
+    while (top_call(thread)->sp < sp && !is_exception(top_call(thread)))
         pop_frame(thread);
     size_t over = 0;
     for (size_t i = 1; i < MIN(thread->stack.count, MAX_SEARCH + 1); i++) {
@@ -102,7 +69,7 @@ static void unwind(struct calls *calls, const struct callee *callee, guest_addr 
  * handler runs on a stack of its own at a higher address, and this leaves it. */
 static void leave_higher_stacks(struct calls *calls, const struct callee *callee, guest_addr sp)
 {
-    while (calls->running->handlers && sp < top_call(calls->running)->sp)
+    while (!is_in_kernel(calls) && calls->running->handlers && sp < top_call(calls->running)->sp)
         if (end_handler(calls) == callee)
             break;
 }
@@ -131,7 +98,7 @@ static void return_elsewhere(struct calls *calls, struct callee *callee, guest_a
     /* The handler has returned to the code that will end it. */
     if (is_handler(top_call(thread)) && top_call(thread)->sp == sp)
         thread->context = top_call(thread)->context;
-    move_to(calls, callee);
+    calls_move_to(calls, callee);
 }
 
 /* Jumps between procedures. */
@@ -193,13 +160,17 @@ void calls_change_procedure(struct calls *calls, const struct destination *desti
                             guest_addr sp, uint64_t now)
 {
     calls_charge(calls, now);
+    const struct open_call *top = top_call(calls->running);
     if (destination->flow == FLOW_CALL) {
         push_call(calls, destination, sp);
-    } else if (top_call(calls->running)->return_address == destination->target &&
-               is_plain_call(top_call(calls->running))) {
+    } else if (destination->flow == FLOW_RETURN && is_in_kernel(calls) &&
+               (top->return_address != destination->target || top->sp != sp)) {
+        tasks_return_elsewhere(calls, destination->arc->callee, destination->target, sp, now);
+        calls_move_to(calls, destination->arc->callee);
+    } else if (top->return_address == destination->target && is_plain_call(top)) {
         pop_call(calls->running);
         if (destination->is_odd)
-            move_to(calls, destination->arc->callee);
+            calls_move_to(calls, destination->arc->callee);
     } else if (destination->flow == FLOW_RETURN) {
         return_elsewhere(calls, destination->arc->callee, destination->target, sp);
     } else {
@@ -227,28 +198,37 @@ void calls_arrive(struct calls *calls, guest_addr pc, guest_addr sp, uint64_t no
     const struct open_call *top = top_call(calls->running);
     if (!top->site || callee_at(calls, top->target) != callee)
         unwind(calls, callee, pc, sp);
-    move_to(calls, callee);
+    calls_move_to(calls, callee);
 }
 
-void calls_enter_handler(struct calls *calls, guest_addr interrupted, guest_addr pc, guest_addr sp,
-                         uint64_t now)
+void calls_push_handler(struct calls *calls, const struct diverted *to, struct transfer kind,
+                        uint64_t now)
 {
     struct call_thread *thread = calls->running;
     struct transfer transfer = {.flow = FLOW_NEXT,
-                                .from = locate(calls, interrupted),
-                                .pc = interrupted,
-                                .next = interrupted};
+                                .from = locate(calls, to->from),
+                                .pc = to->from,
+                                .next = to->from,
+                                .exception = kind.exception,
+                                .mode = kind.mode};
     struct callee *caller = call_graph_callee(&calls->graph, transfer.from);
     calls_charge(calls, now);
-    move_to(calls, caller);
+    calls_move_to(calls, caller);
     thread->handlers += thread->stack.count < MAX_FRAMES;
-    push_frame(thread, call_graph_site(thread->space, &transfer), pc, NO_RETURN_ADDRESS, sp);
-    take_arc(calls, call_graph_arc(&calls->graph, caller, callee_at(calls, pc)), true);
+    push_frame(thread, call_graph_site(thread->space, &transfer), to->pc, NO_RETURN_ADDRESS,
+               to->sp);
+    take_arc(calls, call_graph_arc(&calls->graph, caller, callee_at(calls, to->pc)), true);
 }
 
-void calls_resume(struct calls *calls, guest_addr pc, guest_addr sp, uint64_t now)
+void calls_divert(struct calls *calls, enum diversion why, const struct diverted *to, uint64_t now)
 {
-    calls_charge(calls, now);
-    if (!calls->running->handlers || end_handler(calls) != callee_at(calls, pc))
-        calls_arrive(calls, pc, sp, now);
+    if (calls->tasks) {
+        tasks_divert(calls, why, to, now);
+    } else if (why == DIVERSION_HANDLER) {
+        calls_push_handler(calls, to, (struct transfer){0}, now);
+    } else if (why == DIVERSION_RESUME) {
+        calls_charge(calls, now);
+        if (!calls->running->handlers || end_handler(calls) != callee_at(calls, to->pc))
+            calls_arrive(calls, to->pc, to->sp, now);
+    }
 }

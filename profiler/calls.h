@@ -28,6 +28,8 @@ struct calls_options {
     void *context;
     struct tally *tally; /* gets the costs; NULL if only the stacks are wanted */
     struct focus focus;
+    /* It is a board. Its one thread then stands for whichever of the guest's tasks runs. */
+    bool is_system;
 };
 
 /* Thread 0 runs at first, in space 0 and on processor 0. Time counts once it has arrived. */
@@ -43,6 +45,8 @@ struct transfer {
     guest_addr pc;       /* the same, in the run */
     guest_addr next;     /* where a call returns to */
     unsigned space;
+    /* For an instruction that an exception interrupted: 1 + its class, and an enum run_mode. */
+    uint8_t exception, mode;
 };
 
 /* The same transfer gives the same site, which lives until its space ends. */
@@ -56,11 +60,15 @@ void calls_cross_log(struct calls *calls, const struct logs *logs, guest_addr ma
 /* Control is at `pc`, maybe without any transfer: at the start, after a switch, or after a change
  * by the user. */
 void calls_arrive(struct calls *calls, guest_addr pc, guest_addr sp, uint64_t now);
-/* DIVERSION_HANDLER: the instruction at `interrupted` was next. `sp` is the handler's. */
-void calls_enter_handler(struct calls *calls, guest_addr interrupted, guest_addr pc, guest_addr sp,
-                         uint64_t now);
-/* DIVERSION_RESUME. A handler that is left by longjmp or an exception needs no such word. */
-void calls_resume(struct calls *calls, guest_addr pc, guest_addr sp, uint64_t now);
+
+struct diverted {
+    guest_addr from; /* the instruction that was next */
+    guest_addr pc, sp;
+    struct privilege privilege;
+};
+
+/* A handler that is left by longjmp or an exception needs no DIVERSION_RESUME. */
+void calls_divert(struct calls *calls, enum diversion why, const struct diverted *to, uint64_t now);
 /* Images have moved, so what `locate` said before no longer holds. */
 void calls_forget_places(struct calls *calls);
 
@@ -98,7 +106,11 @@ struct frame {
      * handler started with. */
     bool is_handler;
     guest_addr target; /* where it began */
+    bool is_exception; /* it is a handler on a board, and no signal's */
 };
+
+/* On a board, the id of the task that runs; otherwise 0. */
+uint32_t calls_task(const struct calls *calls);
 
 /* Of the running thread. Frame 0 is the latest. */
 size_t calls_depth(const struct calls *calls);

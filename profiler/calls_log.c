@@ -41,7 +41,8 @@ static const struct change *make_plain_changes(struct calls *calls, const struct
             *++top = (struct open_call){destination->site, destination->target, destination->next,
                                         change->sp, at};
             at = contexts_take(&tree, at, destination->arc, number, true);
-        } else if (top->return_address == destination->target && !destination->is_odd) {
+        } else if (top->return_address == destination->target && top->sp == change->sp &&
+                   !destination->is_odd) {
             at = top--->context;
         } else if (is_plain_tail_call(destination, top, change->sp)) {
             uint32_t number = contexts_find(&tree, at, destination->arc);
@@ -60,8 +61,8 @@ static const struct change *make_plain_changes(struct calls *calls, const struct
 
 static void make_changes(struct calls *calls, const struct change *change, const struct change *end)
 {
-    const struct call_thread *thread = calls->running;
     while (change < end) {
+        const struct call_thread *thread = calls->running;
         size_t room = MIN(thread->stack.capacity, MAX_FRAMES) - thread->stack.count;
         if (end[-1].now <= calls->due)
             change = make_plain_changes(calls, change, change + MIN(room, (size_t)(end - change)));
@@ -96,15 +97,15 @@ static void charge_log(struct calls *calls, const struct logs *logs, guest_addr 
 /* For the stack alone, a plain call or return needs no destination. */
 static void follow_log(struct calls *calls, const struct logs *logs, guest_addr mask)
 {
-    struct call_thread *thread = calls->running;
     for (size_t i = 0; i < logs->crossing_count; i++) {
+        struct call_thread *thread = calls->running;
         struct call_site *site = logs->crossings[i].site;
         guest_addr target = logs->crossings[i].target & mask, sp = logs->crossings[i].sp & mask;
         const struct open_call *top = top_call(thread);
         if (site->transfer.flow == FLOW_CALL)
             push_frame(thread, site, target, site->transfer.next, sp);
         else if (site->transfer.flow == FLOW_RETURN && top->return_address == target &&
-                 is_plain_call(top))
+                 is_plain_call(top) && (top->sp == sp || !calls->tasks))
             pop_call(thread);
         else
             calls_cross(calls, site, target, sp, calls->charged);

@@ -1,7 +1,7 @@
 /* The threads of `struct calls`: their lives, their time, and the banking of their costs. */
 #include <inttypes.h>
 
-#include "profiler/calls_private.h"
+#include "profiler/calls_tasks.h"
 #include "sim/base/text.h"
 
 enum {
@@ -41,6 +41,13 @@ static void settle_in(struct calls *calls, struct call_thread *thread, unsigned 
     thread->space = space;
 }
 
+struct call_thread *calls_add_thread(struct calls *calls, unsigned number, unsigned space)
+{
+    struct call_thread *thread = find_thread(calls, number);
+    settle_in(calls, thread, space);
+    return thread;
+}
+
 static void bank_thread(struct calls *calls, struct call_thread *thread)
 {
     contexts_bank(&thread->tree, thread->in_focus ? calls->graph.options.tally : NULL,
@@ -56,7 +63,7 @@ static void destroy_thread(struct calls *calls, struct call_thread *thread)
     free(thread);
 }
 
-static void retire(struct calls *calls, struct call_thread *thread)
+void calls_retire(struct calls *calls, struct call_thread *thread)
 {
     bank_thread(calls, thread);
     map_put(&calls->threads, thread->number, 0, NULL);
@@ -67,8 +74,9 @@ struct calls *calls_create(const struct calls_options *options)
 {
     struct calls *calls = NEW(struct calls);
     calls->graph.options = *options;
-    calls->running = find_thread(calls, 0);
-    settle_in(calls, calls->running, 0);
+    calls->running = calls_add_thread(calls, 0, 0);
+    if (options->is_system)
+        tasks_start(calls);
     return calls;
 }
 
@@ -80,6 +88,7 @@ void calls_destroy(struct calls *calls)
     MAP_EACH (slot, calls->threads)
         destroy_thread(calls, slot->pointer);
     map_clear(&calls->threads);
+    tasks_end(calls);
     call_graph_clear(&calls->graph);
     free(calls);
 }
@@ -106,7 +115,7 @@ static void keep_open_contexts(const struct call_thread *from, struct call_threa
 void calls_fork(struct calls *calls, unsigned thread, unsigned space)
 {
     struct call_thread *parent = calls->running, *child = find_thread(calls, thread);
-    if (child->space) /* it is not new, so a trace is damaged */
+    if (child->space || calls->tasks) /* it is not new, so a trace is damaged */
         return;
     settle_in(calls, child, space);
     for (size_t i = 1; i < parent->stack.count; i++) {
@@ -120,10 +129,12 @@ void calls_fork(struct calls *calls, unsigned thread, unsigned space)
 
 void calls_end_thread(struct calls *calls, unsigned thread)
 {
+    if (calls->tasks)
+        return;
     struct call_thread *ended = find_thread(calls, thread);
     ended->has_ended = true;
     if (ended != calls->running)
-        retire(calls, ended);
+        calls_retire(calls, ended);
 }
 
 void calls_end_space(struct calls *calls, unsigned space)
@@ -133,25 +144,6 @@ void calls_end_space(struct calls *calls, unsigned space)
 
 /* Time travel. */
 
-struct saved_call {
-    struct transfer transfer;
-    guest_addr target, return_address, sp;
-};
-
-void calls_save_stack(const struct calls *calls, unsigned thread, struct buffer *out)
-{
-    const struct call_thread *saved = map_get(&calls->threads, thread, 0);
-    size_t depth = calls_depth_of(calls, thread);
-    buffer_put_number(out, depth);
-    for (size_t i = 1; i <= depth; i++) {
-        const struct open_call *call = &saved->stack.items[i];
-        buffer_put(out,
-                   &(struct saved_call){call->site->transfer, call->target, call->return_address,
-                                        call->sp},
-                   sizeof(struct saved_call));
-    }
-}
-
 void calls_forget_threads(struct calls *calls)
 {
     assert(!calls->graph.options.tally);
@@ -160,19 +152,9 @@ void calls_forget_threads(struct calls *calls)
     map_clear(&calls->threads);
     calls->running = find_thread(calls, 0);
     calls->charged = calls->noted = calls->due = 0;
-}
-
-void calls_restore_stack(struct calls *calls, unsigned thread, unsigned space, struct reader *in)
-{
-    struct call_thread *restored = find_thread(calls, thread);
-    settle_in(calls, restored, space);
-    for (uint64_t depth = reader_number(in); depth; depth--) {
-        struct saved_call saved;
-        memcpy(&saved, reader_take(in, sizeof saved), sizeof saved);
-        struct open_call call = {call_graph_site(restored->space, &saved.transfer), saved.target,
-                                 saved.return_address, .sp = saved.sp};
-        restored->handlers += is_handler(&call);
-        ARRAY_PUSH(restored->stack, call);
+    if (calls->tasks) {
+        tasks_end(calls);
+        tasks_start(calls);
     }
 }
 
@@ -184,7 +166,8 @@ bool calls_are_in_focus(const struct calls *calls)
     return thread->in_focus && thread->tree.all.items[thread->context.number].in_focus;
 }
 
-/* On processor 0 and with no focus, the activity needs to hear only of the timeline's slots. */
+/* On processor 0, in the first mode and with no focus, the activity needs to hear only of the
+ * timeline's slots. */
 void calls_note(struct calls *calls, uint64_t now)
 {
     const struct calls_options *options = &calls->graph.options;
@@ -194,10 +177,13 @@ void calls_note(struct calls *calls, uint64_t now)
     calls->due = 0;
     if (start >= now || !callee || !calls_are_in_focus(calls))
         return;
-    uint64_t slot_end = activity_add_stretch(
-        tally_activity(options->tally), (struct stretch){calls->running->activity, calls->processor,
-                                                         callee->procedure, start, now});
-    if (calls->processor) {
+    uint64_t slot_end =
+        activity_add_stretch(tally_activity(options->tally),
+                             (struct stretch){calls->running->activity, calls->processor,
+                                              callee->procedure, start, now, calls->running->mode});
+    if (calls->running->mode != RUN_KERNEL) {
+        callee->self_in[calls->running->mode] += now - start;
+    } else if (calls->processor) {
         if (!callee->self_on)
             callee->self_on = alloc_zeroed(MACHINE_MAX_PROCESSORS, sizeof *callee->self_on);
         callee->self_on[calls->processor] += now - start;
@@ -206,7 +192,7 @@ void calls_note(struct calls *calls, uint64_t now)
     }
 }
 
-static void catch_up(struct calls *calls, uint64_t now)
+void calls_catch_up(struct calls *calls, uint64_t now)
 {
     calls_charge(calls, now);
     calls_note(calls, now);
@@ -217,13 +203,15 @@ void calls_switch(struct calls *calls, unsigned thread, unsigned space, unsigned
                   uint64_t now)
 {
     assert(processor < MACHINE_MAX_PROCESSORS);
-    catch_up(calls, now);
+    if (calls->tasks)
+        return;
+    calls_catch_up(calls, now);
     struct call_thread *from = calls->running;
     calls->running = find_thread(calls, thread);
     calls->processor = processor;
     settle_in(calls, calls->running, space);
     if (from->has_ended && from != calls->running)
-        retire(calls, from);
+        calls_retire(calls, from);
 }
 
 bool focus_has_process(const struct focus *focus, uint32_t id, const char *name)
@@ -237,7 +225,13 @@ bool focus_has_process(const struct focus *focus, uint32_t id, const char *name)
 void calls_name_thread(struct calls *calls, unsigned thread, uint32_t id, uint32_t process,
                        const char *name, uint64_t now)
 {
-    struct call_thread *named = find_thread(calls, thread);
+    if (!calls->tasks)
+        calls_rename(calls, find_thread(calls, thread), id, process, name, now);
+}
+
+void calls_rename(struct calls *calls, struct call_thread *named, uint32_t id, uint32_t process,
+                  const char *name, uint64_t now)
+{
     if (!named->activity)
         return;
     named->activity->id = id;
@@ -246,7 +240,7 @@ void calls_name_thread(struct calls *calls, unsigned thread, uint32_t id, uint32
     bool in_focus = focus_has_process(&calls->graph.options.focus, process, name);
     if (in_focus == named->in_focus)
         return;
-    catch_up(calls, now);
+    calls_catch_up(calls, now);
     bank_thread(calls, named);
     named->in_focus = in_focus;
 }
@@ -269,7 +263,7 @@ uint32_t calls_add_context(struct calls *calls, struct arc *arc)
 
 void calls_bank(struct calls *calls, uint64_t now)
 {
-    catch_up(calls, now);
+    calls_catch_up(calls, now);
     MAP_EACH (slot, calls->threads) {
         struct call_thread *thread = slot->pointer;
         bank_thread(calls, thread);
@@ -281,18 +275,24 @@ void calls_bank(struct calls *calls, uint64_t now)
 
 /* Backtraces. */
 
+static const struct call_thread *thread_shown(const struct calls *calls, unsigned thread)
+{
+    return calls->tasks ? calls->running : map_get(&calls->threads, thread, 0);
+}
+
 size_t calls_depth_of(const struct calls *calls, unsigned thread)
 {
-    const struct call_thread *found = map_get(&calls->threads, thread, 0);
+    const struct call_thread *found = thread_shown(calls, thread);
     return found ? found->stack.count - 1 : 0;
 }
 
 struct frame calls_frame_of(const struct calls *calls, unsigned thread, size_t index)
 {
     assert(index < calls_depth_of(calls, thread));
-    const struct open_call *call = top_call(map_get(&calls->threads, thread, 0)) - index;
+    const struct open_call *call = top_call(thread_shown(calls, thread)) - index;
     const struct transfer *transfer = &call->site->transfer;
-    return (struct frame){transfer->pc, transfer->next, call->sp, is_handler(call), call->target};
+    return (struct frame){transfer->pc,     transfer->next, call->sp,
+                          is_handler(call), call->target,   is_exception(call)};
 }
 
 size_t calls_depth(const struct calls *calls)

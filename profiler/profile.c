@@ -38,7 +38,8 @@ void profile_complete(struct profile *profile)
 
 struct events profile_insn_events(const struct profile_insn *insn)
 {
-    struct events events = {0};
+    struct events events = {
+        .of = {[EVENT_EXCEPTIONS] = insn->exceptions, [EVENT_TLB_MISSES] = insn->tlb_misses}};
     if (!insn->count)
         return events;
     struct insn decoded = profile_decode(insn);

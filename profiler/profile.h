@@ -48,6 +48,7 @@ struct profile_insn {
     const char *file; /* one of the profile's `files`, or NULL */
     unsigned line;
     uint32_t word;
+    uint64_t exceptions, tlb_misses; /* on a board: it raised them, or was next when they came */
 };
 
 struct profile_place {
@@ -102,7 +103,8 @@ struct profile_thread {
     char *name;          /* of its program */
     uint64_t start, end; /* on the timeline: before its first instruction and after its last */
     uint64_t instructions;
-    profile_costs costs; /* of very many threads, the smallest have none */
+    uint64_t in_mode[RUN_MODES]; /* on a board */
+    profile_costs costs;         /* of very many threads, the smallest have none */
 };
 
 /* What a processor did during one interval of the timeline. */
@@ -166,6 +168,7 @@ struct profile {
     /* Slot i of a timeline starts at event `timeline_start` + i * `timeline_step`. Merged runs
      * have no timeline. */
     uint64_t timeline_start, timeline_step;
+    profile_costs modes[RUN_MODES]; /* on a board; only `self` */
     ARRAY(struct profile_cache) caches;
     /* See profiler/values/values.h. One execution in `value_period` was seen, or none if that is 0;
      * of merged runs, it is the longest. */

@@ -1,6 +1,8 @@
 /* Makes a profile's threads and processors from a tally's activity. */
 #include "profiler/profile_threads.h"
 
+#include <string.h>
+
 static int compare_threads(const void *left, const void *right)
 {
     const struct profile_thread *a = left, *b = right;
@@ -20,6 +22,7 @@ static void copy_threads(struct profile *profile, const struct activity *activit
                                       .start = thread->start,
                                       .end = thread->end,
                                       .instructions = thread->instructions};
+        memcpy(copy.in_mode, thread->in_mode, sizeof copy.in_mode);
         ARRAY_EACH (cost, thread->costs)
             ARRAY_PUSH(copy.costs,
                        (struct profile_cost){profile_procedure_from_run(profile, cost->procedure),

@@ -4,6 +4,7 @@
 
 #include "profiler/cycles.h"
 #include "profiler/profile_contexts.h"
+#include "profiler/profile_system.h"
 #include "profiler/profile_threads.h"
 #include "profiler/tally_maps.h"
 
@@ -324,6 +325,7 @@ struct profile *profile_create_from_tally(const struct tally *tally, const struc
     profile->events.of[EVENT_CYCLES] = profile_cycles(profile);
     profile_set_contexts(profile, &tally->contexts, find_procedure);
     profile_set_activity(profile, &tally->activity);
+    profile_set_system(profile, tally);
 
     ARRAY_CLEAR(build.images);
     ARRAY_CLEAR(build.ran);

@@ -178,7 +178,10 @@ static int compare_insns(const void *left, const void *right)
 
 static void absorb_insn(void *kept, void *repeat)
 {
-    ((struct profile_insn *)kept)->count += ((struct profile_insn *)repeat)->count;
+    struct profile_insn *a = kept, *b = repeat;
+    a->count += b->count;
+    a->exceptions += b->exceptions;
+    a->tlb_misses += b->tlb_misses;
 }
 
 static void add_insns(const struct profile_merge *merge, const struct profile *source)

@@ -5,6 +5,7 @@ extern const struct profile_part profile_dataflow_part;
 extern const struct profile_part profile_lacks_part;
 extern const struct profile_part profile_misses_part;
 extern const struct profile_part profile_settings_part;
+extern const struct profile_part profile_system_part;
 extern const struct profile_part profile_threads_part;
 extern const struct profile_part profile_values_part;
 
@@ -13,6 +14,7 @@ const struct profile_part *const profile_parts[] = {
     &profile_lacks_part,    /* PLAC */
     &profile_contexts_part, /* PCTX */
     &profile_threads_part,  /* PTHR */
+    &profile_system_part,   /* PSYS */
     &profile_misses_part,   /* PMIS */
     &profile_values_part,   /* PVAL */
     &profile_dataflow_part, /* PFLO */

@@ -1,8 +1,6 @@
 /* The part of a profile that has its threads, processes and processors. */
 #include "profiler/profile_threads.h"
 
-#include "profiler/profile_parts.h"
-
 static int compare_costs(const void *left, const void *right)
 {
     const struct profile_cost *a = left, *b = right;
@@ -53,7 +51,8 @@ static size_t number_of(const struct profile *profile, const struct profile_proc
     return (size_t)(procedure - profile->procedures.items);
 }
 
-static void put_costs(const struct profile *profile, const profile_costs *costs, struct buffer *out)
+void profile_put_costs(const struct profile *profile, const profile_costs *costs,
+                       struct buffer *out)
 {
     buffer_put_number(out, costs->count);
     uint64_t last = 0;
@@ -77,7 +76,7 @@ static void put_thread(const struct profile *profile, const struct profile_threa
     buffer_put_rising(out, &last, thread->start);
     buffer_put_rising(out, &last, thread->end);
     buffer_put_number(out, thread->instructions);
-    put_costs(profile, &thread->costs, out);
+    profile_put_costs(profile, &thread->costs, out);
 }
 
 static void put(const struct profile *profile, struct buffer *out)
@@ -93,7 +92,7 @@ static void put(const struct profile *profile, struct buffer *out)
     buffer_put_number(out, profile->cpus.count);
     ARRAY_EACH (cpu, profile->cpus) {
         buffer_put_number(out, cpu->instructions);
-        put_costs(profile, &cpu->costs, out);
+        profile_put_costs(profile, &cpu->costs, out);
         ARRAY_EACH (slot, cpu->timeline) {
             buffer_put_number(out, slot->instructions);
             if (!slot->instructions)
@@ -106,7 +105,7 @@ static void put(const struct profile *profile, struct buffer *out)
 
 /* Reading. */
 
-static void take_costs(const struct profile *profile, profile_costs *costs, struct reader *in)
+void profile_take_costs(const struct profile *profile, profile_costs *costs, struct reader *in)
 {
     uint64_t last = 0;
     for (size_t left = reader_count(in); left && !in->failed; left--) {
@@ -134,7 +133,7 @@ static void take_thread(struct profile *profile, struct reader *in)
     thread.start = reader_rising(in, &last);
     thread.end = reader_rising(in, &last);
     thread.instructions = reader_number(in);
-    take_costs(profile, &thread.costs, in);
+    profile_take_costs(profile, &thread.costs, in);
     if (profile->threads.count) {
         const struct profile_thread *before = &profile->threads.items[profile->threads.count - 1];
         in->failed |=
@@ -146,7 +145,7 @@ static void take_thread(struct profile *profile, struct reader *in)
 static void take_cpu(struct profile *profile, size_t slots, struct reader *in)
 {
     struct profile_cpu cpu = {.instructions = reader_number(in)};
-    take_costs(profile, &cpu.costs, in);
+    profile_take_costs(profile, &cpu.costs, in);
     while (cpu.timeline.count < slots && !in->failed) {
         struct profile_slot slot = {.instructions = reader_number(in)};
         in->failed |= slot.instructions > profile->timeline_step;
@@ -174,8 +173,8 @@ static void take(struct profile *profile, struct reader *in)
 
 /* Merging. */
 
-static void add_costs(const struct profile_merge *merge, profile_costs *sum,
-                      const profile_costs *more)
+void profile_add_costs(const struct profile_merge *merge, profile_costs *sum,
+                       const profile_costs *more)
 {
     ARRAY_EACH (cost, *more)
         ARRAY_PUSH(*sum, (struct profile_cost){profile_merge_procedure(merge, cost->procedure),
@@ -194,11 +193,11 @@ static void add_lone_thread(const struct profile_merge *merge, const struct prof
     ARRAY_EACH (procedure, source->procedures)
         ARRAY_PUSH(costs, (struct profile_cost){procedure, procedure->calls, procedure->self,
                                                 procedure->inclusive});
-    add_costs(merge, &thread.costs, &costs);
+    profile_add_costs(merge, &thread.costs, &costs);
     ARRAY_PUSH(merge->sum->threads, thread);
     ARRAY_EACH (cost, costs)
         cost->calls = cost->inclusive = 0;
-    add_costs(merge, &merge->sum->cpus.items[0].costs, &costs);
+    profile_add_costs(merge, &merge->sum->cpus.items[0].costs, &costs);
     merge->sum->cpus.items[0].instructions += total;
     ARRAY_CLEAR(costs);
 }
@@ -216,12 +215,12 @@ static void add_source(const struct profile_merge *merge, const struct profile *
         copy.run += run;
         copy.name = alloc_string(thread->name);
         copy.costs = (profile_costs){0};
-        add_costs(merge, &copy.costs, &thread->costs);
+        profile_add_costs(merge, &copy.costs, &thread->costs);
         ARRAY_PUSH(sum->threads, copy);
     }
     for (size_t i = 0; i < source->cpus.count; i++) {
         sum->cpus.items[i].instructions += source->cpus.items[i].instructions;
-        add_costs(merge, &sum->cpus.items[i].costs, &source->cpus.items[i].costs);
+        profile_add_costs(merge, &sum->cpus.items[i].costs, &source->cpus.items[i].costs);
     }
 }
 

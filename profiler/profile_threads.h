@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profiler/activity.h"
-#include "profiler/profile.h"
+#include "profiler/profile_parts.h"
 
 /* For a profile that was made from the same tally. */
 void profile_set_activity(struct profile *profile, const struct activity *activity);
@@ -16,5 +16,10 @@ struct profile *profile_create_for_process(const struct profile *profile, const 
 
 /* Sorts a list, and leaves it one cost for each procedure. */
 void profile_combine_costs(profile_costs *costs);
+void profile_put_costs(const struct profile *profile, const profile_costs *costs,
+                       struct buffer *out);
+void profile_take_costs(const struct profile *profile, profile_costs *costs, struct reader *in);
+void profile_add_costs(const struct profile_merge *merge, profile_costs *sum,
+                       const profile_costs *more);
 /* Makes the processes, once the profile has all of its threads. */
 void profile_group_threads(struct profile *profile);

@@ -103,7 +103,7 @@ static struct place target_of(const struct profiler *profiler, const struct edge
 {
     const struct region *region = edge->from->region;
     struct place from = machine_place_in(profiler->machine, region->space, edge->from->start);
-    if (from.image == region->procedure->image)
+    if (from.image == region->procedure->image && from.address == edge->from->start - region->bias)
         return machine_place_in(profiler->machine, region->space, edge->target);
     return (struct place){region->procedure->image, edge->target - region->bias};
 }
@@ -178,11 +178,8 @@ static void leave(struct observer *observer, struct cursor at)
 static void pc_set(struct observer *observer, guest_addr from, guest_addr pc, enum diversion why)
 {
     struct profiler *profiler = profiler_of(observer);
-    uint64_t now = machine_now(profiler->machine);
-    if (why == DIVERSION_HANDLER)
-        calls_enter_handler(profiler->calls, from, pc, stack_pointer(profiler), now);
-    else if (why == DIVERSION_RESUME)
-        calls_resume(profiler->calls, pc, stack_pointer(profiler), now);
+    struct diverted to = {from, pc, stack_pointer(profiler), machine_privilege(profiler->machine)};
+    calls_divert(profiler->calls, why, &to, machine_now(profiler->machine));
     profiler->has_moved = why == DIVERSION_PLAIN;
 }
 
@@ -299,8 +296,8 @@ struct profiler *profiler_create(struct machine *machine, const struct profiler_
         .tally = options->stack_only ? NULL : tally_create(),
         .earlier = machine_events(machine),
     };
-    profiler->calls =
-        calls_create(&(struct calls_options){locate, machine, profiler->tally, options->focus});
+    profiler->calls = calls_create(&(struct calls_options){
+        locate, machine, profiler->tally, options->focus, isa_is_system(machine_isa(machine))});
     if (!options->stack_only && (options->focus.function || options->focus.process))
         profiler->gate = gate_create(profiler->calls);
     for (unsigned i = 0; i < machine_thread_count(machine); i++)

@@ -19,6 +19,7 @@ void tally_reset(struct tally *tally)
         map_clear(&tally->procedures[cost]);
         map_clear(&tally->arcs[cost]);
     }
+    map_clear_and_free(&tally->exceptions);
     activity_reset(&tally->activity);
     context_sums_clear(&tally->contexts);
 }
@@ -93,6 +94,17 @@ void tally_add_edge(struct tally *tally, struct place from, struct place to, boo
 {
     if (count)
         map_add_number(&tally->edges[taken], number_of(tally, from), number_of(tally, to), count);
+}
+
+void tally_add_exception(struct tally *tally, struct place at, enum exception_class class)
+{
+    struct exception_tally *counted = map_get(&tally->exceptions, (uintptr_t)at.image, at.address);
+    if (!counted) {
+        counted = NEW(struct exception_tally);
+        counted->place = at;
+        map_put(&tally->exceptions, (uintptr_t)at.image, at.address, counted);
+    }
+    events_add_exception(&counted->events, class);
 }
 
 void tally_add_procedure(struct tally *tally, const struct procedure *procedure, uint64_t calls,

@@ -21,6 +21,8 @@ void tally_add_insn(struct tally *tally, struct place at, uint32_t word, uint64_
  * A system call that returns counts as a transfer that is not taken. */
 void tally_add_edge(struct tally *tally, struct place from, struct place to, bool taken,
                     uint64_t count);
+/* On a board: the instruction raised it, or was next when it came. */
+void tally_add_exception(struct tally *tally, struct place at, enum exception_class class);
 void tally_add_procedure(struct tally *tally, const struct procedure *procedure, uint64_t calls,
                          uint64_t inclusive);
 void tally_add_arc(struct tally *tally, const struct procedure *caller,

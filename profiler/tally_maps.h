@@ -17,6 +17,11 @@ struct tally_page {
     uint64_t counts[TALLY_PAGE_INSNS];
 };
 
+struct exception_tally {
+    struct place place;
+    struct events events;
+};
+
 /* A count that comes back to 0 leaves its map, so what was taken back leaves no mark. */
 struct tally {
     ARRAY(struct tally_page *) all_pages;
@@ -31,6 +36,8 @@ struct tally {
     struct map edges[2];          /* not taken, taken: (place number, place number) */
     struct map procedures[COSTS]; /* (place number of its start, 0) */
     struct map arcs[COSTS];       /* the same of the caller, and of the callee */
+
+    struct map exceptions; /* a `struct exception_tally` for each (image, address) */
 
     struct activity activity;
     struct context_sums contexts; /* of `struct procedure` */

@@ -15,11 +15,16 @@ enum exception_class {
     EXCEPTION_CLASSES
 };
 
+enum privilege_mode { PRIVILEGE_KERNEL, PRIVILEGE_SUPERVISOR, PRIVILEGE_USER };
+
+/* What a profile tells apart. Files hold these numbers. A program stays in the first. */
+enum run_mode { RUN_KERNEL, RUN_INTERRUPT, RUN_USER, RUN_MODES };
+
 struct privilege {
-    uint8_t mode; /* 0 for the kernel, 1 for a supervisor, 2 for a user */
+    uint8_t mode;
     uint8_t asid;
     uint8_t exception; /* the latest one's class */
-    uint8_t era;       /* moves on when the TLB is emptied, after which ASIDs may be used again */
+    uint8_t era; /* moves on when the TLB is cleared of that ASID, which may then be used again */
 };
 
 static inline bool isa_is_system(const struct isa *isa)

@@ -169,10 +169,9 @@ static void take_news(struct counter *counter, const struct news *news, uint64_t
             calls_arrive(calls, news->at.pc, news->at.sp, now);
         break;
     case NEWS_DIVERSION:
-        if (news->how == DIVERSION_HANDLER)
-            calls_enter_handler(calls, news->from, news->at.pc, news->at.sp, now);
-        else if (news->how == DIVERSION_RESUME)
-            calls_resume(calls, news->at.pc, news->at.sp, now);
+        calls_divert(calls, news->how,
+                     &(struct diverted){news->from, news->at.pc, news->at.sp, news->privilege},
+                     now);
         break;
     case NEWS_START:
     case NEWS_THREAD:
@@ -230,8 +229,8 @@ struct counter *counter_create(const struct trace *trace, struct error *error)
     counter->trace = trace;
     counter->images = images;
     counter->tally = tally_create();
-    counter->calls =
-        calls_create(&(struct calls_options){locate, counter, .tally = counter->tally});
+    counter->calls = calls_create(&(struct calls_options){locate, counter, .tally = counter->tally,
+                                                          .is_system = isa_is_system(trace->isa)});
     return counter;
 }
 

@@ -52,8 +52,9 @@ struct news {
     } kind;
     unsigned how;
     struct landing at;
-    guest_addr from;      /* the pc before a diversion */
-    struct thread thread; /* the running one, for the first two kinds */
+    guest_addr from;            /* the pc before a diversion */
+    struct privilege privilege; /* after a diversion on a board */
+    struct thread thread;       /* the running one, for the first two kinds */
     /* For those two, of its address space; none if that has gone since. */
     const struct traced_placement *placements;
     size_t placement_count;

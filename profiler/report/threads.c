@@ -2,11 +2,15 @@
 
 #include <inttypes.h>
 
+#include "profiler/profile_system.h"
 #include "profiler/report/table.h"
 #include "profiler/report/totals.h"
 #include "sim/base/text.h"
 
 enum { HOTTEST_SHOWN = 3, STRIP_WIDTH = 64 };
+
+static const char *const mode_names[RUN_MODES] = {
+    [RUN_KERNEL] = "kernel", [RUN_INTERRUPT] = "interrupts", [RUN_USER] = "user"};
 
 static ranking rank_costs(const profile_costs *costs)
 {
@@ -58,15 +62,22 @@ static void print_processes(const struct profile *profile, size_t rows, FILE *ou
                                             {"process", false},
                                             {"program", true},
                                             {"hottest", true}};
+    static const struct column with_modes[] = {
+        {"instructions", false}, {"%", false},       {"kernel", false}, {"interrupts", false},
+        {"user", false},         {"process", false}, {"program", true}, {"hottest", true}};
+    bool has_modes = profile_has_modes(profile);
     ranking largest = {0};
     ARRAY_EACH (process, profile->processes)
         ARRAY_PUSH(largest, (struct ranked){process, process->instructions});
     totals_sort(&largest);
     table_title("Processes", rows, largest.count, "processes", out);
-    struct table table = TABLE_OF(columns);
+    struct table table =
+        has_modes ? (struct table)TABLE_OF(with_modes) : (struct table)TABLE_OF(columns);
     for (size_t i = 0; i < MIN(rows, largest.count); i++) {
         const struct profile_process *process = largest.items[i].item;
         add_instructions(&table, profile, process->instructions);
+        for (enum run_mode mode = 0; has_modes && mode < RUN_MODES; mode++)
+            table_count(&table, profile_time_in_mode(profile, process, mode));
         add_id(&table, profile, process->run, process->id);
         table_text(&table, "%s", text_base_name(process->name));
         add_hottest(&table, &process->costs, process->instructions);
@@ -143,8 +154,25 @@ static void print_timeline(const struct profile *profile, FILE *out)
     table_end(&table, out);
 }
 
+static void print_modes(const struct profile *profile, FILE *out)
+{
+    static const struct column columns[] = {
+        {"instructions", false}, {"%", false}, {"mode", true}, {"hottest", true}};
+    fputs("\nModes\n", out);
+    struct table table = TABLE_OF(columns);
+    for (enum run_mode mode = 0; mode < RUN_MODES; mode++) {
+        uint64_t instructions = profile_time_in_mode(profile, NULL, mode);
+        add_instructions(&table, profile, instructions);
+        table_text(&table, "%s", mode_names[mode]);
+        add_hottest(&table, &profile->modes[mode], instructions);
+    }
+    table_end(&table, out);
+}
+
 void threads_print(const struct profile *profile, size_t rows, FILE *out)
 {
+    if (profile_has_modes(profile))
+        print_modes(profile, out);
     if (profile->processes.count > 1)
         print_processes(profile, rows, out);
     if (has_threads(profile))
@@ -212,6 +240,8 @@ static void put_processes(struct json *json, const struct profile *profile)
         json_put_count(json, "pid", process->id);
         json_put_text(json, "name", process->name);
         json_put_count(json, "instructions", process->instructions);
+        for (enum run_mode mode = 0; profile_has_modes(profile) && mode < RUN_MODES; mode++)
+            json_put_count(json, mode_names[mode], profile_time_in_mode(profile, process, mode));
     }
     json_end_array(json);
     json_begin_array(json, "process_procedures");
@@ -233,6 +263,8 @@ static void put_threads(struct json *json, const struct profile *profile)
         json_put_count(json, "start", thread->start);
         json_put_count(json, "end", thread->end);
         json_put_count(json, "instructions", thread->instructions);
+        for (enum run_mode mode = 0; profile_has_modes(profile) && mode < RUN_MODES; mode++)
+            json_put_count(json, mode_names[mode], thread->in_mode[mode]);
     }
     json_end_array(json);
     json_begin_array(json, "thread_procedures");
@@ -261,8 +293,26 @@ static void put_timeline(struct json *json, const struct profile *profile)
     json_end_array(json);
 }
 
+static void put_modes(struct json *json, const struct profile *profile)
+{
+    json_begin_array(json, "modes");
+    for (enum run_mode mode = 0; mode < RUN_MODES; mode++) {
+        json_begin_row(json);
+        json_put_count(json, "mode", mode);
+        json_put_text(json, "name", mode_names[mode]);
+        json_put_count(json, "instructions", profile_time_in_mode(profile, NULL, mode));
+    }
+    json_end_array(json);
+    json_begin_array(json, "mode_procedures");
+    for (enum run_mode mode = 0; mode < RUN_MODES; mode++)
+        put_costs(json, "mode", mode, &profile->modes[mode], false);
+    json_end_array(json);
+}
+
 void threads_put_json(struct json *json, const struct profile *profile)
 {
+    if (profile_has_modes(profile))
+        put_modes(json, profile);
     put_cpus(json, profile);
     put_processes(json, profile);
     put_threads(json, profile);

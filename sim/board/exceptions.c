@@ -99,8 +99,8 @@ struct privilege exceptions_privilege(struct mmu *mmu)
                                  : state->exception.code == EXCEPTION_INTERRUPT ? CLASS_INTERRUPT
                                  : state->exception.code == EXCEPTION_SYSCALL   ? CLASS_SYSCALL
                                                                                 : CLASS_FAULT;
-    return (struct privilege){cp0_mode(&state->cp0), state->cp0.regs[CP0_ENTRY_HI] & ENTRY_HI_ASID,
-                              class, state->tlb.era};
+    uint8_t asid = state->cp0.regs[CP0_ENTRY_HI] & ENTRY_HI_ASID;
+    return (struct privilege){cp0_mode(&state->cp0), asid, class, state->tlb.eras[asid]};
 }
 
 void exceptions_return(struct board *board)

@@ -46,7 +46,7 @@ static const struct field {
     EACH_ALL(tlb.entries, low),
     EACH(tlb.entries, asid),
     EACH(tlb.entries, global),
-    ONE(tlb.era, 0),
+    ALL(tlb.eras),
     EACH_ALL(uarts, received),
     EACH(uarts, received_count),
     EACH(uarts, enables),

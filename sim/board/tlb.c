@@ -116,19 +116,24 @@ static bool is_private(const struct tlb_entry *entry)
            (entry->low[0] | entry->low[1]) & LOW_VALID;
 }
 
-static bool has_private_entry(const struct tlb *tlb)
+/* An entry of this ASID has been wiped. A kernel that empties the TLB may reuse any. */
+static void advance_eras(struct tlb *tlb, uint8_t asid)
 {
-    for (unsigned i = 0; i < CP0_TLB_ENTRIES; i++)
-        if (is_private(&tlb->entries[i]))
-            return true;
-    return false;
+    bool is_empty = true;
+    for (unsigned i = 0; i < CP0_TLB_ENTRIES; i++) {
+        if (is_private(&tlb->entries[i]) && tlb->entries[i].asid == asid)
+            return;
+        is_empty &= !is_private(&tlb->entries[i]);
+    }
+    for (unsigned each = 0; each <= ENTRY_HI_ASID; each++)
+        tlb->eras[each] += is_empty || each == asid;
 }
 
 void tlb_write(struct tlb *tlb, const struct cp0 *cp0, unsigned index, struct mmu *mmu)
 {
     const uint32_t *regs = cp0->regs;
     struct tlb_entry *entry = &tlb->entries[index % CP0_TLB_ENTRIES];
-    bool was_private = is_private(entry);
+    struct tlb_entry old = *entry;
     if (entry->global || entry->asid == asid_of(cp0))
         forget_entry(entry, mmu);
     /* A mask with gaps is undefined. Here it is filled in. */
@@ -142,7 +147,8 @@ void tlb_write(struct tlb *tlb, const struct cp0 *cp0, unsigned index, struct mm
         .global = regs[CP0_ENTRY_LO0] & regs[CP0_ENTRY_LO1] & LOW_GLOBAL,
     };
     forget_entry(entry, mmu);
-    tlb->era += was_private && !is_private(entry) && !has_private_entry(tlb);
+    if (is_private(&old) && !is_private(entry))
+        advance_eras(tlb, old.asid);
 }
 
 void tlb_forget_aliases(const struct tlb *tlb, uint32_t frame, struct mmu *mmu)

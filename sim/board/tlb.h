@@ -20,7 +20,7 @@ struct tlb_entry {
 
 struct tlb {
     struct tlb_entry entries[CP0_TLB_ENTRIES];
-    uint8_t era; /* as in `struct privilege` */
+    uint8_t eras[ENTRY_HI_ASID + 1]; /* as in `struct privilege` */
 };
 
 enum tlb_result { TLB_WRITABLE, TLB_CLEAN, TLB_INVALID, TLB_MISSING, TLB_FORBIDDEN };
