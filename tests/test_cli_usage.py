@@ -17,6 +17,8 @@ COMMANDS = [
     "info",
     "report",
     "list",
+    "diff",
+    "rewrite",
     "help",
 ]
 

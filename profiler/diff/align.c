@@ -3,7 +3,7 @@
 #include "profiler/diff/align.h"
 
 enum {
-    SAME_COST = 3,
+    SAME_COST = 10,
     NEAR_COST = 2,  /* within a factor of two, beside another sign */
     SAME_STEP = 2,  /* from the pair before */
     SAME_PLACE = 2, /* in the file, or from the procedure's first line */
