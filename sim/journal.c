@@ -79,7 +79,8 @@ static void put_entry(struct journal_writer *writer, const struct entry *entry)
         buffer_put_number(buffer, *(const uint64_t *)((const char *)entry + *field));
     if (layout->has_data)
         buffer_put(buffer, entry->data, entry->size);
-    if (layout->has_stop)
+    assert(!layout->has_stop == !entry->stop);
+    if (entry->stop)
         journal_put_stop(buffer, entry->stop);
     if (buffer->size >= CHUNK_FULL)
         journal_flush(writer);

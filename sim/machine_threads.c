@@ -268,6 +268,7 @@ bool machine_restore_state(struct machine *machine, const struct machine_state *
         thread->instructions = each->instructions;
         thread->waits = each->waits;
     }
+    assert(state->running < machine->threads.count);
     take_up(machine, machine->threads.items[state->running]);
     for (size_t i = machine->spaces.count; i-- > 0;)
         if (!machine->spaces.items[i]->live_threads)

@@ -255,8 +255,8 @@ static bool retrace_statement(struct retrace *self, bool into_calls, struct sour
 /* A line may have several statements, and be a loop: it starts with the first after another's. */
 bool retrace_line(struct retrace *self, bool into_calls)
 {
-    for (struct source_line line; retrace_statement(self, into_calls, &line);) {
-        if (!has_line(self))
+    for (struct source_line line = {0}; retrace_statement(self, into_calls, &line);) {
+        if (!line.file || !has_line(self))
             return true;
         uint64_t latest = machine_now(machine_of(self));
         struct targets own = targets_in_frame(self, &line, OF_THE_LINE);

@@ -44,6 +44,13 @@ static bool read_thread(struct newsdesk *desk, struct reader *in)
     return desk->threads.count <= MACHINE_MAX_LIVE_THREADS;
 }
 
+static bool was_just_described(const struct newsdesk *desk, const struct thread *thread)
+{
+    size_t count = desk->news.count;
+    return count && desk->news.items[count - 1].kind == NEWS_THREAD &&
+           desk->news.items[count - 1].thread.number == thread->number;
+}
+
 static bool read_switch_or_start(struct newsdesk *desk, enum mark_kind kind, struct reader *in)
 {
     const struct thread *known = map_get(&desk->threads, reader_number(in), 0);
@@ -53,9 +60,7 @@ static bool read_switch_or_start(struct newsdesk *desk, enum mark_kind kind, str
     if (kind == MARK_START) {
         news.how = (unsigned)reader_below(in, THREAD_STARTS);
         /* Its description is no news of its own. */
-        const struct news *last = desk->news.count ? &desk->news.items[desk->news.count - 1] : NULL;
-        desk->news.count -=
-            last && last->kind == NEWS_THREAD && last->thread.number == known->number;
+        desk->news.count -= was_just_described(desk, known);
         ARRAY_PUSH(desk->news, news);
         return true;
     }
