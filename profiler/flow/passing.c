@@ -166,7 +166,10 @@ static inline void push_frame(struct passing_thread *thread, struct passing_fram
 
 static struct passing_frame *top_frame(struct passing_thread *thread)
 {
-    return thread->frames.count ? &thread->frames.items[thread->frames.count - 1] : NULL;
+    if (!thread->frames.count)
+        return NULL;
+    assert(thread->frames.items);
+    return &thread->frames.items[thread->frames.count - 1];
 }
 
 /* A stub led to the resolver, which now jumps on to the function in another image. The call that

@@ -63,11 +63,12 @@ static inline size_t traffic_index(guest_addr address)
     return address / SHADOW_PAGE_BYTES % TRAFFIC_VIEWS;
 }
 
-/* Of any number. */
+/* The address need not be mapped. */
 static inline void traffic_prefetch(const struct traffic *traffic, guest_addr address)
 {
-    uintptr_t page = (uintptr_t)traffic->views[traffic_index(address)].page;
-    __builtin_prefetch((const void *)(page + address % SHADOW_PAGE_BYTES));
+    const struct shadow_page *page = traffic->views[traffic_index(address)].page;
+    if (page)
+        __builtin_prefetch(&page->cells[address % SHADOW_PAGE_BYTES / CELL_BYTES]);
 }
 
 static inline uint64_t pair_of(uint32_t first, uint32_t second)
