@@ -87,8 +87,8 @@ static const struct subcommand rows[] = {
      "compare two runs by procedure and line, and gate on a regression",
      "Each is a profile, a trace, a .counts file or a JSON report, and the builds may differ.\n"
      "The exit status is 1 if the gate fails, and 2 for bad usage or input.",
-     "qsim diff old.qprof new.qprof\n"
-     "qsim diff baseline.json new.qprof --function parse --fail-above 2",
+     "qsim diff out.qprof both.qprof\n"
+     "qsim diff out.json out.qprof --function main --fail-above 2",
      diff_command_main},
     {"rewrite", "qsim rewrite", SCOPE_REWRITE, "program", "qsim rewrite PROG [OPTION...] -o OUT",
      "write a program that profiles itself, without qsim",

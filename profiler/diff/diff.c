@@ -63,6 +63,7 @@ static changes compare_by_procedure(struct costs *const costs[SIDES])
         }
     }
     ARRAY_COMBINE(all, compare_procedures, absorb_procedure);
+    assert(all.items || !all.count);
     for (size_t first = 0, end = 0; first < all.count; first = end) {
         while (end < all.count && strcmp(all.items[end].image, all.items[first].image) == 0)
             end++;

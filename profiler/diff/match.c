@@ -35,7 +35,7 @@ static void absorb_image(void *kept, void *repeat)
 static struct image_name *find_image(const image_names *images, const char *name)
 {
     struct image_name key = {.name = name};
-    return images->count ? bsearch(&key, images->items, images->count, sizeof key, compare_images)
+    return images->items ? bsearch(&key, images->items, images->count, sizeof key, compare_images)
                          : NULL;
 }
 
@@ -84,6 +84,7 @@ static votes count_votes(struct costs *const costs[SIDES], const image_names *im
     }
     ARRAY_CLEAR(members);
     ARRAY_COMBINE(all, compare_pairs, absorb_vote);
+    assert(all.items || !all.count);
     ARRAY_SORT(all, most_votes_first);
     return all;
 }
