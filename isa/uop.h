@@ -60,7 +60,7 @@ enum uop_code {
     UOP_BRANCH,  /* the transfer is taken if a is not 0 */
     UOP_JUMP,    /* the transfer goes to the address in a */
     UOP_TRAP,    /* raises the `enum fault_kind` imm if a is not 0, or is UOP_NONE */
-    UOP_SYSCALL, /* may change any register but the stack pointer */
+    UOP_SYSCALL, /* may change any register but the stack pointer; if INSN_PRIVILEGED, only dst */
 
     /* dst = floating-point operation imm on a, b, c. Reads and writes the ISA's status register,
      * where even an operation that traps leaves its cause. A UOP_OR into that register may set

@@ -349,6 +349,8 @@ static const struct option_row rows[] = {
      INTO(set_positive, interval)},
     {"--shortest", NULL, "N", "for chrome: leave out calls that last under N events", SCOPE_DUMP,
      INTO(set_count, shortest)},
+    {"--physical", NULL, NULL, "for a board: physical addresses in place of virtual ones",
+     SCOPE_DUMP, INTO(set_flag, physical)},
     {"--l1i", NULL, "SIZE:WAYS:LINE", "a first-level instruction cache", SCOPE_CACHE,
      .set = add_unit, .field = UNIT_L1I},
     {"--l1d", NULL, "SIZE:WAYS:LINE", "a first-level data cache", SCOPE_CACHE, .set = add_unit,

@@ -82,6 +82,7 @@ struct options {
     struct trace_window window;
     bool has_from;
     uint64_t interval, shortest; /* see struct dump_options */
+    bool physical;
     uint64_t rows;
     bool has_rows;
     const char *function, *object;

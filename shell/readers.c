@@ -26,7 +26,7 @@ static bool write_dump(const void *context, FILE *out, struct error *error)
     const struct options *options = context;
     struct stored *stored = stored_create_trace(options->file, error);
     struct dump_options dump = {dump_format_at(options->format), options->window, options->interval,
-                                options->shortest};
+                                options->shortest, options->physical};
     bool written = stored && dump_trace(stored->trace, &dump, out, error);
     stored_destroy(stored);
     return written;

@@ -181,6 +181,8 @@ void machine_attach(struct machine *machine, struct observer *observer)
         machine_settle(machine);
     ARRAY_PUSH(machine->observers, observer);
     machine->core->stack_only |= observer->stack_only;
+    if (observer->remapped)
+        machine->core->memory->mmu->remap_listeners++;
 }
 
 void machine_detach(struct machine *machine, struct observer *observer)
@@ -193,4 +195,6 @@ void machine_detach(struct machine *machine, struct observer *observer)
             machine->observers.items[kept++] = *other;
     machine->observers.count = kept;
     machine->core->stack_only &= !observer->stack_only;
+    if (observer->remapped)
+        machine->core->memory->mmu->remap_listeners--;
 }

@@ -115,6 +115,8 @@ static bool step(struct machine *machine, struct completion *completion, struct 
     const struct edge *crossed = interp_complete(core, &effect);
     if (stop_ends_flow(stop)) /* it does not run on into the next procedure */
         core->next_crossing = next_crossing;
+    if (insn->flags & INSN_PRIVILEGED)
+        NOTIFY(machine, remapped);
     if (stop->reason == STOP_DIVERTED)
         wake_kernel_next(machine, stop);
     if (core->budgeted)

@@ -47,6 +47,8 @@ struct mmu {
     void *context;
     /* Nothing is executed quietly, so an observer can translate addresses as it drains its log. */
     bool stays_while_running;
+    unsigned
+        remap_listeners; /* while there are any, nothing that moves a page is executed quietly */
 
     mmu_entry known[MMU_MODES][MMU_PAGES]; /* 0 until looked up */
 };

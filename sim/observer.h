@@ -68,6 +68,10 @@ struct observer {
     /* The store-conditional at `at`, which is about to complete, stored nothing. */
     void (*store_failed)(struct observer *self, struct cursor at);
 
+    /* Only for a board. A privileged instruction has completed, which may have changed the mode or
+     * where addresses lead. Otherwise those change only just before a `pc_set`. */
+    void (*remapped)(struct observer *self);
+
     /* Changes from outside the guest. Within a system call, they come between `syscall_started`
      * and `syscall_ended`, whose stop has STOP_NONE if the guest goes on. */
     void (*memory_changed)(struct observer *self, const struct memory_change *change);

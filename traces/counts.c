@@ -169,6 +169,8 @@ static void take_news(struct counter *counter, const struct news *news, uint64_t
             calls_arrive(calls, news->at.pc, news->at.sp, now);
         break;
     case NEWS_DIVERSION:
+        if (news->how == DIVERSION_HANDLER && isa_is_system(counter->trace->isa))
+            events_add_exception(&counter->events, news->privilege.exception);
         calls_divert(calls, news->how,
                      &(struct diverted){news->from, news->at.pc, news->at.sp, news->privilege},
                      now);

@@ -11,6 +11,7 @@ struct dump;
 struct dump_format {
     const char *name;
     bool binary;
+    bool has_addresses; /* of one kind, which may be the physical ones */
     bool (*start)(struct dump *dump, struct error *error); /* may allocate the dump's `state` */
     void (*write)(struct dump *dump, const struct batch *batch);
     void (*skip)(struct dump *dump, const struct batch *batch); /* one that is not selected */
@@ -28,6 +29,7 @@ struct dump_options {
     struct trace_window window;
     uint64_t interval; /* for simpoint: the instructions in each vector, or 0 for the default */
     uint64_t shortest; /* for chrome: slices of fewer events are left out */
+    bool physical;     /* a board's physical addresses, in place of the virtual ones */
 };
 
 /* If `out` is a pipe that gets closed, and SIGPIPE is ignored, the dump ends there with success. */

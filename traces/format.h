@@ -20,9 +20,11 @@ enum {
     STRETCH_MAX_WORDS = 1 << 24,
 
     SLICE_REGISTERS = 32, /* those that can be recorded: the integer registers */
+    PAIR_BITS = 13,       /* of an address in the smallest pair of pages that a TLB entry maps */
 };
 
 typedef uint32_t register_set;
+#define ALL_REGISTERS UINT32_MAX
 
 static inline register_set register_bit(unsigned number)
 {
@@ -76,6 +78,8 @@ enum change_kind {
     CHANGE_PLACEMENTS,
     CHANGE_SPACE, /* the two above are of this address space from here on */
     CHANGE_SPACE_GONE,
+    CHANGE_FRAME, /* the blocks in a page of a board's addresses are those of this frame from here
+                     on */
     CHANGE_KINDS
 };
 
@@ -99,5 +103,9 @@ enum mark_kind {
     MARK_SWITCH,
     MARK_START,
     MARK_DIVERSION,
+    /* Only a board has these. */
+    MARK_MODE,
+    MARK_TLB_ENTRY,
+    MARK_SHORT_ARRIVAL, /* with only some of the registers */
     MARK_KINDS
 };

@@ -10,12 +10,12 @@
 
 static const struct {
     const char *name;
-    uint32_t types[2]; /* the second may be 0 */
+    uint32_t types[3]; /* the later ones may be 0 */
 } parts[] = {
     {"addresses", {CHUNK_ADDRESSES}},
     {"code", {CHUNK_CODE}},
     {"images", {CHUNK_TRACE_IMAGE, CHUNK_TRACE_DEBUG}},
-    {"snapshot", {CHUNK_MEMORY, CHUNK_PROCESSOR}},
+    {"snapshot", {CHUNK_MEMORY, CHUNK_PROCESSOR, CHUNK_BOARD}},
     {"inputs", {CHUNK_INPUTS}},
 };
 
@@ -92,9 +92,9 @@ static void write_sizes(const struct container *container, uint64_t insns, FILE 
     for (size_t part = 0; part < COUNT_OF(parts); part++) {
         uint64_t bytes = 0;
         for (size_t i = 0; i < container->chunk_count; i++)
-            if (container->chunks[i].type == parts[part].types[0] ||
-                container->chunks[i].type == parts[part].types[1])
-                bytes += container->chunks[i].stored_size;
+            for (size_t k = 0; k < COUNT_OF(parts->types); k++)
+                if (container->chunks[i].type == parts[part].types[k])
+                    bytes += container->chunks[i].stored_size;
         char name[REPORT_LABEL_WIDTH];
         snprintf(name, sizeof name, "  %s", parts[part].name);
         if (bytes)

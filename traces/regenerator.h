@@ -80,6 +80,10 @@ struct batch {
     const struct traced_placement *placements; /* of the thread's address space */
     size_t placement_count;
     bool placements_changed; /* since that space's last batch */
+
+    /* A board's, which hold for the whole batch; NULL and 0 for a program. See pages_look_up. */
+    struct pages *pages;
+    struct privilege privilege;
 };
 
 /* An instruction of a span. If it takes an address, `addresses` moves past that. */

@@ -8,6 +8,7 @@
 #include "sim/base/text.h"
 #include "traces/regenerator.h"
 #include "traces/replay.h"
+#include "traces/verify_paging.h"
 
 enum { DESCRIPTION_MAX = INSN_TEXT_MAX + 100, STEPS_AT_ONCE = 256 };
 
@@ -174,10 +175,23 @@ static bool compare_batch(const struct trace *trace, const struct batch *batch,
 static bool compare_streams(const struct trace *trace, struct regenerator *regenerator,
                             struct machine *machine, struct error *error)
 {
-    for (struct batch batch; regenerator_next(regenerator, &batch);)
-        if (!compare_batch(trace, &batch, machine, error))
-            return false;
-    return regenerator_check(regenerator, error);
+    bool is_board = isa_is_system(trace->isa), good = true;
+    struct paging_check check;
+    if (is_board)
+        paging_check_start(&check, machine);
+    for (struct batch batch; good && regenerator_next(regenerator, &batch);) {
+        if (is_board)
+            paging_check_expect(&check, &batch);
+        good = compare_batch(trace, &batch, machine, error);
+        if (good && is_board && !paging_check_holds(&check, &batch))
+            good = fail(
+                trace, error,
+                "from event %s its address stream has another mode, ASID or TLB than its replay",
+                text_count(batch.first).text);
+    }
+    if (is_board)
+        paging_check_stop(&check);
+    return good && regenerator_check(regenerator, error);
 }
 
 static bool check_replay(const struct trace *trace, struct regenerator *regenerator,

@@ -62,14 +62,25 @@ void mips_system_decode(const struct isa *isa, uint32_t word, guest_addr pc, str
         insn->flags |= INSN_PRIVILEGED;
 }
 
+/* The general register that a privileged instruction sets. */
+static uint8_t result_of(const struct insn *insn)
+{
+    enum mips_system_op op = op_of(insn);
+    if (op == SYSTEM_MFC0 || op == SYSTEM_DI || op == SYSTEM_EI || op == SYSTEM_RDHWR)
+        return RT(insn->word);
+    return op == SYSTEM_MOVE_SHADOW ? RD(insn->word) : MIPS_ZERO;
+}
+
 unsigned mips_system_lift(const struct isa *isa, const struct insn *insn, guest_addr pc,
                           struct uop uops[UOP_MAX])
 {
     struct emitter e = {.isa = isa, .insn = insn, .pc = pc, .uops = uops};
-    if (insn->flags & INSN_PRIVILEGED)
+    if (insn->flags & INSN_PRIVILEGED) {
         emit_control(&e, UOP_SYSCALL, UOP_NONE);
-    else if (op_of(insn) != SYSTEM_CACHE)
+        uops[0].dst = result_of(insn) == MIPS_ZERO ? UOP_NONE : result_of(insn);
+    } else if (op_of(insn) != SYSTEM_CACHE) {
         return mips_lift(isa, insn, pc, uops);
+    }
     return e.count;
 }
 

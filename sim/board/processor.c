@@ -155,7 +155,7 @@ static bool is_quiet_status(const struct cp0 *cp0, uint32_t status)
 static bool is_quiet_write(const struct cp0 *cp0, unsigned number, uint32_t value, bool may_remap)
 {
     return number == CP0_STATUS     ? is_quiet_status(cp0, value)
-           : number == CP0_ENTRY_HI ? may_remap
+           : number == CP0_ENTRY_HI ? may_remap || !((value ^ cp0->regs[number]) & ENTRY_HI_ASID)
                                     : number < CP0_HWR_ENA || number == CP0_EPC;
 }
 
@@ -186,7 +186,7 @@ bool processor_execute_quietly(struct mmu *mmu, struct cpu *cpu, const struct in
     struct mips_system_insn described = mips_system_describe(insn);
     if (mmu->stays_while_running ||
         !is_quiet(&board->state.cp0, &described, (uint32_t)cpu->regs[described.rt],
-                  mmu_is_fixed(mmu, pc)))
+                  mmu_is_fixed(mmu, pc) && !mmu->remap_listeners))
         return false;
     execute(board, cpu, &described);
     return true;

@@ -4,6 +4,9 @@ enum {
     LOW_GLOBAL = 1 << 0,
     LOW_VALID = 1 << 1,
     LOW_DIRTY = 1 << 2,
+    LOW_CACHING = 7 << 3,
+    LOW_UNCACHED = 2 << 3,
+    LOW_ACCELERATED = 7 << 3, /* uncached too */
     LOW_FRAME_SHIFT = 6,
     SMALLEST_PAIR = 2 * MMU_PAGE_BYTES,
 };
@@ -57,23 +60,36 @@ static bool is_allowed(enum cp0_mode mode, uint32_t address)
            (mode == MODE_SUPERVISOR && address >= KSEG2 && address < KSEG3);
 }
 
+struct tlb_answer tlb_look_up(const struct tlb *tlb, uint8_t asid, bool at_error_level,
+                              uint32_t address)
+{
+    if (is_unmapped(address))
+        return (struct tlb_answer){TLB_WRITABLE, address % KSEG_BYTES,
+                                   .is_cached = address < KSEG1};
+    if (address < KSEG0 && at_error_level)
+        return (struct tlb_answer){TLB_WRITABLE, .physical = address};
+    const struct tlb_entry *entry = find(tlb, address, asid);
+    if (!entry)
+        return (struct tlb_answer){.result = TLB_MISSING};
+    unsigned odd = (address & page_bytes(entry)) != 0;
+    uint32_t low = entry->low[odd], caching = low & LOW_CACHING;
+    if (!(low & LOW_VALID))
+        return (struct tlb_answer){.result = TLB_INVALID};
+    return (struct tlb_answer){low & LOW_DIRTY ? TLB_WRITABLE : TLB_CLEAN,
+                               frame_of(entry, odd) | (address & (page_bytes(entry) - 1)),
+                               .is_mapped = true, .is_global = entry->global,
+                               .is_cached = caching != LOW_UNCACHED && caching != LOW_ACCELERATED};
+}
+
 enum tlb_result tlb_translate(const struct tlb *tlb, const struct cp0 *cp0, uint32_t address,
                               uint32_t *physical)
 {
     if (!is_allowed(cp0_mode(cp0), address))
         return TLB_FORBIDDEN;
-    if (is_unmapped(address) || (address < KSEG0 && cp0->regs[CP0_STATUS] & STATUS_ERL)) {
-        *physical = address < KSEG0 ? address : address % KSEG_BYTES;
-        return TLB_WRITABLE;
-    }
-    const struct tlb_entry *entry = find(tlb, address, asid_of(cp0));
-    if (!entry)
-        return TLB_MISSING;
-    unsigned odd = (address & page_bytes(entry)) != 0;
-    if (!(entry->low[odd] & LOW_VALID))
-        return TLB_INVALID;
-    *physical = frame_of(entry, odd) | (address & (page_bytes(entry) - 1));
-    return entry->low[odd] & LOW_DIRTY ? TLB_WRITABLE : TLB_CLEAN;
+    struct tlb_answer answer =
+        tlb_look_up(tlb, asid_of(cp0), cp0->regs[CP0_STATUS] & STATUS_ERL, address);
+    *physical = answer.physical;
+    return answer.result;
 }
 
 void tlb_probe(const struct tlb *tlb, struct cp0 *cp0)

@@ -25,10 +25,26 @@ struct tlb {
 
 enum tlb_result { TLB_WRITABLE, TLB_CLEAN, TLB_INVALID, TLB_MISSING, TLB_FORBIDDEN };
 
+struct tlb_answer {
+    enum tlb_result result;
+    uint32_t physical;
+    bool is_mapped, is_global; /* by an entry */
+    bool is_cached;            /* kseg0 always is */
+};
+
+static inline bool tlb_entry_is_same(const struct tlb_entry *a, const struct tlb_entry *b)
+{
+    return a->start == b->start && a->mask == b->mask && a->low[0] == b->low[0] &&
+           a->low[1] == b->low[1] && a->asid == b->asid && a->global == b->global;
+}
+
 /* Every entry is at an address of its own, in a segment that is not mapped. */
 void tlb_reset(struct tlb *tlb);
 /* For one from a file. */
 bool tlb_entry_is_possible(const struct tlb_entry *entry);
+/* In kernel mode. */
+struct tlb_answer tlb_look_up(const struct tlb *tlb, uint8_t asid, bool at_error_level,
+                              uint32_t address);
 /* Sets `physical` if the result is one of the first two. */
 enum tlb_result tlb_translate(const struct tlb *tlb, const struct cp0 *cp0, uint32_t address,
                               uint32_t *physical);

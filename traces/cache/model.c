@@ -34,6 +34,8 @@ struct model *model_create(const struct model_spec *spec)
 {
     struct model *model = NEW(struct model);
     model->spec = spec;
+    model->cached.kind = LENS_CACHED;
+    model->mapped.kind = LENS_MAPPED;
     for (size_t i = 0; i < spec_configuration_count(spec); i++)
         ARRAY_PUSH(model->configurations, (struct configuration){0});
     for (enum unit_role role = 0; role < UNIT_ROLES; role++) {
@@ -53,8 +55,24 @@ void model_destroy(struct model *model)
         unit_destroy(*unit);
     ARRAY_CLEAR(model->units);
     ARRAY_CLEAR(model->configurations);
+    lens_clear(&model->cached);
+    lens_clear(&model->mapped);
     profile_destroy(model->profile);
     free(model);
+}
+
+/* On a board, caches see physical addresses, and TLBs only those that need one. */
+static void run_units(struct model *model, const struct batch *batch)
+{
+    const struct batch *cached = NULL, *mapped = NULL;
+    ARRAY_EACH (unit, model->units) {
+        if ((*unit)->spec.role == UNIT_PREDICTOR)
+            unit_run(*unit, batch);
+        else if (spec_is_tlb(&(*unit)->spec))
+            unit_run(*unit, mapped = mapped ? mapped : lens_apply(&model->mapped, batch));
+        else
+            unit_run(*unit, cached = cached ? cached : lens_apply(&model->cached, batch));
+    }
 }
 
 /* `counter` may be NULL. It gets every thread, as its stacks and clocks need them all. */
@@ -70,8 +88,7 @@ static bool feed(struct model *model, const struct trace *trace, const struct tr
         if (!window_selects(window, &batch))
             continue;
         model->instructions += batch.insn_count;
-        ARRAY_EACH (unit, model->units)
-            unit_run(*unit, &batch);
+        run_units(model, &batch);
     }
     bool good = regenerator_check(regenerator, error);
     regenerator_destroy(regenerator);

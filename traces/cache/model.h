@@ -3,6 +3,7 @@
 
 #include "profiler/profile.h"
 #include "traces/cache/unit.h"
+#include "traces/lens.h"
 #include "traces/window.h"
 
 struct configuration {
@@ -13,6 +14,7 @@ struct model {
     const struct model_spec *spec;
     ARRAY(struct configuration) configurations;
     ARRAY(struct unit *) units; /* each once, however many configurations share it */
+    struct lens cached, mapped;
 
     uint64_t first;                /* the event where counting began */
     uint64_t instructions, warmup; /* that it has been given, after and before that */

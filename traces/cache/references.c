@@ -7,8 +7,8 @@ enum { SPACE_BITS = 40 };
 
 enum { GROUP = 64 };
 
-/* What to add to the batch's addresses so that no other address space has them. This is the one
- * place that says which memory an address names. */
+/* What to add to the batch's addresses so that no other address space has them. A board has
+ * one space, and its batches come through a lens. */
 static guest_addr base_of(const struct batch *batch)
 {
     return (guest_addr)batch->thread->space << SPACE_BITS;
@@ -41,6 +41,8 @@ void references_filter_fetches(const struct batch *batch, struct line_filter fil
     const struct span *const *spans = batch->spans;
     const guest_addr base = base_of(batch);
     for (size_t i = 0, count = batch->span_count; i < count; i++) {
+        if (spans[i]->start == ADDRESS_NONE)
+            continue;
         guest_addr start = base + spans[i]->start;
         uint64_t line = start >> filter.line_bits;
         uint64_t last =

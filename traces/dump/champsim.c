@@ -157,5 +157,6 @@ static bool start(struct dump *dump, struct error *error)
     return true;
 }
 
-const struct dump_format dump_champsim = {"champsim", .binary = true, .start = start,
-                                          .write = write_batch, .finish = release};
+const struct dump_format dump_champsim = {
+    "champsim",     .binary = true,       .has_addresses = true,
+    .start = start, .write = write_batch, .finish = release};

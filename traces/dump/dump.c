@@ -41,7 +41,7 @@ static void take_batch(struct dump *dump, const struct batch *batch)
     dump->insns += batch->insn_count;
     dump->references += batch->address_count - batch->failed_stores;
     if (format->write)
-        format->write(dump, batch);
+        format->write(dump, dump->options->physical ? lens_apply(&dump->lens, batch) : batch);
 }
 
 static bool write_stream(struct dump *dump, struct regenerator *regenerator, struct error *error)
@@ -65,8 +65,16 @@ static bool write_stream(struct dump *dump, struct regenerator *regenerator, str
     return good;
 }
 
-static bool check_options(const struct dump_options *options, FILE *out, struct error *error)
+static bool check_options(const struct trace *trace, const struct dump_options *options, FILE *out,
+                          struct error *error)
 {
+    if (options->physical && !isa_is_system(trace->isa))
+        return error_set(
+            error, "%s is of a program, which has no physical addresses; leave out --physical",
+            trace->container->path);
+    if (options->physical && !options->format->has_addresses)
+        return error_set(error, "--physical does nothing here; add --format lackey, din or "
+                                "champsim, or leave it out, as text has both kinds of address");
     if (options->interval && options->format != &dump_simpoint)
         return error_set(error, "--interval does nothing here; add --format simpoint");
     if (options->shortest && options->format != &dump_chrome)
@@ -80,7 +88,7 @@ static bool check_options(const struct dump_options *options, FILE *out, struct 
 bool dump_trace(const struct trace *trace, const struct dump_options *options, FILE *out,
                 struct error *error)
 {
-    if (!check_options(options, out, error))
+    if (!check_options(trace, options, out, error))
         return false;
     struct regenerator *regenerator = window_create_regenerator(&options->window, trace, error);
     if (!regenerator)
@@ -89,9 +97,11 @@ bool dump_trace(const struct trace *trace, const struct dump_options *options, F
     dump->trace = trace;
     dump->options = options;
     dump->out = out;
+    dump->lens.kind = LENS_PHYSICAL;
     bool good = write_stream(dump, regenerator, error);
     if (options->format->clear)
         options->format->clear(dump->state);
+    lens_clear(&dump->lens);
     free(dump->state);
     free(dump);
     regenerator_destroy(regenerator);

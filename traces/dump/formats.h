@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "traces/dump.h"
+#include "traces/lens.h"
 
 enum {
     OUTPUT_BYTES = 1 << 16,
@@ -19,6 +20,8 @@ struct dump {
     const struct trace *trace;
     const struct dump_options *options;
     void *state; /* the format's own */
+    struct lens lens;
+    const struct batch *batch; /* that write_insns is at */
     FILE *out;
     int failure;                /* an errno */
     uint64_t insns, references; /* so far, of those selected */
@@ -96,6 +99,7 @@ write_insns(struct dump *dump, const struct batch *batch, insn_writer write)
 {
     const guest_addr *addresses = batch->addresses;
     uint64_t event = batch->first;
+    dump->batch = batch;
     for (size_t i = 0; i < batch->span_count; i++) {
         const struct span *span = batch->spans[i];
         for (unsigned index = 0; index < span->length; index++) {

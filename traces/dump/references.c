@@ -21,7 +21,7 @@ static void write_lackey(struct dump *dump, const struct batch *batch)
     write_insns(dump, batch, put_lackey);
 }
 
-const struct dump_format dump_lackey = {"lackey", .write = write_lackey};
+const struct dump_format dump_lackey = {"lackey", .has_addresses = true, .write = write_lackey};
 
 static inline char *put_din(struct dump *dump, char *out, uint64_t event, const struct span *span,
                             const struct completion *step)
@@ -40,4 +40,4 @@ static void write_din(struct dump *dump, const struct batch *batch)
     write_insns(dump, batch, put_din);
 }
 
-const struct dump_format dump_din = {"din", .write = write_din};
+const struct dump_format dump_din = {"din", .has_addresses = true, .write = write_din};

@@ -3,6 +3,7 @@
 
 #include "sim/base/text.h"
 #include "traces/dump/formats.h"
+#include "traces/regenerate/pages.h"
 
 enum {
     CACHED_LINES = 1 << 16,
@@ -24,6 +25,7 @@ struct cached_line {
 struct text {
     struct image **images;
     unsigned thread, processor; /* of the latest line; the run starts with 0 and 0 */
+    unsigned asid;
     struct cached_line lines[CACHED_LINES];
 };
 
@@ -62,22 +64,36 @@ static const struct cached_line *line_of(struct dump *dump, const struct span *s
     int insn_width = step->insn.flags & (INSN_LOADS | INSN_STORES) ? INSN_WIDTH : 0;
     free(line->text);
     *line = (struct cached_line){step->pc, span->bias, step->insn.word, span->image, .length = 0};
-    line->text = alloc_printf("  0x%0*" PRIx64 "  %-*s  %-*s", ADDRESS_DIGITS, step->pc,
-                              PLACE_WIDTH, place, insn_width, insn);
+    line->text = alloc_printf("  %-*s  %-*s", PLACE_WIDTH, place, insn_width, insn);
     line->length = strlen(line->text);
     free(place);
     return line;
+}
+
+static inline char *put_address(const struct dump *dump, char *out, guest_addr address)
+{
+    out = put_hex(PUT_LITERAL(out, "0x"), address, ADDRESS_DIGITS);
+    if (!dump->batch->pages)
+        return out;
+    guest_addr physical = pages_look_up(dump->batch->pages, address).physical;
+    return put_hex(PUT_LITERAL(out, " @0x"), physical, ADDRESS_DIGITS);
 }
 
 static inline char *put_text(struct dump *dump, char *out, uint64_t event, const struct span *span,
                              const struct completion *step)
 {
     const struct cached_line *line = line_of(dump, span, step);
-    out = put_bytes(put_decimal(out, event, EVENT_WIDTH), line->text, line->length);
+    out = put_decimal(out, event, EVENT_WIDTH);
+    if (dump->batch->pages) {
+        static const char modes[MMU_MODES][sizeof "  k"] = {"  k", "  s", "  u"};
+        out = PUT_LITERAL(out, modes[dump->batch->privilege.mode]);
+    }
+    out = put_address(dump, PUT_LITERAL(out, "  "), step->pc);
+    out = put_bytes(out, line->text, line->length);
     if (step->access != ACCESS_NONE) {
-        out = step->access == ACCESS_LOAD ? PUT_LITERAL(out, "  load  0x")
-                                          : PUT_LITERAL(out, "  store 0x");
-        out = put_hex(out, step->address, ADDRESS_DIGITS);
+        out = step->access == ACCESS_LOAD ? PUT_LITERAL(out, "  load  ")
+                                          : PUT_LITERAL(out, "  store ");
+        out = put_address(dump, out, step->address);
     } else if (step->insn.flags & INSN_STORES) {
         out = PUT_LITERAL(out, "  failed");
     }
@@ -106,6 +122,12 @@ static void write_batch(struct dump *dump, const struct batch *batch)
     struct text *text = dump->state;
     if (batch->thread->number != text->thread || batch->thread->processor != text->processor)
         announce(dump, batch->thread);
+    if (batch->privilege.asid != text->asid) {
+        char *out =
+            put_decimal(PUT_LITERAL(dump_begin_line(dump), "# ASID "), batch->privilege.asid, 0);
+        dump_end_line(dump, PUT_LITERAL(out, "\n"));
+    }
+    text->asid = batch->privilege.asid;
     text->thread = batch->thread->number;
     text->processor = batch->thread->processor;
     write_insns(dump, batch, put_text);

@@ -1,6 +1,7 @@
 /* The public library, as a thin layer over the regenerator. */
 #include "sim/threads.h"
 #include "traces/library/qsim.h"
+#include "traces/regenerate/pages.h"
 #include "traces/regenerator.h"
 
 struct qsim_reader {
@@ -89,7 +90,10 @@ static bool next_batch(struct qsim_reader *reader)
     reader->record = (struct qsim_record){.thread = thread->id,
                                           .process = thread->process,
                                           .processor = thread->processor,
-                                          .space = thread->space};
+                                          .space = thread->space,
+                                          .mode = reader->rest.pages ? reader->rest.privilege.mode
+                                                                     : QSIM_MODE_USER,
+                                          .asid = reader->rest.privilege.asid};
     return true;
 }
 
@@ -102,6 +106,11 @@ static bool next_span(struct qsim_reader *reader)
     reader->rest.span_count--;
     reader->index = 0;
     return true;
+}
+
+static guest_addr physical_of(const struct qsim_reader *reader, guest_addr address)
+{
+    return reader->rest.pages ? pages_look_up(reader->rest.pages, address).physical : address;
 }
 
 const struct qsim_record *qsim_next(struct qsim_reader *reader)
@@ -122,6 +131,8 @@ const struct qsim_record *qsim_next(struct qsim_reader *reader)
     record->event = reader->rest.first++;
     record->pc = step.pc;
     record->address = step.address;
+    record->physical_pc = physical_of(reader, step.pc);
+    record->physical_address = step.access == ACCESS_NONE ? 0 : physical_of(reader, step.address);
     record->word = step.insn.word;
     record->access = accesses[step.access];
     record->access_size = step.access == ACCESS_NONE ? 0 : step.insn.access_size;

@@ -31,7 +31,7 @@ const char *qsim_error(const struct qsim_reader *reader);
 
 struct qsim_info {
     const char *command; /* that was run */
-    const char *isa;     /* "mips32el", "mips64eb", "alpha" and so on */
+    const char *isa; /* "mips32el", "mips64eb", "alpha" and so on; a board's ends in "-system" */
     uint64_t first, end; /* the trace has the events from `first` to just before `end` */
     bool complete;       /* false if the file was cut short */
 };
@@ -40,6 +40,7 @@ struct qsim_info {
 const struct qsim_info *qsim_get_info(const struct qsim_reader *reader);
 
 enum qsim_access { QSIM_ACCESS_NONE, QSIM_ACCESS_LOAD, QSIM_ACCESS_STORE };
+enum qsim_mode { QSIM_MODE_KERNEL, QSIM_MODE_SUPERVISOR, QSIM_MODE_USER };
 enum qsim_flow {
     QSIM_FLOW_NEXT,
     QSIM_FLOW_JUMP,
@@ -67,6 +68,12 @@ struct qsim_record {
      * runs, and else itself. */
     uint64_t branch_pc; /* of that transfer, or 0 */
     bool taken;
+
+    /* For a program, the physical addresses are the virtual ones and the mode is the user's. */
+    uint8_t mode; /* enum qsim_mode */
+    uint8_t asid; /* a board's; its `space` is always 0 */
+    uint64_t physical_pc;
+    uint64_t physical_address; /* of its data, in memory or a device; or 0 */
 };
 
 /* The next record, which lasts until the next call. NULL at the end, and on an error. */

@@ -4,6 +4,7 @@
 
 #include "sim/snapshot.h"
 #include "traces/record/packer.h"
+#include "traces/record/pager.h"
 #include "traces/record/plan.h"
 
 /* A stretch ends at the first drain after any of these. A longer one compresses better, as the
@@ -12,7 +13,7 @@ enum { STRETCH_INSNS = 1 << 25, STRETCH_WORDS = 4 << 20, STRETCH_NOTE_BYTES = 8 
 
 /* What the file last said of an address space, so that it is not said again. */
 struct said {
-    struct map blocks; /* by start: struct buffer */
+    struct map blocks; /* by start and frame: struct buffer */
     struct buffer placements;
 };
 
@@ -21,6 +22,8 @@ struct address_log {
     struct machine *machine;
     struct planner planner;
     struct packer *packer;
+    bool is_board;
+    struct pager pager;
 
     struct map spaces;      /* by number: struct said */
     unsigned changed_space; /* the one that the latest change was of */
@@ -29,10 +32,9 @@ struct address_log {
     uint64_t first, word_count;
     struct thread first_thread;
     struct map described; /* the threads that it has a mark for */
-    struct timeline {
-        struct buffer bytes;
-        uint64_t latest; /* the time of its last entry, since `first` */
-    } changes, marks;
+    struct timeline changes, marks;
+    uint64_t regs[SLICE_REGISTERS]; /* as its marks last gave them */
+    bool has_regs;
 };
 
 static struct address_log *log_of(struct observer *observer)
@@ -42,11 +44,14 @@ static struct address_log *log_of(struct observer *observer)
 
 static struct buffer *add_entry(struct address_log *log, struct timeline *timeline, unsigned kind)
 {
-    uint64_t time = machine_now(log->machine) - log->first;
-    buffer_put_number(&timeline->bytes, time - timeline->latest);
-    buffer_put_number(&timeline->bytes, kind);
-    timeline->latest = time;
-    return &timeline->bytes;
+    return timeline_add(timeline, machine_now(log->machine), kind);
+}
+
+static void note_paging(struct observer *observer)
+{
+    struct address_log *log = log_of(observer);
+    if (log->is_board)
+        pager_note(&log->pager, false);
 }
 
 /* Code. */
@@ -54,10 +59,7 @@ static struct buffer *add_entry(struct address_log *log, struct timeline *timeli
 static void put_change(struct address_log *log, enum change_kind kind, uint64_t address,
                        struct buffer body)
 {
-    struct buffer *out = add_entry(log, &log->changes, kind);
-    buffer_put_number(out, address);
-    buffer_put_number(out, body.size);
-    buffer_put(out, body.data, body.size);
+    timeline_add_change(&log->changes, machine_now(log->machine), kind, address, body);
 }
 
 static struct said *said_of_running_space(struct address_log *log)
@@ -137,15 +139,18 @@ static void plan(struct observer *observer, struct region *region)
     plan_witnesses(&log->planner, region, plans);
     unsigned image = image_number(log, region->procedure->image);
     struct map *blocks = &said_of_running_space(log)->blocks;
+    uint64_t frame = log->is_board ? pager_begin_region(&log->pager, region) : 0;
     for (size_t i = 0; i < region->blocks.count; i++) {
         const struct block *block = region->blocks.items[i];
-        struct buffer *known = map_get(blocks, block->start, 0);
+        struct buffer *known = map_get(blocks, block->start, frame);
         if (!known)
-            map_put(blocks, block->start, 0, known = NEW(struct buffer));
+            map_put(blocks, block->start, frame, known = NEW(struct buffer));
         struct buffer body = {0};
         plan_encode_block(block, &plans[i], image, &body);
         add_change(log, CHANGE_BLOCK, block->start, known, body);
     }
+    if (frame)
+        pager_end_region(&log->pager, region);
     free(plans);
 }
 
@@ -192,6 +197,7 @@ static void pc_set(struct observer *observer, guest_addr from, guest_addr pc, en
     struct address_log *log = log_of(observer);
     const struct isa *isa = log->planner.isa;
     note_placements(log);
+    note_paging(observer);
     struct buffer *out = add_entry(log, &log->marks, MARK_DIVERSION);
     buffer_put_number(out, why);
     buffer_put_number(out, from);
@@ -207,6 +213,18 @@ static void put_words(struct address_log *log, const uint32_t *words, size_t cou
     log->word_count += count;
 }
 
+/* A board is diverted at every exception, and mostly comes back with the registers that it left. */
+static register_set choose_registers(const struct address_log *log, struct cursor at)
+{
+    if (at.block->entry && !at.index)
+        return register_bit(log->planner.isa->sp);
+    const struct cpu *cpu = machine_cpu(log->machine);
+    register_set changed = 0;
+    for (unsigned i = 0; i < SLICE_REGISTERS; i++)
+        changed |= cpu->regs[i] != log->regs[i] ? register_bit(i) : 0;
+    return changed;
+}
+
 static void put_state(struct address_log *log, enum mark_kind kind, struct cursor at)
 {
     const struct cpu *cpu = machine_cpu(log->machine);
@@ -214,8 +232,13 @@ static void put_state(struct address_log *log, enum mark_kind kind, struct curso
     buffer_put_number(out, log->word_count);
     buffer_put_number(out, at.block ? at.block->start : cpu->pc);
     buffer_put_number(out, at.block ? at.index : 0);
+    register_set given = kind == MARK_SHORT_ARRIVAL ? choose_registers(log, at) : ALL_REGISTERS;
+    if (kind == MARK_SHORT_ARRIVAL)
+        buffer_put_number(out, given);
     for (unsigned i = 0; i < SLICE_REGISTERS; i++)
-        buffer_put_signed(out, (int64_t)cpu->regs[i]);
+        if (given & register_bit(i))
+            buffer_put_signed(out, (int64_t)(log->regs[i] = cpu->regs[i]));
+    log->has_regs = true;
 }
 
 /* The branches since the last record are decided by the next one, which will now not come. So it
@@ -228,10 +251,12 @@ static void put_next_record(struct address_log *log, struct cursor at)
 
 static void begin_stretch(struct address_log *log)
 {
-    log->first = machine_now(log->machine);
+    log->first = log->changes.latest = log->marks.latest = machine_now(log->machine);
     log->first_thread = *machine_thread(log->machine);
     if (!log->first_thread.ended)
         put_running_thread(log);
+    if (log->is_board)
+        pager_note(&log->pager, true);
 }
 
 static void end_stretch(struct address_log *log)
@@ -256,7 +281,7 @@ static void enter(struct observer *observer, struct cursor at)
 {
     struct address_log *log = log_of(observer);
     note_placements(log);
-    put_state(log, MARK_ARRIVAL, at);
+    put_state(log, log->is_board && log->has_regs ? MARK_SHORT_ARRIVAL : MARK_ARRIVAL, at);
 }
 
 static void leave(struct observer *observer, struct cursor at)
@@ -270,9 +295,9 @@ static void drain(struct observer *observer, const struct logs *logs, struct cur
     struct address_log *log = log_of(observer);
     put_words(log, logs->words, logs->word_count);
     /* A mark belongs with the instruction that comes after it. */
-    uint64_t length = machine_now(log->machine) - log->first;
-    if (length > log->marks.latest &&
-        (length >= STRETCH_INSNS || log->word_count >= STRETCH_WORDS ||
+    uint64_t now = machine_now(log->machine);
+    if (now > log->marks.latest &&
+        (now - log->first >= STRETCH_INSNS || log->word_count >= STRETCH_WORDS ||
          log->marks.bytes.size + log->changes.bytes.size >= STRETCH_NOTE_BYTES)) {
         put_next_record(log, at);
         end_stretch(log);
@@ -305,6 +330,7 @@ struct address_log *address_log_create(struct machine *machine, struct container
                                              .leave = leave,
                                              .drain = drain,
                                              .store_failed = store_failed,
+                                             .remapped = isa_is_system(isa) ? note_paging : NULL,
                                              .syscall_ended = syscall_ended,
                                              .pc_set = pc_set,
                                              .thread_added = thread_added,
@@ -314,6 +340,8 @@ struct address_log *address_log_create(struct machine *machine, struct container
                                              .space_gone = space_gone},
                                 .machine = machine,
                                 .planner.isa = isa,
+                                .is_board = isa_is_system(isa),
+                                .pager = {machine, &log->marks, &log->changes},
                                 .packer = packer_create(writer, log_value_words(isa))};
     begin_stretch(log);
     machine_attach(machine, &log->observer);
@@ -328,6 +356,7 @@ void address_log_destroy(struct address_log *log)
     MAP_EACH (slot, log->spaces)
         said_destroy(slot->pointer);
     map_clear(&log->spaces);
+    pager_clear(&log->pager);
     planner_clear(&log->planner);
     free(log);
 }

@@ -71,7 +71,7 @@ static struct insn_effect find_effect(const struct isa *isa, const struct insn *
         } else if (uop->code >= UOP_LOAD && uop->code <= UOP_STORE_CONDITIONAL) {
             assert(!a.unknown);
             effect.address = a.reads;
-        } else if (uop->code == UOP_SYSCALL) {
+        } else if (uop->code == UOP_SYSCALL && !(insn->flags & INSN_PRIVILEGED)) {
             effect.writes = ~(register_bit(isa->sp) | register_bit(isa->zero));
             effect.computable = false;
         }

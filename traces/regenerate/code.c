@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "sim/mmu.h"
 #include "traces/regenerate/translator.h"
 
 /* Far more than the largest programs need. */
@@ -37,13 +38,20 @@ void code_clear(struct code *code)
         ARRAY_PUSH(code->pool->free_numbers, definition->number);
     }
     map_clear_and_free(&code->definitions);
+    map_clear(&code->frames);
     ARRAY_CLEAR(code->placements);
+}
+
+static uint64_t frame_of(const struct code *code, guest_addr start)
+{
+    return map_get_number(&code->frames, start & -(guest_addr)MMU_PAGE_BYTES, 0);
 }
 
 struct traced_block *code_block_at(struct code *code, guest_addr start)
 {
     struct traced_block *block = map_get(&code->blocks, start, 0);
-    const struct definition *definition = block ? NULL : map_get(&code->definitions, start, 0);
+    const struct definition *definition =
+        block ? NULL : map_get(&code->definitions, start, frame_of(code, start));
     if (definition) {
         struct reader in = {.next = definition->bytes, .end = definition->bytes + definition->size};
         block = traced_block_create(code->pool->trace, start, definition->number, in);
@@ -60,9 +68,23 @@ static size_t take_number(struct code_pool *pool)
                                     : pool->numbers_given++;
 }
 
+static void forget_block(struct code *code, guest_addr start)
+{
+    struct traced_block *block = map_get(&code->blocks, start, 0);
+    if (!block)
+        return;
+    if (code->translator)
+        translator_forget(code->translator, start);
+    map_put(&code->blocks, start, 0, NULL);
+    block->start = BLOCK_REPLACED;
+    ARRAY_PUSH(code->replaced, block);
+    if (code->replaced.count > code->blocks.capacity / 8)
+        free_replaced(code);
+}
+
 static bool define(struct code *code, guest_addr start, const uint8_t *bytes, size_t size)
 {
-    struct definition *definition = map_get(&code->definitions, start, 0);
+    struct definition *definition = map_get(&code->definitions, start, frame_of(code, start));
     struct code_pool *pool = code->pool;
     size_t number = definition ? definition->number : take_number(pool);
     pool->definition_bytes += size - (definition ? definition->size : 0);
@@ -73,19 +95,19 @@ static bool define(struct code *code, guest_addr start, const uint8_t *bytes, si
     definition->number = number;
     definition->size = size;
     memcpy(definition->bytes, bytes, size);
-    map_put(&code->definitions, start, 0, definition);
-
-    struct traced_block *block = map_get(&code->blocks, start, 0);
-    if (block) {
-        if (code->translator)
-            translator_forget(code->translator, start);
-        map_put(&code->blocks, start, 0, NULL);
-        block->start = BLOCK_REPLACED;
-        ARRAY_PUSH(code->replaced, block);
-        if (code->replaced.count > code->blocks.capacity / 8)
-            free_replaced(code);
-    }
+    map_put(&code->definitions, start, frame_of(code, start), definition);
+    forget_block(code, start);
     return true;
+}
+
+static bool change_frame(struct code *code, guest_addr page, struct reader in)
+{
+    if (!isa_is_system(code->pool->trace->isa) || page % MMU_PAGE_BYTES || page > UINT32_MAX)
+        return false;
+    map_put_number(&code->frames, page, 0, reader_number(&in));
+    for (guest_addr start = page; start < page + MMU_PAGE_BYTES; start += INSN_BYTES)
+        forget_block(code, start);
+    return !in.failed;
 }
 
 static bool read_placements(struct code *code, struct reader in)
@@ -105,6 +127,8 @@ static bool read_placements(struct code *code, struct reader in)
 
 bool code_change(struct code *code, enum change_kind kind, guest_addr address, struct reader body)
 {
+    if (kind == CHANGE_FRAME)
+        return change_frame(code, address, body);
     return kind == CHANGE_PLACEMENTS
                ? read_placements(code, body)
                : define(code, address, body.next, (size_t)(body.end - body.next));

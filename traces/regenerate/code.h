@@ -76,7 +76,8 @@ struct code_pool {
 struct code {
     struct code_pool *pool;
     struct translator *translator; /* is told of replaced blocks; may be NULL */
-    struct map definitions;        /* by start */
+    struct map definitions;        /* by start and frame */
+    struct map frames;             /* by page; only a board has any but 0 */
     struct map blocks;             /* those that are compiled */
     ARRAY(struct traced_block *) replaced;
     ARRAY(struct traced_placement) placements;
@@ -84,7 +85,7 @@ struct code {
 };
 
 void code_clear(struct code *code);
-/* Makes a CHANGE_BLOCK or CHANGE_PLACEMENTS. False if it is malformed. */
+/* Makes a CHANGE_BLOCK, CHANGE_PLACEMENTS or CHANGE_FRAME. False if it is malformed. */
 bool code_change(struct code *code, enum change_kind kind, guest_addr address, struct reader body);
 /* Compiles it if need be. It lasts until the next change. NULL if it is undefined or malformed. */
 struct traced_block *code_block_at(struct code *code, guest_addr start);

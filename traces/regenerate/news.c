@@ -15,7 +15,8 @@ void newsdesk_clear(struct newsdesk *desk)
 void newsdesk_add_arrival(struct newsdesk *desk, struct landing at)
 {
     if (desk->news.count < MOST_NEWS)
-        ARRAY_PUSH(desk->news, (struct news){NEWS_ARRIVAL, .at = at, .thread = desk->running});
+        ARRAY_PUSH(desk->news, (struct news){NEWS_ARRIVAL, .at = at, .thread = desk->running,
+                                             .privilege = *desk->privilege});
 }
 
 static bool is_same(const struct thread *a, const struct thread *b)
@@ -73,7 +74,7 @@ static bool read_switch_or_start(struct newsdesk *desk, enum mark_kind kind, str
 
 static bool read_diversion(struct newsdesk *desk, struct reader *in)
 {
-    struct news news = {NEWS_DIVERSION, .thread = desk->running};
+    struct news news = {NEWS_DIVERSION, .thread = desk->running, .privilege = *desk->privilege};
     news.how = (unsigned)reader_below(in, DIVERSIONS);
     news.from = reader_number(in);
     news.at.pc = reader_number(in);

@@ -1,6 +1,7 @@
 #include "traces/regenerate/walker.h"
 
 #include "traces/regenerate/news.h"
+#include "traces/regenerate/pages.h"
 #include "traces/regenerate/spaces.h"
 #include "traces/regenerate/translator.h"
 
@@ -17,6 +18,7 @@ struct walker {
     struct spaces spaces;
     struct code *code; /* of the running thread, during a run */
     struct newsdesk desk;
+    struct pages pages;
     const struct stretch *stretch;
     const struct chunk *code_chunk;
     struct buffer code_payload;
@@ -25,8 +27,9 @@ struct walker {
     uint64_t now;
     guest_addr start; /* of the present block */
     unsigned index;
-    const uint32_t *log;         /* NULL before a stretch's first mark */
-    uint64_t regs[UOP_NONE + 1]; /* those that are not known hold anything */
+    const uint32_t *log;                   /* NULL before a stretch's first mark */
+    uint64_t regs[UOP_NONE + 1];           /* those that are not known hold anything */
+    uint64_t marked_regs[SLICE_REGISTERS]; /* as marks last gave them */
     bool store_fails, ends_flow;
 
     struct span part;
@@ -40,6 +43,7 @@ struct walker *walker_create(const struct trace *trace)
     struct walker *walker = NEW(struct walker);
     walker->trace = walker->spaces.pool.trace = trace;
     walker->changes.due = EVENT_NEVER;
+    walker->desk.privilege = &walker->pages.paging.privilege;
     return walker;
 }
 
@@ -105,29 +109,46 @@ static bool has_used_log(const struct walker *walker, size_t offset)
     return used + record_words(walker->trace->isa, *walker->log) == offset;
 }
 
-static bool take_mark(struct walker *walker)
+static bool take_state(struct walker *walker, enum mark_kind kind, struct reader *in)
 {
     const struct isa *isa = walker->trace->isa;
-    struct reader *in = &walker->marks.in;
-    enum mark_kind kind = reader_below(in, MARK_KINDS);
-    if (kind >= MARK_THREAD)
-        return newsdesk_read(&walker->desk, kind, in);
-    walker->store_fails |= kind == MARK_FAILED_STORE;
-    walker->ends_flow |= kind == MARK_NO_RETURN;
-    if (kind > MARK_ARRIVAL)
-        return true;
     size_t offset = reader_below(in, walker->stretch->word_count);
-    if (walker->log && !has_used_log(walker, offset))
+    if (walker->log ? !has_used_log(walker, offset) : kind == MARK_SHORT_ARRIVAL)
         return false;
     walker->log = walker->stretch->words + offset;
     walker->start = reader_number(in);
     walker->index = (unsigned)reader_below(in, BLOCK_MAX_INSNS + 1);
+    uint64_t given = kind == MARK_SHORT_ARRIVAL ? reader_number(in) : ALL_REGISTERS;
     for (unsigned i = 0; i < SLICE_REGISTERS; i++)
-        walker->regs[i] = (uint64_t)reader_signed(in);
-    if (kind == MARK_ARRIVAL)
+        if (given & register_bit(i))
+            walker->marked_regs[i] = (uint64_t)reader_signed(in);
+    memcpy(walker->regs, walker->marked_regs, sizeof walker->marked_regs);
+    if (kind != MARK_RESTART)
         newsdesk_add_arrival(&walker->desk, (struct landing){walker->start, walker->regs[isa->sp] &
                                                                                 isa->address_mask});
     return true;
+}
+
+static bool take_mark(struct walker *walker)
+{
+    struct reader *in = &walker->marks.in;
+    enum mark_kind kind =
+        reader_below(in, isa_is_system(walker->trace->isa) ? MARK_KINDS : MARK_MODE);
+    switch (kind) {
+    case MARK_RESTART:
+    case MARK_ARRIVAL:
+    case MARK_SHORT_ARRIVAL:
+        return take_state(walker, kind, in);
+    case MARK_FAILED_STORE:
+        return walker->store_fails = true;
+    case MARK_NO_RETURN:
+        return walker->ends_flow = true;
+    case MARK_MODE:
+    case MARK_TLB_ENTRY:
+        return pages_read_mark(&walker->pages, kind, in);
+    default:
+        return newsdesk_read(&walker->desk, kind, in);
+    }
 }
 
 /* Steps. */
@@ -340,6 +361,8 @@ bool walker_run(struct walker *walker, uint64_t limit, struct batch *batch, stru
     if (!walk(walker, limit, batch))
         return container_malformed(walker->trace->container, walker->stretch->chunk, error);
     hand_over_news(walker, batch);
+    batch->pages = isa_is_system(walker->trace->isa) ? &walker->pages : NULL;
+    batch->privilege = walker->pages.paging.privilege;
     batch->placements = walker->code->placements.items;
     batch->placement_count = walker->code->placements.count;
     batch->placements_changed = walker->code->placements_changed;
