@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import re
 import resource
 import shutil
@@ -37,8 +38,9 @@ def on_board(tmp_path):
     def run(arch, program, *args, root=None, **options):
         command = [*qemu_command(arch, root), program, *args]
         options = {"cwd": tmp_path, "timeout": 60, "input": "", **options}
+        options["encoding"] = "latin-1"
         options["preexec_fn"] = lambda: resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        return subprocess.run(command, capture_output=True, text=True, **options)
+        return subprocess.run(command, capture_output=True, **options)
 
     return run
 
@@ -85,7 +87,9 @@ def arcs(counts, name):
 
 
 def assert_as_simulated(qsim, counted, arch, program, variants, with_calls=True):
-    simulated = profile(qsim, "--engine", "jit", program)
+    arguments = "--hermetic", "--engine", "jit", "--profile", "out.qprof", program
+    qsim("run", *arguments, status=None, encoding="latin-1")
+    simulated = report(qsim, "out.qprof")
     name = program.name
     assert own(simulated, name)
     for options in variants:
@@ -152,6 +156,41 @@ def test_data_in_the_text_and_other_hand_written_code(
     assert_as_simulated(qsim, counted, arch, bare, [()], with_calls=False)
 
 
+def constants_among_procedures(seed, count=150):
+    """C with strings and tables between its procedures, which only the C library reads."""
+    dice = random.Random(seed)
+    letters = "etaoinshrdlucmfwypvbgk" * 2 + "ETAOIN0123456789%:.,-/"
+    words = ["".join(dice.choices(letters, k=dice.randint(1, 8))) for _ in range(500)]
+    lines = ["#include <stdio.h>"]
+    for i in range(count):
+        bits = dice.choice((4, 8, 16, 32))
+        numbers = [dice.getrandbits(bits) for _ in range(dice.randint(1, 8))]
+        text = " ".join(dice.choices(words, k=dice.randint(1, 4)))
+        data = f".long {str(numbers)[1:-1]}" if i % 2 else f'.asciz \\"{text}\\"'
+        size = 4 * len(numbers) if i % 2 else len(text)
+        lines += [
+            f'__asm__(".text; .balign 4; .globl d{i}; d{i}: {data}; .balign 4");',
+            f"extern const char d{i}[];",
+            f"static void f{i}(void) {{ fwrite(d{i}, 1, {size}, stdout); }}",
+        ]
+    names = ", ".join(f"f{i}" for i in range(count))
+    loop = f"for (int i = 0; i < {count}; i++) all[i]();"
+    lines.append(f"void (*all[])(void) = {{{names}}}; int main(void) {{ {loop} }}")
+    return "\n".join(lines)
+
+
+@pytest.mark.on(*EVERY_FAMILY)
+@pytest.mark.parametrize("seed", range(int(os.environ.get("THOROUGH", 1))))
+def test_strings_and_tables_in_stripped_text(
+    qsim, guest, counted, arch, tmp_path, seed
+):
+    source = tmp_path / "mixed.c"
+    source.write_text(constants_among_procedures(seed))
+    program = guest(source, "-O1", "-g0", "-fno-toplevel-reorder", arch=arch)
+    bare = stripped(program, arch, tmp_path)
+    assert_as_simulated(qsim, counted, arch, bare, [()], with_calls=False)
+
+
 @pytest.mark.parametrize("seed", range(int(os.environ.get("THOROUGH", 1)) * 4))
 def test_random_control_flow(qsim, guest, counted, tmp_path, seed):
     arch = ("mipsel", "mips", "mips64el", "mips64")[seed % 4]
@@ -180,6 +219,25 @@ def test_programs_at_a_fixed_address(qsim, guest, counted, arch):
     flags = ("-mplt", "-mno-shared") if arch in MIPS32 else ()
     program = guest("rewrite/callbacks.c", "-fno-pie", "-no-pie", *flags, arch=arch)
     assert_as_simulated(qsim, counted, arch, program, [()])
+
+
+@pytest.mark.on(*THE_OTHERS)
+def test_programs_without_section_headers(qsim, guest, counted, arch, tmp_path):
+    def without_sections(program):
+        data = bytearray(program.read_bytes())
+        offset, count = (32, 48) if arch in MIPS32 else (40, 60)
+        data[offset : offset + TARGETS[arch].word_bytes] = bytes(
+            TARGETS[arch].word_bytes
+        )
+        data[count : count + 4] = bytes(4)
+        (tmp_path / program.name).write_bytes(data)
+        (tmp_path / program.name).chmod(0o755)
+        return tmp_path / program.name
+
+    program = without_sections(guest("rewrite/unwinding.cc", "-lstdc++", arch=arch))
+    assert_as_simulated(qsim, counted, arch, program, [()], with_calls=False)
+    program = without_sections(guest("rewrite/callbacks.c", "-static", arch=arch))
+    assert "section headers" in qsim("rewrite", program, "-o", "out", status=2).stderr
 
 
 def counts_in_source(counts, source):

@@ -1,5 +1,6 @@
 /* Tells code from data. What a known function reaches by direct edges is code. Any other block,
- * even one that a call seems to return to, is code only if all that it reaches makes sense as code.
+ * even one that a call seems to return to, is code only if all that it reaches makes sense as code,
+ * and one that is merely pointed at must also do something telling.
  * What is in doubt counts as data: that is translated too, but is left as it is in the old text. */
 #include "profiler/rewrite/survey.h"
 
@@ -39,20 +40,77 @@ static bool makes_sense(const struct survey *survey, const struct block *block, 
             return false;
     /* A weak function that is not there has the address 0. */
     for (const struct edge *edge = block->edges; edge < block->edges + block->edge_count; edge++)
-        if (edge->taken && !edge->to && !edge->indirect && !edge_is_call(edge) && edge->target)
+        if (edge->taken && !edge->to && !edge->indirect &&
+            (block->edge_count > 1 ||
+             (edge->target && !program_bytes(survey->program, edge->target, INSN_BYTES))))
             return false;
     return true;
 }
 
-/* A short string may decode, and then runs on into whatever follows it. */
+static bool is_described(const struct survey *survey, const struct block *block)
+{
+    return word_of(survey, block, 0)->flags & WORD_DESCRIBED;
+}
+
+static bool is_called(const struct survey *survey, const struct block *block)
+{
+    return word_of(survey, block, 0)->flags & WORD_FUNCTION || block_starts_procedure(block) ||
+           spot_of(survey, block)->callers;
+}
+
+/* Only the cases of a jump table run on into each other. */
+static bool starts_afresh(const struct survey *survey, const struct block *block)
+{
+    const struct part *part = spot_of(survey, block)->part;
+    unsigned flags = word_of(survey, block, 0)->flags;
+    return flags & (WORD_DATA | WORD_FUNCTION) ||
+           (flags & WORD_TAKEN &&
+            (is_called(survey, block) || !(part->has_jump || part->is_open))) ||
+           (block_starts_procedure(block) && spot_of(survey, block)->is_code);
+}
+
+/* Data may well decode, and then runs on into whatever follows it, or takes that for its slot. */
 static bool runs_into_other(const struct survey *survey, const struct block *block)
 {
     const struct edge *edge = &block->edges[0];
-    if (edge->taken || block_enters_kernel(block))
+    const struct block *slot = word_of(survey, block, block->length - 1)->block;
+    if (is_described(survey, block))
         return false;
-    return !edge->to || word_of(survey, edge->to, 0)->flags & WORD_DATA ||
-           (block_starts_procedure(edge->to) && spot_of(survey, edge->to)->is_code &&
-            !(word_of(survey, block, 0)->flags & WORD_DESCRIBED));
+    if (slot && slot != block && starts_afresh(survey, slot))
+        return true;
+    return !edge->taken && !block_enters_kernel(block) &&
+           (!edge->to || starts_afresh(survey, edge->to));
+}
+
+/* Whether the block does something that code does and that data seldom spells by chance: it moves
+ * the stack pointer, returns, calls in the usual way, or joins the code around a jump table. */
+static bool is_telling(const struct survey *survey, const struct block *block)
+{
+    const struct spot *spot = spot_of(survey, block);
+    const uint32_t sp = register_bit(survey->isa->sp);
+    const uint32_t usual = register_bit(survey->isa->ra) | register_bit(survey->target->callee);
+    for (unsigned i = 0; i < block->length; i++) {
+        const struct word *word = word_of(survey, block, i);
+        if (word->defines == sp && word->uses == sp && (!i || !word->block))
+            return true;
+    }
+    if (is_described(survey, block) || procedure_is_linkage_table(block->region->procedure) ||
+        spot->origin == ORIGIN_TABLE || spot->origin == ORIGIN_IMPORT ||
+        (spot->origin == ORIGIN_CONSTANT && spot->constant))
+        return true;
+    if (block_is_indirect(block))
+        return word_of(survey, block, block_exit_index(block))->uses & usual &&
+               !(word_of(survey, block, block_exit_index(block))->defines & ~usual);
+    for (const struct edge *edge = block->edges; edge < block->edges + block->edge_count; edge++) {
+        const struct spot *to = edge->to ? spot_of(survey, edge->to) : NULL;
+        if (to && (to->part == spot->part
+                       ? to->is_code && (to->part->has_jump || to->part->is_open)
+                       : edge->taken && block->edge_count == 1 &&
+                             procedure_is_entered_at(edge->to->region->procedure,
+                                                     block_place(edge->to, 0).address)))
+            return true;
+    }
+    return false;
 }
 
 static void reach(struct classifier *classifier, struct block *block)
@@ -82,15 +140,17 @@ enum trust { TRUST_NONE, TRUST_RESUMED, TRUST_FULL };
 static void try_root(struct classifier *classifier, struct block *root, enum trust trust)
 {
     const struct survey *survey = classifier->survey;
+    bool is_convincing = trust != TRUST_NONE;
     classifier->trial++;
     classifier->reached.count = 0;
     reach(classifier, root);
     for (size_t i = 0; i < classifier->reached.count; i++) {
         struct block *block = classifier->reached.items[i];
-        bool is_sound =
-            trust == TRUST_FULL ||
-            (!classifier->is_refuted[block->index] && makes_sense(survey, block, block == root) &&
-             (trust == TRUST_RESUMED || !runs_into_other(survey, block)));
+        is_convincing |= spot_of(survey, block)->part == spot_of(survey, root)->part &&
+                         is_telling(survey, block);
+        bool is_sound = trust == TRUST_FULL || (!classifier->is_refuted[block->index] &&
+                                                makes_sense(survey, block, block == root) &&
+                                                (is_convincing || !runs_into_other(survey, block)));
         if (!is_sound) {
             classifier->is_refuted[root->index] = true;
             return;
@@ -98,7 +158,8 @@ static void try_root(struct classifier *classifier, struct block *root, enum tru
         for (unsigned k = 0; k < block->edge_count; k++)
             reach(classifier, block->edges[k].to);
     }
-    accept_reached(classifier);
+    if (is_convincing)
+        accept_reached(classifier);
 }
 
 /* Whoever takes the address after a call that never returns may mean data. */

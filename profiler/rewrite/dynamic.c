@@ -96,8 +96,10 @@ static void read_tags(struct dynamic *dynamic, const GElf_Phdr *segment)
             program->may_use_signals = true;
         }
     }
-    ARRAY_PUSH(program->exports, tag(dynamic, DT_INIT));
-    ARRAY_PUSH(program->exports, tag(dynamic, DT_FINI));
+    program->init = tag(dynamic, DT_INIT);
+    program->fini = tag(dynamic, DT_FINI);
+    ARRAY_PUSH(program->exports, program->init);
+    ARRAY_PUSH(program->exports, program->fini);
 }
 
 #define FIELD_AT(dynamic, at, field)                                             \
@@ -182,6 +184,8 @@ static void read_mips_got(struct dynamic *dynamic, uint64_t symbols)
             move(dynamic, at);
         add_import(program, at, &symbol);
     }
+    if (!program->got.end)
+        program->got = (struct span){tag(dynamic, DT_PLTGOT), at};
 }
 
 /* MIPS64 has a 32-bit symbol and then four bytes, of which the last is the first type. */

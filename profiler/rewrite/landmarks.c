@@ -35,7 +35,9 @@ static bool flag_pointer(struct survey *survey, guest_addr at, guest_addr gp)
     const struct program *program = survey->program;
     unsigned size = gp ? sizeof(int32_t) : survey->isa->word_bytes;
     guest_addr address = gp + (guest_addr)uop_signed(program_load(program, at, size), size);
-    survey_flag(survey, address, WORD_TAKEN);
+    /* MIPS builds addresses from round ones in its global offset table. */
+    if (address % (UINT16_MAX + 1) || !span_holds(program->got, at))
+        survey_flag(survey, address, WORD_TAKEN);
     return program_has_code(program, address);
 }
 

@@ -121,12 +121,44 @@ static void find_data(struct program *program)
             (header.sh_type == SHT_PROGBITS || header.sh_flags & SHF_WRITE))
             ARRAY_PUSH(program->data, span_of_section(program, &header));
     }
-    if (program->file.header.e_shnum)
-        return;
-    ARRAY_EACH (segment, program->file.segments)
+}
+
+/* Constants share a segment with the code, and there are too many to tell them from it by their
+ * looks. Without sections, only the loader's first and last procedure show where the code lies. */
+static bool find_text_without_sections(struct program *program, struct error *error)
+{
+    enum { MAX_FINI_BYTES = 256 };
+    struct span text = {program->init, program->fini};
+    struct insn last = {0};
+    for (; last.flow != FLOW_RETURN && text.end < program->fini + MAX_FINI_BYTES;
+         text.end += INSN_BYTES)
+        program->isa->decode(program->isa, (uint32_t)program_load(program, text.end, INSN_BYTES),
+                             text.end, &last);
+    text.end += last.flags & INSN_DELAYED ? INSN_BYTES : 0;
+    if (last.flow != FLOW_RETURN || !program_has_code(program, text.start) ||
+        !program_has_code(program, text.end - INSN_BYTES) ||
+        !span_holds(text, program->file.header.e_entry))
+        return program_refuse(
+            program, error,
+            "it has no section headers, so its code cannot be told from its "
+            "constants; use a copy from before sstrip, or one that only strip made smaller");
+    program->text = text;
+    ARRAY_EACH (segment, program->file.segments) {
+        struct span span = {segment->p_vaddr, segment->p_vaddr + segment->p_filesz};
+        span.start = span_holds(span, text.start) ? text.end : span.start;
         if (segment->p_type == PT_LOAD)
-            ARRAY_PUSH(program->data,
-                       (struct span){segment->p_vaddr, segment->p_vaddr + segment->p_filesz});
+            ARRAY_PUSH(program->data, span);
+    }
+    return true;
+}
+
+static bool has_code_sections(const struct program *program)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(program->file.elf, section));)
+        if (name_of_section(program, section, &header) && header.sh_flags & SHF_EXECINSTR)
+            return true;
+    return false;
 }
 
 static bool find_text(struct program *program, struct error *error)
@@ -218,7 +250,8 @@ struct program *program_create(const char *path, struct error *error)
         move_headers(program);
         program->got = program_section(program, ".got");
         find_data(program);
-        if (find_text(program, error) && program_read_dynamic(program, error))
+        if (program_read_dynamic(program, error) && find_text(program, error) &&
+            (has_code_sections(program) || find_text_without_sections(program, error)))
             return program;
     }
     program_destroy(program);

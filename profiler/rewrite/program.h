@@ -27,6 +27,7 @@ struct program {
 
     /* From dynamic.c. */
     bool is_dynamic;
+    guest_addr init, fini; /* the linker puts these procedures first and last in the code; or 0 */
     ARRAY(const char *) import_names; /* the first stands for any that is not known */
     struct map imports; /* from an address that the loader fills in, to 1 + an index of those */
     ARRAY(guest_addr) exports; /* what the loader and libraries may call */
