@@ -1,4 +1,5 @@
-/* A procedure's control-flow graph. Of a large one it draws the hottest blocks. */
+/* A procedure's control-flow graph, as far as it ran. Of a large one it draws the hottest blocks.
+ */
 
 const BLOCK_LIMITS = [40, 120, 400];
 const BLOCK_MOST_LINES = 7;
@@ -47,18 +48,14 @@ function blockLines(id, code, block)
 function edgeArrow(edge, from, to)
 {
     /** @type {Record<string, string>} */
-    const verbs = {next: 'Ran on', jump: 'Jumped', call: 'Called', return: 'Returned'};
-    const {kind, count, chosen} = edge;
-    const isEntry = edge.from === undefined;
-    return {
-        from,
-        to,
-        count,
-        label: `${chosen ? '● ' : ''}${countText(count)}`,
-        title: `${isEntry ? 'Entered' : verbs[kind]} ${countOf(count, 'time')}; ${
-            chosen ? 'chosen for a counter' : 'derived from the chosen edges'}`,
-        kind: classes({[isEntry ? 'entry' : kind]: true, chosen}),
-    };
+    const verbs =
+        {entry: 'Entered', next: 'Ran on', jump: 'Jumped', call: 'Called', return: 'Returned'};
+    const {count, chosen} = edge;
+    const kind = edge.from === undefined ? 'entry' : edge.kind;
+    const how = chosen ? 'chosen for a counter' : 'derived from the chosen edges';
+    const label = `${chosen ? '● ' : ''}${countText(count)}`;
+    const title = `${verbs[kind]} ${countOf(count, 'time')}; ${how}`;
+    return {from, to, count, label, title, kind: classes({[kind]: true, chosen})};
 }
 
 /**
@@ -129,11 +126,11 @@ function chosenEdgesHint(edges)
     const inner = edges.filter(edge => edge.from !== undefined);
     const chosen = inner.filter(edge => edge.chosen);
     const [few, all] = [chosen, inner].map(some => countText(sumOf(some, edge => edge.count)));
-    return hint(`Counters on ${countText(chosen.length)} of the ${
-                    countText(inner.length)} edges give every count, `,
-                `with ${few} increments in place of ${all}. `,
-                'They are chosen with this profile’s counts for weights. ',
-                'Blocks that never ran are left out.');
+    return hint([
+        `Counters on ${countText(chosen.length)} of the ${countText(inner.length)} edges `,
+        `give every count, with ${few} increments in place of ${all}. `,
+        'They are chosen with this profile’s counts for weights.',
+    ]);
 }
 
 /** @param {number} id */
@@ -147,18 +144,17 @@ async function showControlFlow(id)
     const shown = shownBlocks(code, sought);
     const hottest = mostOf(blocks, block => block.count);
     const start = sought < 0 ? shown[0] : sought;
-    const boxes = shown.map(
-        index => ({
-            lines: blockLines(id, code, blocks[index]).slice(0, choice('brief') ? 1 : undefined),
-            style: heatStyle(blocks[index].count, hottest),
-            kind: classes({block: true, start: index === start, sought: index === sought}),
-        }));
+    const boxes = shown.map(index => {
+        const lines = blockLines(id, code, blocks[index]).slice(0, choice('brief') ? 1 : undefined);
+        const kind = classes({block: true, start: index === start, sought: index === sought});
+        return {lines, kind, style: heatStyle(blocks[index].count, hottest)};
+    });
     const arrows = connectBlocks(id, code, shown, boxes);
-    const legend = html('span', {class: 'legend'}, html('span', {class: 'chosen'}, '● chosen edge'),
-                        html('span', {}, '— derived edge'), html('span', {}, '- - across a call'));
-    const detail = chooser('brief', 'Show', [['', 'instructions'], [1, 'only headings']]);
-    return card(
-        '',
-        diagram(boxes, arrows, sizeChooser('blocks', BLOCK_LIMITS, blocks.length), detail, legend),
-        chosenEdgesHint(code.edges));
+    const tools = [
+        sizeChooser('blocks', BLOCK_LIMITS, blocks.length),
+        chooser('brief', 'Show', [['', 'instructions'], [1, 'only headings']]),
+        span('legend', span('chosen', '● chosen edge'), span('', '— derived edge'),
+             span('', '- - across a call')),
+    ];
+    return card('', diagram('down', boxes, arrows, tools), chosenEdgesHint(code.edges));
 }

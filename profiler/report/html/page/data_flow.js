@@ -25,11 +25,8 @@ function partyColumn(flow, title, partyOf)
 {
     /** @param {Row} row */
     const nameOf = row => flow.parties[partyOf(row)].name;
-    return textColumn(
-        title, nameOf,
-        row =>
-            html('a', {href: partyAddress(flow, partyOf(row)), class: 'name', title: nameOf(row)},
-                 nameOf(row)));
+    return textColumn(title, nameOf,
+                      row => nameLink(partyAddress(flow, partyOf(row)), nameOf(row)));
 }
 
 /** Menus that narrow a view to one processor or thread. Each is left out if there is only one. */
@@ -37,15 +34,11 @@ async function seatChoosers()
 {
     const activity = await loadPart('activity');
     if (!activity)
-        return [];
-    const {cpus, threads} = activity;
-    return [
-        cpus.length > 1 &&
-            chooser('cpu', 'Processor', [['', 'all'], ...optionsOf(cpus, (_, cpu) => String(cpu))]),
-        threads.length > 1 &&
-            chooser('thread', 'Thread',
-                    [['', 'all'], ...optionsOf(threads, thread => taskName(activity, thread))]),
-    ].filter(Boolean);
+        return undefined;
+    const cpus = indexesOf(activity.cpus).map(cpuName);
+    const threads = activity.threads.map(thread => taskName(activity, thread));
+    return toolRow(cpus.length > 1 && indexChooser('cpu', 'Processor', cpus),
+                   threads.length > 1 && indexChooser('thread', 'Thread', threads));
 }
 
 /**
@@ -68,10 +61,8 @@ function seatedGroups(rows, keyOf)
  */
 function summedTransfers(transfers)
 {
-    const sums =
-        seatedGroups(transfers, ({from, to}) => `${from} ${to}`)
-            .map(rows =>
-                     ({from: rows[0].from, to: rows[0].to, bytes: sumOf(rows, row => row.bytes)}));
+    const pairs = seatedGroups(transfers, ({from, to}) => `${from} ${to}`);
+    const sums = pairs.map(same => ({...same[0], bytes: sumOf(same, row => row.bytes)}));
     return rankedBy(sums, sum => sum.bytes);
 }
 
@@ -93,23 +84,21 @@ function flowDiagram(flow, transfers, focus)
         sumOf(drawn, ({from, to, bytes}) => from === party || to === party ? bytes : 0);
     const busiest = mostOf(parties, traffic);
     const start = focus.find(party => parties.includes(party)) ?? parties[0];
-    return diagram(
-        parties.map(party => ({
-                        lines: [{text: flow.parties[party].name, href: partyAddress(flow, party)}],
-                        style: heatStyle(traffic(party), busiest),
-                        kind: classes({start: party === start, sought: focus.includes(party)}),
-                    })),
-        drawn.map(({from, to, bytes}) => ({
-                      from: parties.indexOf(from),
-                      to: parties.indexOf(to),
-                      count: bytes,
-                      label: countText(bytes),
-                      title: `${flow.parties[to].name} loaded ${countOf(bytes, 'byte')} that ${
-                          flow.parties[from].name} had stored`,
-                  })),
+    const boxes = parties.map(party => {
+        const lines = [{text: flow.parties[party].name, href: partyAddress(flow, party)}];
+        const kind = classes({start: party === start, sought: focus.includes(party)});
+        return {lines, kind, style: heatStyle(traffic(party), busiest)};
+    });
+    const arrows = drawn.map(({from, to, bytes}) => {
+        const [writer, reader] = [from, to].map(party => flow.parties[party].name);
+        const title = `${reader} loaded ${countOf(bytes, 'byte')} that ${writer} had stored`;
+        const ends = {from: parties.indexOf(from), to: parties.indexOf(to)};
+        return {...ends, count: bytes, label: countText(bytes), title};
+    });
+    return diagram('across', boxes, arrows, [
         sizeChooser('flows', FLOW_LIMITS, between.length),
-        html('span', {class: 'hint'},
-             'An arrow counts the bytes that its head loaded and its tail had last stored.'));
+        span('hint', 'An arrow counts the bytes that its head loaded and its tail had stored.'),
+    ]);
 }
 
 /**
@@ -120,16 +109,14 @@ function transferCards(flow, focus)
 {
     const transfers = summedTransfers(flow.transfers.filter(
         ({from, to}) => !focus.length || focus.includes(from) || focus.includes(to)));
+    const list = table('transfers', transfers, {search: 'Find a function'}, [
+        partyColumn(flow, 'Stored by', row => row.from),
+        partyColumn(flow, 'Loaded by', row => row.to),
+        shareColumn('Bytes', row => row.bytes, sumOf(transfers, row => row.bytes)),
+    ]);
     return [
         card('Through memory', flowDiagram(flow, transfers, focus)),
-        card('Bytes by writer and reader',
-             table('transfers', transfers,
-                   [
-                       partyColumn(flow, 'Stored by', row => row.from),
-                       partyColumn(flow, 'Loaded by', row => row.to),
-                       countColumn('Bytes', row => row.bytes, sumOf(transfers, row => row.bytes)),
-                   ],
-                   {search: 'Find a function'})),
+        card('Bytes by writer and reader', list),
     ];
 }
 
@@ -152,33 +139,24 @@ function summedTallies(tallies)
 async function passedCard(flow, focus)
 {
     const all = (await loadPart('passed'))?.passed || [];
-    const rows =
-        seatedGroups(all.filter(({from, to}) => focus.includes(from) || focus.includes(to)),
-                     ({from, to, result, place}) => `${from} ${to} ${result} ${place}`)
-            .map(same => {
-                const kinds = summedTallies(same.flatMap(row => row.kinds));
-                return {
-                    ...same[0],
-                    kinds,
-                    values: summedTallies(same.flatMap(row => row.values)),
-                    total: sumOf(kinds, ([, count]) => count)
-                };
-            });
-    return card(
-        'Arguments and results',
-        table('passed', rows,
-              [
-                  partyColumn(flow, 'Caller', row => row.from),
-                  partyColumn(flow, 'Callee', row => row.to),
-                  textColumn('Passed',
-                             row => `${row.result ? 'result' : 'argument'} in ${row.place}`),
-                  countColumn('Times', row => row.total),
-                  textColumn('Kind', row => row.kinds[0]?.[0] || '',
-                             row => valueChips(row.kinds, row.total)),
-                  textColumn('Common values', row => row.values[0]?.[0] || '',
-                             row => valueChips(row.values, row.total)),
-              ],
-              {page: 20}));
+    const own = all.filter(({from, to}) => focus.includes(from) || focus.includes(to));
+    const groups =
+        seatedGroups(own, ({from, to, result, place}) => [from, to, result, place].join());
+    const rows = groups.map(same => {
+        const kinds = summedTallies(same.flatMap(row => row.kinds));
+        const values = summedTallies(same.flatMap(row => row.values));
+        return {...same[0], kinds, values, total: sumOf(kinds, ([, count]) => count)};
+    });
+    const list = table('passed', rows, {page: 20}, [
+        partyColumn(flow, 'Caller', row => row.from),
+        partyColumn(flow, 'Callee', row => row.to),
+        textColumn('Passed', row => `${row.result ? 'result' : 'argument'} in ${row.place}`),
+        countColumn('Times', row => row.total),
+        textColumn('Kind', row => String(row.kinds[0]), row => valueChips(row.kinds, row.total)),
+        textColumn('Common values, at least', row => String(row.values[0]),
+                   row => valueChips(row.values, row.total)),
+    ]);
+    return card('Arguments and results', list);
 }
 
 /**
@@ -188,12 +166,8 @@ async function passedCard(flow, focus)
 async function partyCards(flow, focus)
 {
     const uses = summedUses(flow.uses.filter(use => focus.includes(use.party)), use => use.datum);
-    return [
-        ...transferCards(flow, focus),
-        await passedCard(flow, focus),
-        card('Globals',
-             table('uses', uses, [datumColumn(flow, use => use.datum), ...useColumns()])),
-    ];
+    const globals = table('uses', uses, {}, [datumColumn(flow, use => use.datum), ...useColumns()]);
+    return [...transferCards(flow, focus), await passedCard(flow, focus), card('Globals', globals)];
 }
 
 function noDataFlow()
@@ -208,7 +182,7 @@ async function showProcedureData(id)
     if (!flow)
         return noDataFlow();
     const focus = indexesOf(flow.parties).filter(party => flow.parties[party].procedure === id);
-    return focus.length ? [toolRow(await seatChoosers()), ...await partyCards(flow, focus)]
+    return focus.length ? [await seatChoosers(), ...await partyCards(flow, focus)]
                         : notice('No data passed to it or from it.');
 }
 
@@ -220,7 +194,7 @@ async function showDataFlow()
     const party = chosenIndex('party', flow.parties);
     return [
         html('h1', {}, 'Data flow', party !== undefined && ` of ${flow.parties[party].name}`),
-        toolRow(await seatChoosers()),
+        await seatChoosers(),
         ...party === undefined ? transferCards(flow, []) : await partyCards(flow, [party]),
     ];
 }

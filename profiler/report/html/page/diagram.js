@@ -10,7 +10,7 @@ const DIAGRAM = {
     zoomStep: 1.25,
     leastLegible: 0.7,
     leastScale: 0.02,
-    mostScale: 3
+    mostScale: 3,
 };
 
 /**
@@ -59,13 +59,30 @@ function drawBox({lines, kind = '', style}, {width, height}, middle)
 {
     const {padding, lineHeight} = DIAGRAM;
     const transform = `translate(${middle.x - width / 2} ${middle.y - height / 2})`;
-    return svg('g', {class: `box ${kind}`, style, transform}, svg('rect', {width, height}),
-               svg('rect', {width, height, class: 'glow'}), lines.map(({text, href}, i) => {
-                   const line =
-                       diagramText(text, {x: padding, y: padding / 2 + (i + 0.5) * lineHeight});
-                   line.classList.toggle('heading', i === 0);
-                   return href ? svg('a', {href}, line) : line;
-               }));
+    const texts = lines.map(({text, href}, i) => {
+        const line = diagramText(text, {x: padding, y: padding / 2 + (i + 0.5) * lineHeight});
+        line.classList.toggle('heading', i === 0);
+        return href ? svg('a', {href}, line) : line;
+    });
+    const frame = [svg('rect', {width, height}), svg('rect', {width, height, class: 'glow'})];
+    return svg('g', {class: `box ${kind}`, style, transform}, frame, texts);
+}
+
+/** @param {Box} box */
+function boxSize({lines})
+{
+    const {padding, lineHeight} = DIAGRAM;
+    const width = mostOf(lines, line => textWidth(line.text)) + 2 * padding;
+    return {width, height: lines.length * lineHeight + padding};
+}
+
+/** @param {string} kind */
+function arrowHead(kind)
+{
+    const shape = {markerWidth: 10, markerHeight: 10, refX: 8, refY: 5};
+    const marker = svg('marker', {id: `head-${kind}`, class: kind, ...shape},
+                       svg('path', {d: 'M0,0L10,5L0,10z'}));
+    return withAttributes(marker, {markerUnits: 'userSpaceOnUse', orient: 'auto'});
 }
 
 /**
@@ -116,50 +133,45 @@ function zoomableWindow(picture, size, start)
 
 /**
  * One box must be of the kind `start`, which is in sight at first.
+ * @param {'down' | 'across'} direction the layout runs down, so the other is its mirror image
  * @param {Box[]} boxes
  * @param {Arrow[]} arrows
- * @param {Content[]} tools to go beside its own
+ * @param {Child[]} tools to go beside its own
  */
-function diagram(boxes, arrows, ...tools)
+function diagram(direction, boxes, arrows, tools)
 {
-    const {padding, lineHeight} = DIAGRAM;
-    const sizes = boxes.map(({lines}) => ({
-                                width: mostOf(lines, line => textWidth(line.text)) + 2 * padding,
-                                height: lines.length * lineHeight + padding,
-                            }));
+    const {padding, lineHeight, thickest} = DIAGRAM;
+    const isDown = direction === 'down';
+    /** @param {Size} size */
+    const turnSize = size => isDown ? size : {width: size.height, height: size.width};
+    /** @param {Point} point */
+    const turnPoint = point => isDown ? point : {x: point.y, y: point.x};
+
     const heaviest = mostOf(arrows, arrow => arrow.count);
-    const weights = arrows.map(arrow => Math.sqrt(shareOf(arrow.count, heaviest)));
-    const layout = layOut(
-        sizes,
-        arrows.map(({from, to, label}, i) =>
-                       ({from, to, weight: weights[i], labelWidth: textWidth(label) + padding})));
+    const edges = arrows.map(({from, to, count, label}) => {
+        const room = {width: textWidth(label) + 2 * padding, height: lineHeight + padding / 2};
+        return {from, to, weight: Math.sqrt(shareOf(count, heaviest)), label: turnSize(room)};
+    });
+    const layout = layOut(boxes.map(boxSize).map(turnSize), edges);
+    const middles = layout.nodes.map(turnPoint);
+    const drawnArrows = arrows.map(({label, title, kind = ''}, i) => {
+        const {x, y} = turnPoint(layout.edges[i].label);
+        const line = svg('path', {
+            d: layout.edges[i].path,
+            transform: !isDown && 'matrix(0 1 1 0 0 0)',
+            'stroke-width': 1 + (thickest - 1) * edges[i].weight,
+        });
+        const text = diagramText(label, {x: x - textWidth(label) / 2, y});
+        return svg('g', {class: `arrow ${kind}`}, svg('title', {}, title), line, text);
+    });
 
-    const heads = ['plain', 'chosen'].map(kind => svg('marker', {
-                                              id: `head-${kind}`,
-                                              class: kind,
-                                              markerUnits: 'userSpaceOnUse',
-                                              markerWidth: 10,
-                                              markerHeight: 10,
-                                              refX: 8,
-                                              refY: 5,
-                                              orient: 'auto',
-                                          },
-                                                      svg('path', {d: 'M0,0L10,5L0,10z'})));
-    const {width, height} = layout;
-    const picture =
-        svg('svg', {width, height, viewBox: `0 0 ${width} ${height}`}, heads,
-            arrows.map(({label, title, kind = ''}, i) => {
-                const {path, label: place} = layout.edges[i];
-                return svg(
-                    'g', {class: `arrow ${kind}`}, svg('title', {}, title),
-                    svg('path', {d: path, 'stroke-width': 1 + (DIAGRAM.thickest - 1) * weights[i]}),
-                    diagramText(label, {x: place.x + padding * 0.75, y: place.y}));
-            }),
-            boxes.map((box, i) => drawBox(box, sizes[i], layout.nodes[i])));
-
-    const start = layout.nodes[boxes.findIndex(box => box.kind?.includes('start'))];
-    const {frame, controls} = zoomableWindow(picture, layout, start);
-    return [toolRow(...tools, controls), frame];
+    const size = turnSize(layout.size);
+    const picture = svg('svg', {...size, viewBox: `0 0 ${size.width} ${size.height}`});
+    fill(picture, ['plain', 'chosen'].map(arrowHead), drawnArrows,
+         boxes.map((box, i) => drawBox(box, boxSize(box), middles[i])));
+    const start = middles[boxes.findIndex(box => box.kind?.includes('start'))];
+    const {frame, controls} = zoomableWindow(picture, size, start);
+    return [toolRow(tools, controls), frame];
 }
 
 /**

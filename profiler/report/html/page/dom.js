@@ -65,3 +65,37 @@ function svg(tag, attributes, ...content)
     const element = document.createElementNS('http://www.w3.org/2000/svg', tag);
     return fill(withAttributes(element, attributes), ...content);
 }
+
+/**
+ * @param {string} className
+ * @param {Content[]} content
+ */
+function span(className, ...content)
+{
+    return html('span', {class: className}, ...content);
+}
+
+/**
+ * @param {string} className
+ * @param {Content[]} content
+ */
+function td(className, ...content)
+{
+    return html('td', {class: className}, ...content);
+}
+
+/** @param {string} text */
+function codeText(text)
+{
+    return html('code', {}, text);
+}
+
+/**
+ * The style that puts a box across a part of its container.
+ * @param {number} left from 0 to 1
+ * @param {number} width
+ */
+function acrossStyle(left, width)
+{
+    return `left: ${100 * left}%; width: ${100 * width}%;`;
+}

@@ -4,29 +4,25 @@ const FLAME_NARROWEST = 1 / 800; // of the width; narrower frames wait for a zoo
 const FLAME_NARROWEST_NAMED = 1 / 45;
 const FLAME_TINTS = [0, 24, 12, 32, 6]; // in percent; they tell neighbours apart
 
-/**
- * @typedef {object} FlameTree
- * @property {Context[]} contexts
- * @property {Map<number | undefined, number[]>} children the roots are under `undefined`
- */
+/** @typedef {{id: number, depth: number, left: number, width: number}} Frame */
 
 /** @param {Context} context */
-function frameTitle({procedure, inclusive, self, calls})
+function contextCosts({inclusive, self, calls})
 {
-    return `${profile.procedures[procedure].name} (${imageName(procedure)}): inclusive ${
-               countText(inclusive)} ` +
-           `(${percentText(inclusive, instructionTotal)}), self ${countText(self)}, ${
-               countOf(calls, 'call')}`;
+    const share = percentText(inclusive, instructionTotal);
+    return `inclusive ${countText(inclusive)} (${share}), self ${countText(self)}, ` +
+           countOf(calls, 'call');
 }
 
 /**
  * The context, under its callers and over all that it called.
- * @param {FlameTree} tree
+ * @param {Context[]} contexts
  * @param {number | undefined} zoomed
- * @returns {{id: number, depth: number, left: number, width: number}[]}
+ * @returns {Frame[]}
  */
-function placeFrames({contexts, children}, zoomed)
+function placeFrames(contexts, zoomed)
 {
+    const children = groupBy(indexesOf(contexts), id => contexts[id].parent);
     const chain = [];
     for (let id = zoomed; id !== undefined; id = contexts[id].parent)
         chain.push(id);
@@ -65,74 +61,25 @@ function matchedCost(contexts, matches)
     });
 }
 
-async function showFlameGraph()
+/**
+ * @param {Frame} frame
+ * @param {Context} context
+ * @param {boolean} isZoomed
+ * @param {number} color
+ */
+function drawFrame({id, depth, left, width}, context, isZoomed, color)
 {
-    const heading = html('h1', {}, 'Flame graph');
-    const contexts = (await loadPart('contexts'))?.contexts;
-    if (!contexts)
-        return [heading, notMeasured('calling contexts')];
-    const zoomed = chosenIndex('at', contexts);
-    const marked = chosenIndex('mark', profile.procedures);
-    const frames = placeFrames(
-        {contexts, children: groupBy(indexesOf(contexts), id => contexts[id].parent)}, zoomed);
-    const images = rankedBy(indexesOf(profile.images), id => profile.images[id].self);
-    const graph = html(
-        'div', {class: 'flame', style: `--depth: ${mostOf(frames, frame => frame.depth) + 1}`});
-    const found = html('span', {class: 'hint', role: 'status'});
-
-    const draw = () => {
-        const query = choice('find').toLowerCase();
-        const matches = profile.procedures.map(
-            ({name}, id) => query ? name.toLowerCase().includes(query) : id === marked);
-        const sought = query ? 'Matches' : marked !== undefined && procedureLink(marked);
-        fill(found, sought && [
-            sought, `: on the stack for ${
-                        percentText(matchedCost(contexts, matches), instructionTotal)} of the run`
-        ]);
-        fill(
-            graph,
-            html(
-                'a',
-                {href: addressWith({at: ''}), style: `--depth: 0; width: 100%; ${seriesStyle(-1)}`},
-                'all'),
-            frames.map(({id, depth, left, width}) => {
-                const context = contexts[id];
-                const {name, image} = profile.procedures[context.procedure];
-                const isMatch = matches[context.procedure];
-                return html('a', {
-                    href: id === zoomed ? procedureAddress(context.procedure)
-                                        : addressWith({at: id}),
-                    class: classes({
-                        target: id === zoomed,
-                        narrow: width < FLAME_NARROWEST_NAMED,
-                        match: isMatch,
-                        faded: sought && !isMatch
-                    }),
-                    style: `--depth: ${depth}; left: ${100 * left}%; width: ${100 * width}%; ` +
-                               `--tint: ${FLAME_TINTS[context.procedure % FLAME_TINTS.length]}%; ` +
-                               seriesStyle(images.indexOf(image)),
-                    title: frameTitle(context),
-                },
-                            name);
-            }));
+    const {procedure} = context;
+    const {name} = profile.procedures[procedure];
+    const tint = FLAME_TINTS[procedure % FLAME_TINTS.length];
+    const attributes = {
+        href: isZoomed ? procedureAddress(procedure) : addressWith({at: id}),
+        class: classes({target: isZoomed, narrow: width < FLAME_NARROWEST_NAMED}),
+        style:
+            `--depth: ${depth}; --tint: ${tint}%;` + acrossStyle(left, width) + seriesStyle(color),
+        title: `${name} (${imageName(procedure)}): ${contextCosts(context)}`,
     };
-    draw();
-    const context = zoomed === undefined ? undefined : contexts[zoomed];
-    const markedContexts = indexesOf(contexts).filter(id => contexts[id].procedure === marked);
-    return [
-        heading,
-        card(
-            '',
-            toolRow(searchBox('find', 'Highlight procedures', draw), found,
-                    seriesLegend(images.map(id => profile.images[id].name))),
-            context
-                ? hint('Zoomed to ', procedureLink(context.procedure),
-                       frameTitle(context).slice(profile.procedures[context.procedure].name.length))
-                : hint(
-                      'A frame is as wide as its inclusive cost. Click one to zoom to it, and again to open its procedure.'),
-            graph),
-        marked !== undefined && contextsCard(contexts, markedContexts),
-    ];
+    return html('a', attributes, name);
 }
 
 /**
@@ -152,9 +99,61 @@ function contextsCard(contexts, ids)
             names.unshift(profile.procedures[contexts[id].procedure].name);
         return (id === undefined ? names : ['…', ...names]).join(' › ');
     };
-    return card(
-        'Its contexts', table('contexts', ids, [
-            textColumn('Context', chainText, id => link(addressWith({at: id}), chainText(id))),
-            ...costColumns(id => contexts[id], instructionTotal),
-        ]));
+    const list = table('contexts', ids, {page: 4}, [
+        textColumn('Context', chainText, id => link(addressWith({at: id}), chainText(id))),
+        ...costColumns(id => contexts[id], instructionTotal),
+    ]);
+    return card('Its contexts', list);
+}
+
+/**
+ * @param {Context[]} contexts
+ * @param {number | undefined} marked the procedure to highlight while nothing is searched for
+ */
+function flameCard(contexts, marked)
+{
+    const zoomed = chosenIndex('at', contexts);
+    const frames = placeFrames(contexts, zoomed);
+    const images = rankedBy(indexesOf(profile.images), id => profile.images[id].self);
+    const drawn = frames.map(frame => {
+        const context = contexts[frame.id];
+        const color = images.indexOf(profile.procedures[context.procedure].image);
+        return drawFrame(frame, context, frame.id === zoomed, color);
+    });
+    const style = `--depth: ${mostOf(frames, frame => frame.depth) + 1}`;
+    const root = html('a', {href: addressWith({at: ''}), class: 'root'}, 'all');
+    const graph = html('div', {class: 'flame', style}, root, drawn);
+    const found = html('span', {class: 'hint', role: 'status'});
+
+    const highlight = () => {
+        const query = choice('find').toLowerCase();
+        const matches = profile.procedures.map(
+            ({name}, id) => query ? name.toLowerCase().includes(query) : id === marked);
+        const sought = query ? 'Matches' : marked !== undefined && procedureLink(marked);
+        const share = percentText(matchedCost(contexts, matches), instructionTotal);
+        fill(found, sought && [sought, `: on the stack for ${share} of the run`]);
+        graph.classList.toggle('searched', Boolean(sought));
+        for (const [i, frame] of frames.entries())
+            drawn[i].classList.toggle('match', matches[contexts[frame.id].procedure]);
+    };
+    highlight();
+    const legend = seriesLegend(images.map(id => profile.images[id].name));
+    const help = zoomed === undefined
+                     ? hint('A frame is as wide as its inclusive cost. ',
+                            'Click one to zoom to it, and again to open its procedure.')
+                     : hint(procedureLink(contexts[zoomed].procedure),
+                            `: ${contextCosts(contexts[zoomed])}`);
+    return card('', toolRow(searchBox('find', 'Highlight procedures', highlight), found, legend),
+                help, graph);
+}
+
+async function showFlameGraph()
+{
+    const heading = html('h1', {}, 'Flame graph');
+    const contexts = (await loadPart('contexts'))?.contexts;
+    if (!contexts)
+        return [heading, notMeasured('calling contexts')];
+    const marked = chosenIndex('mark', profile.procedures);
+    const own = indexesOf(contexts).filter(id => contexts[id].procedure === marked);
+    return [heading, own.length > 0 && contextsCard(contexts, own), flameCard(contexts, marked)];
 }

@@ -9,12 +9,11 @@
  */
 function summedUses(uses, keyOf)
 {
-    return seatedGroups(uses, keyOf).map(same => ({
-                                             ...same[0],
-                                             reads: sumOf(same, use => use.reads),
-                                             writes: sumOf(same, use => use.writes),
-                                             sharers: new Set(same.map(use => use.party)).size,
-                                         }));
+    return seatedGroups(uses, keyOf).map(same => {
+        const reads = sumOf(same, use => use.reads);
+        const writes = sumOf(same, use => use.writes);
+        return {...same[0], reads, writes, sharers: new Set(same.map(use => use.party)).size};
+    });
 }
 
 /** @returns {Column<UseSum>[]} */
@@ -28,16 +27,6 @@ function useColumns()
 }
 
 /**
- * @param {Flow} flow
- * @param {number} id
- */
-function datumLink(flow, id)
-{
-    const {name} = flow.data[id];
-    return html('a', {href: addressOf('global', {id}), class: 'name', title: name}, name);
-}
-
-/**
  * @template Row
  * @param {Flow} flow
  * @param {(row: Row) => number} datumOf
@@ -45,8 +34,10 @@ function datumLink(flow, id)
  */
 function datumColumn(flow, datumOf)
 {
-    return textColumn('Data', row => flow.data[datumOf(row)].name,
-                      row => datumLink(flow, datumOf(row)));
+    /** @param {Row} row */
+    const nameOf = row => flow.data[datumOf(row)].name;
+    return textColumn('Data', nameOf,
+                      row => nameLink(addressOf('global', {id: datumOf(row)}), nameOf(row)));
 }
 
 async function showGlobals()
@@ -55,22 +46,17 @@ async function showGlobals()
     const flow = await loadPart('flow');
     if (!flow)
         return [heading, noDataFlow()];
-    return [
-        heading, toolRow(await seatChoosers()),
-        card('', table('globals', summedUses(flow.uses, use => use.datum),
-                       [
-                           datumColumn(flow, use => use.datum),
-                           textColumn('Image', use => flow.data[use.datum].image),
-                           ...useColumns(),
-                           countColumn('Functions', use => use.sharers),
-                           {
-                               ...countColumn('Size', use => flow.data[use.datum].size),
-                               cell: use => flow.data[use.datum].size > 0 &&
-                                            countText(flow.data[use.datum].size)
-                           },
-                       ],
-                       {page: 100, search: 'Find a global'}))
-    ];
+    /** @param {UseSum} use */
+    const sizeOf = use => flow.data[use.datum].size;
+    const uses = summedUses(flow.uses, use => use.datum);
+    const list = table('globals', uses, {page: 100, search: 'Find a global'}, [
+        datumColumn(flow, use => use.datum),
+        textColumn('Image', use => flow.data[use.datum].image),
+        ...useColumns(),
+        countColumn('Functions', use => use.sharers),
+        countColumn('Size', sizeOf, use => sizeOf(use) > 0 && countText(sizeOf(use))),
+    ]);
+    return [heading, await seatChoosers(), card('', list)];
 }
 
 async function showGlobal()
@@ -80,17 +66,16 @@ async function showGlobal()
     if (!flow || id === undefined)
         return notice('This profile has no such global.');
     const {name, image, address, size, global} = flow.data[id];
-    const uses = flow.uses.filter(use => use.datum === id);
+    const uses = summedUses(flow.uses.filter(use => use.datum === id), use => use.party);
+    const users = table('uses', uses, {page: 30},
+                        [partyColumn(flow, 'Function', use => use.party), ...useColumns()]);
     const moves = flow.moves.filter(move => move.datum === id);
     const lines = flow.lines.filter(line => line.sharers.some(sharer => sharer.datum === id));
     return [
         html('h1', {}, name),
         size > 0 && hint(`${countOf(size, 'byte')} at ${address} in ${image}`),
-        global && toolRow(await seatChoosers()),
-        global && card('Functions that use it',
-                       table('uses', summedUses(uses, use => use.party),
-                             [partyColumn(flow, 'Function', use => use.party), ...useColumns()],
-                             {page: 30})),
+        global && await seatChoosers(),
+        global && card('Functions that use it', users),
         moves.length > 0 && movesCard(moves),
         lines.length > 0 && sharedLinesCard(flow, lines),
     ];

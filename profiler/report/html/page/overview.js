@@ -1,128 +1,109 @@
 /* The first view: the run's totals, and the top of each list. */
 
+const OVERVIEW_ROWS = {
+    page: 10
+};
+
 function eventFigures()
 {
     const events = profile.events.filter(({name}) => measured('instructions') || name === 'calls');
-    return figures(events.map(({name, count}) =>
-                                  figure(name === 'cycles' ? 'cycles, estimated' : name, count)));
+    return figures(
+        events.map(({name, count}) => figure(name.replace('cycles', '$&, estimated'), count)));
+}
+
+function hotProceduresCard()
+{
+    const list = table('top', indexesOf(profile.procedures), OVERVIEW_ROWS, [
+        procedureColumn(id => id),
+        ...costColumns(id => profile.procedures[id], instructionTotal).filter(Boolean).slice(0, 2),
+    ]);
+    return card(measured('instructions') ? 'Hottest procedures' : 'Most called procedures', list);
 }
 
 function hotLinesCard()
 {
-    /** @param {Summary['hotLines'][0]} row */
-    const address = row => procedureAddress(row.procedure, {tab: 'source', line: lineText(row)});
-    return card(
-        'Hottest lines',
-        table(
-            'lines', profile.hotLines,
-            [
-                textColumn('Line', row => lineText(row), row => link(address(row), lineText(row))),
-                procedureColumn('Procedure', row => row.procedure),
-                countColumn('Instructions', row => row.count, instructionTotal),
-            ],
-            {
-                page: 10,
-                empty: 'This profile has no source lines. Build the program with -g to get them.'
-            }));
+    const empty = 'This profile has no source lines. Build the program with -g to get them.';
+    const list = table('lines', profile.hotLines, {...OVERVIEW_ROWS, empty}, [
+        textColumn('Line', row => lineText(row), row => lineLink(row.procedure, row)),
+        procedureColumn(row => row.procedure),
+        shareColumn('Instructions', row => row.count, instructionTotal),
+    ]);
+    return card('Hottest lines', list);
 }
 
 function imagesCard()
 {
-    /** @param {ImageRow} image */
-    const imageLink = image => html(
-        'a',
-        {href: addressOf('procedures', {image: profile.images.indexOf(image)}), title: image.path},
-        image.name);
-    return card('Images',
-                table('images', profile.images,
-                      [
-                          textColumn('Image', image => image.name, imageLink),
-                          textColumn('ISA', image => image.isa),
-                          measured('instructions') &&
-                              countColumn('Instructions', image => image.self, instructionTotal),
-                      ],
-                      {page: 10}));
+    const {images} = profile;
+    const list = table('images', indexesOf(images), OVERVIEW_ROWS, [
+        textColumn('Image', id => images[id].name, imageLink),
+        textColumn('ISA', id => images[id].isa),
+        measured('instructions') && shareColumn('Self', id => images[id].self, instructionTotal),
+    ]);
+    return card('Images', list);
 }
 
 function mixCard()
 {
-    return card('Instruction mix', table('mix', profile.mix, [
-                    textColumn('Class', row => row.name),
-                    countColumn('Instructions', row => row.count, instructionTotal),
-                ]));
+    const list = table('mix', profile.mix, {}, [
+        textColumn('Class', row => row.name),
+        shareColumn('Instructions', row => row.count, instructionTotal),
+    ]);
+    return card('Instruction mix', list);
 }
 
 function candidatesCard()
 {
-    return card(
-        'Candidates for specialising', hint('Hot instructions that nearly always give one value.'),
-        table('candidates', profile.candidates,
-              [
-                  procedureColumn('Procedure', row => row.procedure),
-                  textColumn('Address', row => addressText(row.procedure, row.offset), insnLink),
-                  textColumn('Instruction', row => row.text, row => html('code', {}, row.text)),
-                  textColumn('Value', row => row.sample.values[0][0],
-                             row => valueChips(row.sample.values, row.sample.total)),
-                  countColumn('Executions', row => row.count),
-              ],
-              {page: 10, keepOrder: true}));
+    const list = table('candidates', profile.candidates, {...OVERVIEW_ROWS, keepOrder: true}, [
+        procedureColumn(row => row.procedure),
+        textColumn('Address', row => addressText(row.procedure, row.offset), row => insnLink(row)),
+        textColumn('Instruction', row => row.text, row => codeText(row.text)),
+        textColumn('Value', row => row.sample.values[0][0],
+                   ({sample}) => valueChips(sample.values, sample.total)),
+        countColumn('Executions', row => row.count),
+    ]);
+    return card('Candidates for specialising',
+                hint('Hot instructions that nearly always give one value.'), list);
 }
 
 function cachesCard()
 {
     /** @param {string} name */
     const byMisses = name => link(addressOf('procedures', {'all.sort': missesTitle(name)}), name);
-    return card('Caches and predictors',
-                table('caches', profile.caches,
-                      [
-                          textColumn('Unit', cache => cache.name, cache => byMisses(cache.name)),
-                          textColumn('Shape', cache => cache.shape),
-                          countColumn('Accesses', cache => cache.accesses),
-                          {
-                              ...countColumn('Misses', cache => cache.misses),
-                              cell: cache => countWithBar(cache.misses, cache.accesses)
-                          },
-                      ],
-                      {keepOrder: true}));
+    const list = table('caches', profile.caches, {keepOrder: true}, [
+        textColumn('Unit', row => row.name, row => byMisses(row.name)),
+        textColumn('Shape', row => row.shape),
+        countColumn('Accesses', row => row.accesses),
+        countColumn('Misses', row => row.misses, row => countWithBar(row.misses, row.accesses)),
+    ]);
+    return card('Caches and predictors', list);
 }
 
 function settingsCard()
 {
-    const absent = [
-        !profile.valuePeriod && ['values', '--values'],
-        !hasPart('flow') && ['data flow', '--flow'],
-        !profile.caches.length && ['cache misses', 'qsim cache --profile'],
-    ].flatMap(row => row ? [row] : []);
-    return card(
-        'The run',
-        html('dl', {},
-             [{name: 'command', value: profile.command}, ...profile.settings].flatMap(
-                 ({name, value}) =>
-                     value ? [html('dt', {}, name), html('dd', {}, html('code', {}, value))] : []),
-             absent.flatMap(([what, option]) => [html('dt', {}, what),
-                                                 html('dd', {class: 'hint'}, 'not collected; use ',
-                                                      html('code', {}, option))])));
+    const list = html('dl', {});
+    for (const {name, value} of [{name: 'command', value: profile.command}, ...profile.settings])
+        if (value)
+            list.append(html('dt', {}, name), html('dd', {}, codeText(value)));
+    const extras = [
+        {name: 'values', has: profile.valuePeriod > 0, option: '--values'},
+        {name: 'data flow', has: hasPart('flow'), option: '--flow'},
+        {name: 'cache misses', has: profile.caches.length > 0, option: 'qsim cache --profile'},
+    ];
+    for (const {name, option} of extras.filter(extra => !extra.has))
+        list.append(html('dt', {}, name), html('dd', {}, 'not collected; use ', codeText(option)));
+    return card('The run', list);
 }
 
 function showOverview()
 {
-    const counted = measured('instructions');
+    const lacks = profile.lacks.map(lack => lack.words).join('; ');
     return [
         html('h1', {}, 'Overview'),
-        profile.lacks.length > 0 &&
-            notice(`This profile lacks ${profile.lacks.map(lack => lack.words).join('; ')}.`),
+        lacks && notice(`This profile lacks ${lacks}.`),
         eventFigures(),
-        sideBySide(card(counted ? 'Hottest procedures' : 'Most called procedures',
-                        table('top', indexesOf(profile.procedures),
-                              [
-                                  procedureColumn('Procedure', id => id),
-                                  ...costColumns(id => profile.procedures[id], instructionTotal)
-                                      .slice(0, counted ? -1 : undefined),
-                              ],
-                              {page: 10})),
-                   counted && hotLinesCard()),
+        sideBySide(hotProceduresCard(), measured('instructions') && hotLinesCard()),
         profile.valuePeriod > 0 && candidatesCard(),
         profile.caches.length > 0 && cachesCard(),
-        sideBySide(imagesCard(), counted && mixCard(), settingsCard()),
+        sideBySide(imagesCard(), measured('instructions') && mixCard(), settingsCard()),
     ];
 }

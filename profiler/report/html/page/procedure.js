@@ -16,15 +16,13 @@ const procedureTabs = {
 function arcsCard(id, end)
 {
     const arcs = profile.arcs.filter(arc => arc[end === 'caller' ? 'callee' : 'caller'] === id);
-    return card(end === 'caller' ? 'Callers' : 'Callees',
-                table(end, arcs,
-                      [
-                          procedureColumn('Procedure', arc => arc[end]),
-                          measured('inclusive') && countColumn('Inclusive', arc => arc.inclusive,
-                                                               profile.procedures[id].inclusive),
-                          countColumn('Calls', arc => arc.calls),
-                      ],
-                      {page: 20}));
+    const {inclusive} = profile.procedures[id];
+    const list = table(end, arcs, {page: 20}, [
+        procedureColumn(arc => arc[end]),
+        measured('inclusive') && shareColumn('Inclusive', arc => arc.inclusive, inclusive),
+        countColumn('Calls', arc => arc.calls),
+    ]);
+    return card(end === 'caller' ? 'Callers' : 'Callees', list);
 }
 
 /** @param {number} id */
@@ -37,37 +35,33 @@ async function showCalls(id)
     ];
 }
 
+/** @param {Procedure} procedure */
+function procedureFigures({self, inclusive, calls, cycles, misses = []})
+{
+    return figures(measured('instructions') && figure('self', self, instructionTotal),
+                   measured('inclusive') && figure('inclusive', inclusive, instructionTotal),
+                   figure('calls', calls),
+                   measured('instructions') && figure('cycles, estimated', cycles),
+                   profile.caches.map((cache, i) => figure(missesTitle(cache.name), misses[i] || 0,
+                                                           cache.misses)));
+}
+
 async function showProcedure()
 {
     const id = chosenIndex('id', profile.procedures);
     if (id === undefined)
         return notice('This profile has no such procedure.');
     const procedure = profile.procedures[id];
-    const tab = Object.keys(procedureTabs).find(name => name === choice('tab')) || 'calls';
+    const where = [`At ${procedure.address} in `, imageLink(procedure.image)];
+    if (hasPart('contexts'))
+        where.push(' · ', link(addressOf('flame', {mark: id}), 'Find it in the flame graph'));
+    const shown = Object.keys(procedureTabs).find(tab => tab === choice('tab')) || 'calls';
+    const tabs = html('nav', {class: 'tabs', 'aria-label': 'Views of the procedure'});
+    for (const [tab, {title}] of Object.entries(procedureTabs))
+        tabs.append(tabLink(procedureAddress(id, {tab}), title, tab === shown));
     return [
-        banner(procedure.name,
-               [
-                   `At ${procedure.address} in `,
-                   link(addressOf('procedures', {image: procedure.image}), imageName(id)),
-                   ...hasPart('contexts')
-                       ? [' · ', link(addressOf('flame', {mark: id}), 'Find it in the flame graph')]
-                       : []
-               ],
-               figures(measured('instructions') && figure('self', procedure.self, instructionTotal),
-                       measured('inclusive') &&
-                           figure('inclusive', procedure.inclusive, instructionTotal),
-                       figure('calls', procedure.calls),
-                       measured('instructions') && figure('cycles, estimated', procedure.cycles),
-                       profile.caches.map(
-                           ({name, misses}, i) =>
-                               figure(missesTitle(name), procedure.misses?.[i] || 0, misses)))),
-        html('nav', {class: 'tabs', 'aria-label': 'Views of the procedure'},
-             Object.entries(procedureTabs)
-                 .map(([name, {title}]) => html('a', {
-                          href: procedureAddress(id, {tab: name}),
-                          'aria-current': name === tab && 'page'
-                      },
-                                                title))),
-        html('div', {}, await procedureTabs[tab].show(id)),
+        banner(procedure.name, where, procedureFigures(procedure)),
+        tabs,
+        html('div', {}, await procedureTabs[shown].show(id)),
     ];
 }

@@ -16,38 +16,35 @@ function missesTitle(cache)
 function costColumns(costOf, whole)
 {
     return [
-        measured('instructions') && countColumn('Self', row => costOf(row).self, whole),
-        measured('inclusive') && countColumn('Inclusive', row => costOf(row).inclusive, whole),
+        measured('instructions') && shareColumn('Self', row => costOf(row).self, whole),
+        measured('inclusive') && shareColumn('Inclusive', row => costOf(row).inclusive, whole),
         countColumn('Calls', row => costOf(row).calls),
     ];
 }
 
-/** @param {number} procedure */
-function imageName(procedure)
+/**
+ * @param {number} cache
+ * @returns {Column<number>}
+ */
+function missesColumn(cache)
 {
-    return profile.images[profile.procedures[procedure].image].name;
+    return countColumn(missesTitle(profile.caches[cache].name),
+                       id => profile.procedures[id].misses?.[cache] || 0);
 }
 
 function showProcedures()
 {
-    const {procedures} = profile;
-    const image = chosenIndex('image', profile.images);
+    const {procedures, images} = profile;
+    const image = chosenIndex('image', images);
     const ids =
         indexesOf(procedures).filter(id => image === undefined || procedures[id].image === image);
-    const list = table(
-        'all', ids,
-        [
-            procedureColumn('Procedure', id => id),
-            textColumn('Image', imageName),
-            ...costColumns(id => procedures[id], instructionTotal),
-            measured('instructions') && countColumn('Est. cycles', id => procedures[id].cycles),
-            ...profile.caches.map(({name}, cache) => countColumn(
-                                      missesTitle(name), (/** @type {number} */ id) =>
-                                                             procedures[id].misses?.[cache] || 0)),
-        ],
-        {page: 100, search: 'Find a procedure'});
-    list.querySelector('.tool-row')?.append(chooser('image', 'Image', [
-        ['', 'all'], ...optionsOf(profile.images, ({name}) => name)
-    ]));
+    const tool = indexChooser('image', 'Image', images.map(({name}) => name));
+    const list = table('all', ids, {page: 100, search: 'Find a procedure', tool}, [
+        procedureColumn(id => id),
+        textColumn('Image', imageName),
+        ...costColumns(id => procedures[id], instructionTotal),
+        measured('instructions') && countColumn('Est. cycles', id => procedures[id].cycles),
+        ...indexesOf(profile.caches).map(missesColumn),
+    ]);
     return [html('h1', {}, 'Procedures'), card('', list)];
 }

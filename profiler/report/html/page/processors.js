@@ -11,17 +11,15 @@ function costsByCpuCard(cpus)
 {
     const costs = cpus.map(cpu => new Map(cpu.costs.map(cost => [cost.procedure, cost.self])));
     const ids = indexesOf(profile.procedures).filter(id => costs.some(own => own.has(id)));
-    return card('Self cost on each processor',
-                table('costs', ids,
-                      [
-                          procedureColumn('Procedure', id => id),
-                          cpus.length > 1 && countColumn('All', id => profile.procedures[id].self),
-                          ...cpus.map(({instructions}, cpu) => countColumn(
-                                          cpuName(cpu),
-                                          (/** @type {number} */ id) => costs[cpu].get(id) || 0,
-                                          instructions)),
-                      ],
-                      {search: 'Find a procedure'}));
+    /** @type {Column<number>[]} */
+    const perCpu = costs.map(
+        (own, cpu) => shareColumn(cpuName(cpu), id => own.get(id) || 0, cpus[cpu].instructions));
+    const list = table('costs', ids, {search: 'Find a procedure'}, [
+        procedureColumn(id => id),
+        cpus.length > 1 && countColumn('All', id => profile.procedures[id].self),
+        ...perCpu,
+    ]);
+    return card('Self cost on each processor', list);
 }
 
 /**
@@ -32,38 +30,35 @@ function flowByCpuCard(flow, cpus)
 {
     const transfers = groupBy(flow.transfers, row => row.cpu);
     const uses = groupBy(flow.uses, row => row.cpu);
-    const rows = cpus.map((_, cpu) => ({
-                              cpu,
-                              loaded: sumOf(transfers.get(cpu) || [], row => row.bytes),
-                              received: sumOf(flow.moves, move => move.to === cpu ? move.bytes : 0),
-                              reads: sumOf(uses.get(cpu) || [], use => use.reads),
-                              writes: sumOf(uses.get(cpu) || [], use => use.writes),
-                          }));
-    return card(
-        'Data on each processor',
-        table('data', rows,
-              [
-                  textColumn('Processor', row => cpuName(row.cpu),
-                             ({cpu}) => link(addressOf('flow', {cpu}), cpuName(cpu))),
-                  countColumn('Bytes loaded', row => row.loaded),
-                  {
-                      ...countColumn('From other processors', row => row.received),
-                      cell: row => countWithBar(row.received, row.loaded)
-                  },
-                  {
-                      ...countColumn('Reads of globals', row => row.reads),
-                      cell: ({cpu, reads}) => link(addressOf('globals', {cpu}), countText(reads))
-                  },
-                  countColumn('Writes of globals', row => row.writes),
-              ],
-              {keepOrder: true}));
+    const all = indexesOf(cpus);
+    const loaded = all.map(cpu => sumOf(transfers.get(cpu) || [], row => row.bytes));
+    const moved = all.map(cpu => sumOf(flow.moves, move => move.to === cpu ? move.bytes : 0));
+    const reads = all.map(cpu => sumOf(uses.get(cpu) || [], use => use.reads));
+    const writes = all.map(cpu => sumOf(uses.get(cpu) || [], use => use.writes));
+    /**
+     * @param {string} title
+     * @param {number[]} counts
+     * @param {string} view
+     * @returns {Column<number>}
+     */
+    const linked = (title, counts, view) => countColumn(
+        title, cpu => counts[cpu], cpu => link(addressOf(view, {cpu}), countText(counts[cpu])));
+    const list = table('data', all, {keepOrder: true}, [
+        textColumn('Processor', cpuName),
+        linked('Bytes loaded', loaded, 'flow'),
+        countColumn('From other processors', cpu => moved[cpu],
+                    cpu => countWithBar(moved[cpu], loaded[cpu])),
+        linked('Reads of globals', reads, 'globals'),
+        linked('Writes of globals', writes, 'globals'),
+    ]);
+    return card('Data on each processor', list);
 }
 
 /** @param {Cpu[]} cpus */
 async function sharingCards(cpus)
 {
     if (cpus.length < 2)
-        return [hint('Only one processor ran. Give ', html('code', {}, '--cpus'),
+        return [hint('Only one processor ran. Give ', codeText('--cpus'),
                      ' to spread threads and processes over more.')];
     const flow = await loadPart('flow');
     if (!flow)

@@ -92,9 +92,7 @@ function menuLinks(view)
 {
     const current = views[view].under || view;
     return Object.entries(views).map(
-        ([name, {title}]) =>
-            title &&
-            html('a', {href: addressOf(name), 'aria-current': name === current && 'page'}, title));
+        ([name, {title}]) => title && tabLink(addressOf(name), title, name === current));
 }
 
 /** @param {string} view */
@@ -104,8 +102,8 @@ async function contentOf(view)
         return await views[view].show();
     } catch (error) {
         console.error(error);
-        return notice(
-            `This view cannot be shown: ${error}. The report needs a browser from 2023 or later.`);
+        const cure = 'The report needs a browser from 2023 or later.';
+        return notice(`This view cannot be shown: ${error}. ${cure}`);
     }
 }
 

@@ -10,35 +10,29 @@ function movesCard(moves)
     const bytes = cpus.map(
         from => cpus.map(to => sumOf(pairs.get(`${from} ${to}`) || [], move => move.bytes)));
     const most = mostOf(bytes.flat(), count => count);
-    return card(
-        'Bytes between processors',
-        html('div', {class: 'scroller'},
-             html('table', {class: 'matrix'},
-                  html('thead', {},
-                       html('tr', {}, html('th', {}, 'Stored on ↓, loaded on →'),
-                            cpus.map(cpu => html('th', {class: 'number'}, cpuName(cpu))))),
-                  html('tbody', {},
-                       cpus.map(
-                           (cpu, from) => html(
-                               'tr', {}, html('th', {scope: 'row'}, cpuName(cpu)),
-                               bytes[from].map(
-                                   (count, to) => html(
-                                       'td', {class: 'number heat', style: heatStyle(count, most)},
-                                       from !== to && countText(count)))))))));
+    const rows = cpus.map((cpu, from) => {
+        const cells =
+            bytes[from].map((count, to) => heatCell(from !== to && countText(count), count, most));
+        return html('tr', {}, html('th', {scope: 'row'}, cpuName(cpu)), cells);
+    });
+    const headings = [
+        html('th', {}, 'Stored on ↓, loaded on →'),
+        ...cpus.map(cpu => html('th', {class: 'number'}, cpuName(cpu))),
+    ];
+    return card('Bytes between processors',
+                tableFrame('matrix', headings, html('tbody', {}, rows)));
 }
 
 /** @param {Flow} flow */
 function movedDataCard(flow)
 {
-    const rows = [...groupBy(flow.moves, move => move.datum)].map(
-        ([datum, moves]) => ({datum, bytes: sumOf(moves, move => move.bytes)}));
-    return card('Data that moves',
-                table('moved', rows,
-                      [
-                          datumColumn(flow, row => row.datum),
-                          countColumn('Bytes', row => row.bytes, sumOf(rows, row => row.bytes)),
-                      ],
-                      {page: 6}));
+    const groups = [...groupBy(flow.moves, move => move.datum).values()];
+    const rows = groups.map(same => ({...same[0], bytes: sumOf(same, move => move.bytes)}));
+    const list = table('moved', rows, {page: 6}, [
+        datumColumn(flow, row => row.datum),
+        shareColumn('Bytes', row => row.bytes, sumOf(rows, row => row.bytes)),
+    ]);
+    return card('Data that moves', list);
 }
 
 /** @param {Sharer} sharer */
@@ -61,46 +55,42 @@ function byteMap({loaded, stored})
  */
 function lineDetails(flow, line)
 {
-    return table(line.address, line.sharers,
-                 [
-                     textColumn('Processor', sharer => cpuName(sharer.cpu)),
-                     partyColumn(flow, 'Function', sharer => sharer.party),
-                     datumColumn(flow, sharer => sharer.datum),
-                     countColumn('Accesses', sharer => sharer.accesses),
-                     textColumn('Bytes of the line', sharer => sharer.stored, byteMap),
-                 ],
-                 {page: 8});
+    const list = table('sharers', line.sharers, {page: 8}, [
+        textColumn('Processor', sharer => cpuName(sharer.cpu)),
+        partyColumn(flow, 'Function', sharer => sharer.party),
+        datumColumn(flow, sharer => sharer.datum),
+        countColumn('Accesses', sharer => sharer.accesses),
+        textColumn('Bytes of the line', sharer => sharer.stored, byteMap),
+    ]);
+    const legend = ['stored', 'loaded'].map(use => span('', html('i', {class: use}), use));
+    return [list, span('legend', legend)];
 }
 
 /**
+ * Under the table is the line that was clicked, or else the worst.
  * @param {Flow} flow
  * @param {SharedLine[]} lines
  */
 function sharedLinesCard(flow, lines)
 {
-    const sought = lines.find(line => line.address === choice('line'));
-    const [worst] = rankedBy(lines, line => line.falselyShared ? line.falseMoves
-                                                               : line.moves / (line.moves + 1));
-    const shown = sought || worst;
-    return card(
-        'Shared cache lines',
-        table('lines', lines,
-              [
-                  textColumn('Line', line => line.address,
-                             line => link(addressWith({line: line.address}), line.address)),
-                  datumColumn(flow, line => line.datum),
-                  textColumn('Sharing', line => line.falselyShared ? 'false' : 'true',
-                             line => line.falselyShared
-                                         ? html('b', {class: 'warning'}, 'falsely shared')
-                                         : 'truly shared'),
-                  countColumn('False moves', line => line.falseMoves),
-                  countColumn('Moves', line => line.moves),
-              ],
-              {page: 6, empty: 'No line went from one processor to another.'}),
-        shown && [
-            html('h3', {class: sought && 'target'}, `Who used the line at ${shown.address}`),
-            lineDetails(flow, shown),
-            html('div', {class: 'legend'},
-                 ['stored', 'loaded'].map(use => html('span', {}, html('i', {class: use}), use))),
-        ]);
+    /** @param {SharedLine} line */
+    const lineAddress = line => addressWith({line: flow.lines.indexOf(line)});
+    /** @param {SharedLine} line */
+    const verdict = line => line.falselyShared ? 'falsely shared' : 'truly shared';
+    const empty = 'No line went from one processor to another.';
+    const list = table('lines', lines, {page: 6, empty}, [
+        textColumn('Line', line => line.address, line => link(lineAddress(line), line.address)),
+        datumColumn(flow, line => line.datum),
+        textColumn('Sharing', verdict,
+                   line => span(line.falselyShared ? 'warning' : '', verdict(line))),
+        countColumn('False moves', line => line.falseMoves),
+        countColumn('Moves', line => line.moves),
+    ]);
+    const sought = chosenIndex('line', flow.lines);
+    const shown =
+        sought === undefined ? rankedBy(lines, line => line.falseMoves)[0] : flow.lines[sought];
+    const heading = html('h3', {class: classes({target: sought !== undefined})});
+    return card('Shared cache lines', list, shown && [
+        fill(heading, `Who used the line at ${shown.address}`), ...lineDetails(flow, shown)
+    ]);
 }

@@ -1,5 +1,7 @@
 /* A table that sorts by any column, can be searched, and shows its rows a page at a time. */
 
+const TABLE_GROWTH = 3;
+
 /**
  * @template Row
  * @typedef {object} Column
@@ -25,28 +27,56 @@ function textColumn(title, value, cell = value)
  * @template Row
  * @param {string} title
  * @param {(row: Row) => number} value
- * @param {number} [whole] adds each count's share of this
+ * @param {(row: Row) => Content} cell
  * @returns {Column<Row>}
  */
-function countColumn(title, value, whole)
+function countColumn(title, value, cell = row => countText(value(row)))
 {
-    /** @param {Row} row */
-    const cell = row =>
-        whole === undefined ? countText(value(row)) : countWithBar(value(row), whole);
     return {title, value, cell, numeric: true};
 }
 
 /**
  * @template Row
  * @param {string} title
- * @param {(row: Row) => number} idOf
- * @param {Choices} choices for the links
+ * @param {(row: Row) => number} value
+ * @param {number} whole
  * @returns {Column<Row>}
  */
-function procedureColumn(title, idOf, choices = {})
+function shareColumn(title, value, whole)
 {
-    return textColumn(title, row => profile.procedures[idOf(row)].name,
-                      row => procedureLink(idOf(row), choices));
+    return countColumn(title, value, row => countWithBar(value(row), whole));
+}
+
+/**
+ * @template Row
+ * @param {(row: Row) => number} idOf
+ * @returns {Column<Row>}
+ */
+function procedureColumn(idOf)
+{
+    return textColumn('Procedure', row => profile.procedures[idOf(row)].name,
+                      row => procedureLink(idOf(row)));
+}
+
+/**
+ * @param {string} className
+ * @param {Child[]} headings
+ * @param {HTMLElement} body
+ */
+function tableFrame(className, headings, body)
+{
+    const head = html('thead', {}, html('tr', {}, headings));
+    return html('div', {class: 'scroller'}, html('table', {class: className}, head, body));
+}
+
+/**
+ * @template Row
+ * @param {Row} row
+ * @param {Column<Row>[]} columns
+ */
+function tableRow(row, columns)
+{
+    return html('tr', {}, columns.map(({cell, numeric}) => td(numeric ? 'number' : '', cell(row))));
 }
 
 /**
@@ -81,23 +111,31 @@ function matchingRows(rows, columns, query)
 }
 
 /**
- * The address keeps its order, query and length, in choices that start with its name. It starts in
- * the order of its first column of numbers.
+ * @typedef {object} TableOptions
+ * @property {number} [page] the rows that are shown at first
+ * @property {string} [search] the label of a search box
+ * @property {Child} [tool] to go beside that
+ * @property {string} [empty] stands in for no rows
+ * @property {boolean} [keepOrder] or else it starts in the order of its first column of numbers
+ */
+
+/**
+ * The address keeps its order, query and length, in choices that start with its name.
  * @template Row
  * @param {string} name
  * @param {Row[]} rows
+ * @param {TableOptions} options
  * @param {(Column<Row> | false)[]} wantedColumns
- * @param {{page?: number, search?: string, empty?: string, keepOrder?: boolean}} options
- *     `search` is the label of a search box, and `empty` stands in for no rows
  */
-function table(name, rows, wantedColumns, {page = 12, search, empty = 'None.', keepOrder} = {})
+function table(name, rows, {page = 12, search, tool, empty = 'None.', keepOrder}, wantedColumns)
 {
     if (!rows.length)
         return hint(empty);
     const columns = wantedColumns.flatMap(column => column || []);
-    const headings =
-        columns.map(column => html('th', {scope: 'col', class: column.numeric && 'number'},
-                                   button(column.title, () => sortBy(column))));
+    const headings = columns.map(column => {
+        const sorter = button(column.title, () => sortBy(column));
+        return html('th', {scope: 'col', class: column.numeric && 'number'}, sorter);
+    });
     const body = html('tbody', {});
     const footer = html('div', {class: 'table-footer'});
 
@@ -133,22 +171,16 @@ function table(name, rows, wantedColumns, {page = 12, search, empty = 'None.', k
         const sorted = column ? sortedRows(matches, column, descending) : matches;
         const shown = sorted.slice(0, Number(choice(`${name}.rows`)) || page);
         const direction = descending ? 'descending' : 'ascending';
-        headings.forEach((heading, i) => heading.setAttribute(
-                             'aria-sort', columns[i] === column ? direction : 'none'));
-        fill(body, shown.map(row => html('tr', {},
-                                         columns.map(({cell, numeric}) =>
-                                                         html('td', {class: numeric && 'number'},
-                                                              cell(row))))));
-        fill(footer, !matches.length && 'Nothing matches.', shown.length < matches.length && [
-            `${countText(shown.length)} of ${countText(matches.length)}`,
-            button('Show more', () => lengthen(3 * shown.length)),
-        ]);
+        for (const [i, heading] of headings.entries())
+            heading.setAttribute('aria-sort', columns[i] === column ? direction : 'none');
+        fill(body, shown.map(row => tableRow(row, columns)));
+        fill(footer, !matches.length && 'Nothing matches.');
+        if (shown.length < matches.length)
+            footer.append(`${countText(shown.length)} of ${countText(matches.length)}`,
+                          button('Show more', () => lengthen(TABLE_GROWTH * shown.length)));
     }
 
     draw();
-    return html('div', {'data-table': name},
-                search && toolRow(searchBox(`${name}.find`, search, draw)),
-                html('div', {class: 'scroller'},
-                     html('table', {}, html('thead', {}, html('tr', {}, headings)), body)),
-                footer);
+    const tools = toolRow(search && searchBox(`${name}.find`, search, draw), tool);
+    return html('div', {'data-table': name}, tools, tableFrame('', headings, body), footer);
 }

@@ -43,7 +43,7 @@ function taskCostColumns(tasks)
 {
     const hottest = tasks.map(task => rankedBy(task.costs, cost => cost.self)[0]);
     return [
-        countColumn('Instructions', id => tasks[id].instructions, instructionTotal),
+        shareColumn('Instructions', id => tasks[id].instructions, instructionTotal),
         textColumn('Hottest procedure',
                    id => hottest[id] ? profile.procedures[hottest[id].procedure].name : '',
                    id => hottest[id] && procedureLink(hottest[id].procedure)),
@@ -57,28 +57,22 @@ function taskCostColumns(tasks)
 function threadsCard(activity, ids)
 {
     const {threads} = activity;
-    const end = mostOf(threads, thread => thread.end);
+    const last = mostOf(threads, thread => thread.end);
     /** @param {number} id */
-    const lifetime = id => html('span', {
-        class: 'lifetime',
-        title: `events ${countText(threads[id].start)} to ${countText(threads[id].end)}`
-    },
-                                html('i', {
-                                    style: `left: ${percentText(threads[id].start, end)}; width: ${
-                                        percentText(threads[id].end - threads[id].start, end)}`
-                                }));
-    return card('Threads',
-                table('threads', ids,
-                      [
-                          taskColumn(activity, 'thread', id => id),
-                          taskColumn(activity, 'process', id => threads[id].process),
-                          ...taskCostColumns(threads),
-                          {
-                              ...countColumn('Lifetime', id => threads[id].end - threads[id].start),
-                              cell: lifetime
-                          },
-                      ],
-                      {page: 30}));
+    const lifetime = id => {
+        const {start, end} = threads[id];
+        const bar =
+            html('i', {style: acrossStyle(shareOf(start, last), shareOf(end - start, last))});
+        const title = `events ${countText(start)} to ${countText(end)}`;
+        return html('span', {class: 'lifetime', title}, bar);
+    };
+    const list = table('threads', ids, {page: 30}, [
+        taskColumn(activity, 'thread', id => id),
+        taskColumn(activity, 'process', id => threads[id].process),
+        ...taskCostColumns(threads),
+        countColumn('Lifetime', id => threads[id].end - threads[id].start, lifetime),
+    ]);
+    return card('Threads', list);
 }
 
 /**
@@ -87,31 +81,27 @@ function threadsCard(activity, ids)
  */
 function threadsOfProcedureCard(activity, procedure)
 {
-    const rows = activity.threads.flatMap(
-        ({costs}, thread) =>
-            costs.filter(cost => cost.procedure === procedure).map(cost => ({thread, cost})));
-    return card('By thread', table('threads', rows, [
-                    taskColumn(activity, 'thread', row => row.thread),
-                    ...costColumns((/** @type {{cost: Cost}} */ row) => row.cost,
-                                   profile.procedures[procedure].inclusive),
-                ]));
+    const rows = activity.threads.flatMap(({costs}, thread) => {
+        const cost = costs.find(row => row.procedure === procedure);
+        return cost ? {...cost, thread} : [];
+    });
+    const list = table('threads', rows, {}, [
+        taskColumn(activity, 'thread', row => row.thread),
+        ...costColumns(row => row, profile.procedures[procedure].inclusive),
+    ]);
+    return card('By thread', list);
 }
 
 /** @param {Process} task */
 function taskCostsCard({costs, instructions})
 {
-    return card('Procedures',
-                table('costs', costs,
-                      [
-                          procedureColumn('Procedure', cost => cost.procedure),
-                          textColumn('Image', cost => imageName(cost.procedure)),
-                          ...costColumns((/** @type {Cost} */ cost) => cost, instructions),
-                      ],
-                      {
-                          page: 30,
-                          search: 'Find a procedure',
-                          empty: 'Of very many threads, the smallest keep only their totals.'
-                      }));
+    const empty = 'Of very many threads, the smallest keep only their totals.';
+    const list = table('costs', costs, {page: 30, search: 'Find a procedure', empty}, [
+        procedureColumn(cost => cost.procedure),
+        textColumn('Image', cost => imageName(cost.procedure)),
+        ...costColumns(cost => cost, instructions),
+    ]);
+    return card('Procedures', list);
 }
 
 async function showThreads()
@@ -120,14 +110,12 @@ async function showThreads()
     const activity = await loadPart('activity');
     if (!activity)
         return [heading, notMeasured('record of threads')];
+    const processes = table('processes', indexesOf(activity.processes), {}, [
+        taskColumn(activity, 'process', id => id),
+        ...taskCostColumns(activity.processes),
+    ]);
     return [
-        heading,
-        card('Processes', table('processes', indexesOf(activity.processes),
-                                [
-                                    taskColumn(activity, 'process', id => id),
-                                    ...taskCostColumns(activity.processes)
-                                ])),
-        threadsCard(activity, indexesOf(activity.threads)),
+        heading, card('Processes', processes), threadsCard(activity, indexesOf(activity.threads))
     ];
 }
 
@@ -138,20 +126,15 @@ async function showThread()
     if (!activity || id === undefined)
         return notice('This profile has no such thread.');
     const thread = activity.threads[id];
-    return [
-        html('h1', {}, `Thread ${taskName(activity, thread)}`),
-        hint('In process ',
-             link(addressOf('process', {id: thread.process}),
-                  taskName(activity, activity.processes[thread.process])),
-             hasPart('flow') &&
-                 [
-                     ' · ', link(addressOf('flow', {thread: id}), 'Its data flow'), ' · ',
-                     link(addressOf('globals', {thread: id}), 'Its globals')
-                 ]),
-        figures(figure('instructions', thread.instructions, instructionTotal),
-                figure('first event', thread.start), figure('last event', thread.end)),
-        taskCostsCard(thread),
-    ];
+    const process = taskName(activity, activity.processes[thread.process]);
+    const links = ['In process ', link(addressOf('process', {id: thread.process}), process)];
+    if (hasPart('flow')) {
+        links.push(' · ', link(addressOf('flow', {thread: id}), 'Its data flow'));
+        links.push(' · ', link(addressOf('globals', {thread: id}), 'Its globals'));
+    }
+    const totals = figures(figure('instructions', thread.instructions, instructionTotal),
+                           figure('first event', thread.start), figure('last event', thread.end));
+    return [banner(`Thread ${taskName(activity, thread)}`, links, totals), taskCostsCard(thread)];
 }
 
 async function showProcess()
@@ -161,12 +144,12 @@ async function showProcess()
     if (!activity || id === undefined)
         return notice('This profile has no such process.');
     const process = activity.processes[id];
+    const own =
+        indexesOf(activity.threads).filter(thread => activity.threads[thread].process === id);
+    const totals = figures(figure('instructions', process.instructions, instructionTotal));
     return [
-        html('h1', {}, `Process ${taskName(activity, process)}`),
-        figures(figure('instructions', process.instructions, instructionTotal)),
-        threadsCard(
-            activity,
-            indexesOf(activity.threads).filter(thread => activity.threads[thread].process === id)),
+        banner(`Process ${taskName(activity, process)}`, countOf(own.length, 'thread'), totals),
+        threadsCard(activity, own),
         taskCostsCard(process),
     ];
 }
