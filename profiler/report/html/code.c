@@ -126,7 +126,6 @@ static void put_graph(struct json *json, const struct flow *flow,
     ARRAY_EACH (block, graph->blocks) {
         json_begin_row(json);
         json_put_count(json, "offset", block->start - procedure->start);
-        json_put_count(json, "length", block->length);
         json_put_count(json, "count", block->count);
     }
     json_end_array(json);

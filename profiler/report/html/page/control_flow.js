@@ -3,19 +3,30 @@
 
 const BLOCK_LIMITS = [40, 120, 400];
 const BLOCK_MOST_LINES = 7;
-const INSN_BYTES = 4;
+
+/**
+ * The instructions of each block.
+ * @param {Code} code
+ */
+function insnsByBlock({insns, blocks})
+{
+    let block = 0;
+    return groupBy(insns.filter(insn => insn.count), ({offset}) => {
+        while (blocks[block + 1]?.offset <= offset)
+            block++;
+        return blocks[block];
+    });
+}
 
 /**
  * @param {number} id
  * @param {Code} code
  * @param {Block} block
+ * @param {Insn[]} insns
  * @returns {Box['lines']}
  */
-function blockLines(id, code, block)
+function blockLines(id, code, block, insns = [])
 {
-    const end = block.offset + block.length * INSN_BYTES;
-    const insns =
-        code.insns.filter(({offset, count}) => count && offset >= block.offset && offset < end);
     /** @type {Box['lines']} */
     const lines = insns.map(({text, targets = []}) => {
         const away = targets.filter(target => target.procedure !== id || !target.offset);
@@ -144,8 +155,10 @@ async function showControlFlow(id)
     const shown = shownBlocks(code, sought);
     const hottest = mostOf(blocks, block => block.count);
     const start = sought < 0 ? shown[0] : sought;
+    const insns = insnsByBlock(code);
     const boxes = shown.map(index => {
-        const lines = blockLines(id, code, blocks[index]).slice(0, choice('brief') ? 1 : undefined);
+        const all = blockLines(id, code, blocks[index], insns.get(blocks[index]));
+        const lines = choice('brief') ? all.slice(0, 1) : all;
         const kind = classes({block: true, start: index === start, sought: index === sought});
         return {lines, kind, style: heatStyle(blocks[index].count, hottest)};
     });

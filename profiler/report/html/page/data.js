@@ -35,7 +35,7 @@
  * @typedef {{offset: number, text: string, count: number, cycles: number, line?: number,
  *     misses?: number[], sample?: Sample, conditional?: true,
  *     targets?: (CodePlace & {count: number})[]}} Insn `line` is an index into `lines`
- * @typedef {{offset: number, length: number, count: number}} Block
+ * @typedef {{offset: number, count: number}} Block
  * @typedef {{from?: number, to?: number, kind: string, count: number, chosen?: true}} Edge
  * @typedef {{source: (Line & {text: string})[], lines: Line[], insns: Insn[], blocks: Block[],
  *     edges: Edge[]}} Code

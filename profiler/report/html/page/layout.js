@@ -7,6 +7,8 @@ const LAYOUT = {
     nodeGap: 22,
     waypointGap: 12,
     layerGap: 24,
+    widestLayerGap: 80,
+    slope: 0.2,
     stem: 7, // how far an edge runs straight from a node
     margin: 24,
     loopWidth: 26,
@@ -40,10 +42,9 @@ const LAYOUT = {
  * @param {boolean} isNode
  * @returns {Cell}
  */
-function makeCell(size, layer, isNode)
+function makeCell({width, height}, layer, isNode)
 {
-    const unplaced = {spare: 0, x: 0, y: 0, reach: 0};
-    return {...size, ...unplaced, isNode, layer, above: [], below: [], around: []};
+    return {width, height, isNode, layer, spare: 0, x: 0, y: 0, reach: 0, above: [], below: [], around: []};
 }
 
 /**

@@ -115,14 +115,16 @@ function placeDown(layers)
     const cells = layers.flat();
     const left = cells.reduce((least, cell) => Math.min(least, cell.x - cell.width / 2), Infinity);
     let top = margin;
+    cells.forEach(cell => cell.x += margin - left);
     for (const layer of layers) {
         const height = mostOf(layer, cell => cell.height);
         for (const cell of layer) {
-            cell.x += margin - left;
             cell.y = top + height / 2;
             cell.reach = height / 2 + (cell.isNode ? stem : 0);
         }
-        top += height + layerGap;
+        // An edge that moves far sideways needs more room to curve in.
+        const sideways = mostOf(layer, ({x, below}) => mostOf(below, ({cell}) => Math.abs(cell.x - x)));
+        top += height + Math.min(Math.max(sideways * LAYOUT.slope, layerGap), LAYOUT.widestLayerGap);
     }
     const right = mostOf(cells, cell => cell.x + cell.width / 2 + cell.spare);
     return {width: right + margin, height: top - layerGap + margin};
