@@ -199,6 +199,7 @@ coverage: ## run the tests and report line coverage, in build/coverage
 bench: $(BUILD)/qsim $(PLUGINS) debian qemu cross-compiler ## measure against QEMU; try BENCH=--help
 	$(call need,zstd,zstd)
 	$(call need,/usr/bin/time,time)
+	$(call need_module,selenium,python3-selenium)
 	$(PYTHON) -m tests.bench $(BENCH)
 
 # Checking.

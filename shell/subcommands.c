@@ -73,6 +73,7 @@ static const struct subcommand rows[] = {
      "FILE is a profile or a trace. Several are added up.",
      "qsim report out.qprof\n"
      "qsim report out.trc --format json -o out.json\n"
+     "qsim report out.qprof --format html -o out.html\n"
      "qsim report out.qprof --format callgrind -o callgrind.out\n"
      "qsim report out.qprof out.trc --format profile -o both.qprof",
      readers_report},

@@ -103,7 +103,8 @@ class Browser:
         rows: list[list[str]] = self.driver.execute_script(
             """const text = cell => [...cell.childNodes]
                 .filter(node => !node.matches?.('.bar')).map(node => node.textContent).join('');
-            return [...document.querySelectorAll(arguments[0])].map(row => [...row.cells].map(text));""",
+            const rows = [...document.querySelectorAll(arguments[0])];
+            return rows.map(row => [...row.cells].map(text));""",
             selector,
         )
         return rows

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Optional
 
-from tests.bench import boot, tables
+from tests.bench import boot, page, tables
 from tests.bench.platforms import BUILD, HOST, PLATFORMS, Platform
 from tests.bench.rows import GROUPS, ROWS, SKIPPED, Row
 from tests.bench.runs import (
@@ -53,7 +53,7 @@ def parse_arguments() -> argparse.Namespace:
     ):
         listed = ", ".join(names)
         add(flag, nargs="+", choices=names, default=names, metavar="NAME", help=listed)
-    groups = [*GROUPS, boot.NAME]
+    groups = [*GROUPS, boot.NAME, page.NAME]
     add("--rows", nargs="+", choices=groups, metavar="NAME", help=", ".join(groups))
     add("--repeats", type=int, help="keep the best of so many (3; 1 for some rows)")
     add("--scale", type=float, default=1, help="shrink or grow the workloads (1)")
@@ -183,6 +183,12 @@ def wants_boot(arguments: argparse.Namespace) -> bool:
     return runnable and all(boot.NAME in names for names in chosen)
 
 
+def wants_page(arguments: argparse.Namespace) -> bool:
+    runnable = page.ARCH in arguments.archs and "jit" in arguments.engines
+    chosen = page.NAME in (arguments.rows or [page.NAME])
+    return runnable and chosen and page.PROGRAM in arguments.programs
+
+
 def report(platforms: list[Platform], arguments: argparse.Namespace) -> None:
     """Prints a platform's tables as soon as it can, so that a later failure loses none."""
     turns = f"Best of {arguments.repeats}" if arguments.repeats else "Default repeats"
@@ -197,6 +203,10 @@ def report(platforms: list[Platform], arguments: argparse.Namespace) -> None:
     if wants_boot(arguments):
         folder, repeats = arguments.folder / boot.NAME, arguments.repeats or REPEATS
         print(boot.measure(find(boot.PEER), folder, repeats), end="")
+    if wants_page(arguments):
+        folder = arguments.folder.resolve() / page.NAME
+        repeats = arguments.repeats or REPEATS
+        print(page.measure(folder, repeats, arguments.scale), end="")
 
 
 def main() -> None:

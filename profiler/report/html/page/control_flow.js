@@ -169,5 +169,8 @@ async function showControlFlow(id)
         span('legend', span('chosen', '● chosen edge'), span('', '— derived edge'),
              span('', '- - across a call')),
     ];
-    return card('', diagram('down', boxes, arrows, tools), chosenEdgesHint(code.edges));
+    const footnote = measured('targets')
+                         ? chosenEdgesHint(code.edges)
+                         : notMeasured('edges for returns, or for jumps through tables');
+    return card('', diagram('down', boxes, arrows, tools), footnote);
 }

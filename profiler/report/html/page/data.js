@@ -127,7 +127,7 @@ function hasPart(name)
     return partElements(name).length > 0;
 }
 
-/** @param {'inclusive' | 'instructions'} key */
+/** @param {'inclusive' | 'instructions' | 'targets'} key */
 function measured(key)
 {
     return !profile.lacks.some(lack => lack.key === key);

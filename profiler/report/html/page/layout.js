@@ -44,7 +44,19 @@ const LAYOUT = {
  */
 function makeCell({width, height}, layer, isNode)
 {
-    return {width, height, isNode, layer, spare: 0, x: 0, y: 0, reach: 0, above: [], below: [], around: []};
+    return {
+        width,
+        height,
+        isNode,
+        layer,
+        spare: 0,
+        x: 0,
+        y: 0,
+        reach: 0,
+        above: [],
+        below: [],
+        around: []
+    };
 }
 
 /**

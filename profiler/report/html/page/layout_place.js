@@ -123,8 +123,10 @@ function placeDown(layers)
             cell.reach = height / 2 + (cell.isNode ? stem : 0);
         }
         // An edge that moves far sideways needs more room to curve in.
-        const sideways = mostOf(layer, ({x, below}) => mostOf(below, ({cell}) => Math.abs(cell.x - x)));
-        top += height + Math.min(Math.max(sideways * LAYOUT.slope, layerGap), LAYOUT.widestLayerGap);
+        const sideways =
+            mostOf(layer, ({x, below}) => mostOf(below, ({cell}) => Math.abs(cell.x - x)));
+        top +=
+            height + Math.min(Math.max(sideways * LAYOUT.slope, layerGap), LAYOUT.widestLayerGap);
     }
     const right = mostOf(cells, cell => cell.x + cell.width / 2 + cell.spare);
     return {width: right + margin, height: top - layerGap + margin};

@@ -101,7 +101,7 @@ function needsOption(what, option)
 /** @param {string} what */
 function notMeasured(what)
 {
-    const why = profile.lacks.length ? ': a rewritten program cannot measure that' : '';
+    const why = profile.lacks.length ? ', as it comes from a rewritten program' : '';
     return notice(`This profile has no ${what}${why}.`);
 }
 
