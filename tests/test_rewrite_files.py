@@ -248,3 +248,16 @@ def test_damaged_programs_do_no_harm(qsim, guest, tmp_path):
         result = qsim("rewrite", "bad", "-o", "out", status=None, errors="replace")
         statuses.add(result.returncode)
     assert statuses == {0, BAD_INPUT}
+
+
+@pytest.mark.parametrize("form", "callgrind pprof folded gmon lcov dot html".split())
+def test_exports_take_counts_and_say_what_they_lack(qsim, small, tmp_path, form):
+    result = qsim("report", "small.counts", "--format", form, "-o", "out")
+    assert "lacks inclusive costs" in result.stderr
+    assert (tmp_path / "out").stat().st_size
+
+
+def test_counts_do_not_differ_from_the_simulators_profile(qsim, small, original):
+    profile(qsim, original)
+    for pair in ("out.qprof", "small.counts"), ("small.counts", "out.qprof"):
+        qsim("diff", *pair, "--fail-above", "0")
