@@ -42,22 +42,26 @@ void tap_log_clear(struct tap_log *log)
 }
 
 /* Taps never check for room. Pages that are not written cost nothing. */
-static void make_room(struct tap_log *log, const struct tap_row *row)
+void tap_log_reserve(struct tap_log *log, size_t bytes_per_insn)
 {
-    size_t bytes = 0;
-    ARRAY_EACH (tap, *row)
-        bytes += tap->log == log ? tap->bytes : 0;
-    bytes *= 2; /* an instruction may be followed by an edge */
-    if (bytes <= log->bytes_per_insn)
+    if (bytes_per_insn <= log->bytes_per_insn)
         return;
     size_t used = (size_t)(log->next - log->start);
-    uint8_t *start = alloc_resize(NULL, TAP_LOG_INSNS, bytes);
+    uint8_t *start = alloc_resize(NULL, TAP_LOG_INSNS, bytes_per_insn);
     if (used)
         memcpy(start, log->start, used);
     free(log->start);
     log->start = start;
     log->next = start + used;
-    log->bytes_per_insn = bytes;
+    log->bytes_per_insn = bytes_per_insn;
+}
+
+static void make_room(struct tap_log *log, const struct tap_row *row)
+{
+    size_t bytes = 0;
+    ARRAY_EACH (tap, *row)
+        bytes += tap->log == log ? tap->bytes : 0;
+    tap_log_reserve(log, 2 * bytes); /* an instruction may be followed by an edge */
 }
 
 /* Plans. */

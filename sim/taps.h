@@ -65,6 +65,9 @@ enum { TAP_MAX_PERIOD = 1 << 30 };
 
 /* Before the log has any taps. Every run of every block is equally likely to be chosen. */
 void tap_log_sample(struct tap_log *log, uint32_t period, uint64_t seed);
+/* Gives it at least this room. Taps ask for twice their row's bytes, and only an edge's row needs
+ * the second half: what they cannot use may stay filled after `drain`. */
+void tap_log_reserve(struct tap_log *log, size_t bytes_per_insn);
 /* Once its observer has been detached. */
 void tap_log_clear(struct tap_log *log);
 

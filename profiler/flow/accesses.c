@@ -1,6 +1,7 @@
 #include "profiler/flow/accesses.h"
 
 enum {
+    MOST_RECORD_BYTES = TAP_NARROW + TAP_WIDE,
     BATCH_BYTES = 1 << 20, /* outweighs the start of a thread */
     RECORDS_AHEAD = 16,    /* the shadow of a later access is fetched meanwhile */
 };
@@ -39,9 +40,9 @@ follow_quickly(struct traffic *traffic, const uint8_t *next, const uint8_t *end,
 
 /* Inline, so that the last two parameters are constants. */
 static inline __attribute__((always_inline)) void
-follow(struct traffic *traffic, const struct buffer *batch, unsigned word_bytes, bool has_cpus)
+follow(struct traffic *traffic, const struct tap_log *batch, unsigned word_bytes, bool has_cpus)
 {
-    const uint8_t *next = batch->data, *end = next + batch->size;
+    const uint8_t *next = batch->start, *end = batch->next;
     for (bool counts = true;; next += TAP_NARROW + word_bytes) {
         if (counts)
             next = follow_quickly(traffic, next, end, word_bytes, has_cpus);
@@ -73,52 +74,78 @@ static void *follow_batch(void *context)
     return NULL;
 }
 
-/* What is waiting becomes the batch, with some room after it for looking ahead. */
+/* With a focus, the records of each drain follow one that says how they start. */
+static void open_drain(struct accesses *accesses)
+{
+    struct tap_log *log = &accesses->log;
+    if (accesses->gate) {
+        memcpy(log->next, &(uint32_t){ACCESS_TAG_FOCUS}, TAP_NARROW);
+        memset(log->next + TAP_NARROW, 0, accesses->word_bytes);
+        log->next += TAP_NARROW + accesses->word_bytes;
+    }
+    accesses->fresh = log->next;
+}
+
 static void take_batch(struct accesses *accesses)
 {
-    enum { ROOM = RECORDS_AHEAD * (TAP_NARROW + TAP_WIDE) };
     task_wait(&accesses->task);
-    memset(buffer_extend(&accesses->waiting, ROOM), 0, ROOM);
-    struct buffer spare = accesses->batch;
-    accesses->batch = accesses->waiting;
-    accesses->batch.size -= ROOM;
-    accesses->waiting = spare;
-    accesses->waiting.size = 0;
+    struct tap_log spare = accesses->batch;
+    accesses->batch = accesses->log;
+    accesses->log = spare;
+    accesses->log.next = spare.start;
+    memset(accesses->batch.next, 0, (size_t)RECORDS_AHEAD * MOST_RECORD_BYTES);
+    open_drain(accesses);
     actors_make_room(&accesses->traffic->actors);
 }
 
-static void answer_focuses(struct accesses *accesses, const struct gate *gate,
-                           const struct logs *logs)
+static void answer_focuses(struct accesses *accesses, const struct logs *logs)
 {
     size_t step = TAP_NARROW + accesses->word_bytes;
-    uint8_t *opening = memset(buffer_extend(&accesses->waiting, step), 0, step);
-    memcpy(opening, &(uint32_t){ACCESS_TAG_FOCUS}, TAP_NARROW);
-    opening[TAP_NARROW] = gate_was_open(gate, 0);
-    for (uint8_t *record = accesses->log.start; record < accesses->log.next; record += step) {
+    *(accesses->fresh - accesses->word_bytes) = gate_was_open(accesses->gate, 0);
+    for (uint8_t *record = accesses->fresh; record < accesses->log.next; record += step) {
         const uint8_t *field = record;
         if (tap_read(&field, TAP_NARROW) & ACCESS_TAG_FOCUS)
-            record[TAP_NARROW] =
-                gate_was_open(gate, tap_crossings_before(logs, tap_read(&field, TAP_NARROW)));
+            record[TAP_NARROW] = gate_was_open(
+                accesses->gate, tap_crossings_before(logs, tap_read(&field, TAP_NARROW)));
     }
 }
 
-void accesses_drain(struct accesses *accesses, const struct gate *gate, const struct logs *logs)
+/* An instruction has at most a focus and an access, and taps ask for twice a row's bytes. So they
+ * never move these logs, and half of each is left for a batch. */
+void accesses_begin(struct accesses *accesses, struct traffic *traffic, const struct gate *gate)
 {
-    struct tap_log *log = &accesses->log;
-    if (log->next == log->start)
+    enum { BYTES_PER_INSN = 4 * MOST_RECORD_BYTES };
+    static_assert(2 * BATCH_BYTES < BYTES_PER_INSN / 2 * TAP_LOG_INSNS, "a batch fits");
+    *accesses = (struct accesses){.word_bytes = machine_isa(traffic->layout.machine)->word_bytes,
+                                  .gate = gate,
+                                  .traffic = traffic};
+    tap_log_reserve(&accesses->log, BYTES_PER_INSN);
+    tap_log_reserve(&accesses->batch, BYTES_PER_INSN);
+    open_drain(accesses);
+}
+
+void accesses_drain(struct accesses *accesses, const struct logs *logs)
+{
+    if (accesses->log.next == accesses->fresh)
         return;
-    if (gate)
-        answer_focuses(accesses, gate, logs);
-    buffer_put(&accesses->waiting, log->start, (size_t)(log->next - log->start));
-    log->next = log->start;
-    if (accesses->waiting.size >= BATCH_BYTES) {
-        take_batch(accesses);
-        task_start(&accesses->task, follow_batch, accesses);
+    if (accesses->gate)
+        answer_focuses(accesses, logs);
+    if (accesses->log.next - accesses->log.start < BATCH_BYTES) {
+        open_drain(accesses);
+        return;
     }
+    take_batch(accesses);
+    task_start(&accesses->task, follow_batch, accesses);
+}
+
+void accesses_take_back(struct accesses *accesses)
+{
+    accesses->log.next = accesses->fresh;
 }
 
 void accesses_settle(struct accesses *accesses)
 {
+    assert(accesses->log.next == accesses->fresh);
     take_batch(accesses);
     follow_batch(accesses);
 }
@@ -127,6 +154,5 @@ void accesses_clear(struct accesses *accesses)
 {
     task_wait(&accesses->task);
     tap_log_clear(&accesses->log);
-    buffer_clear(&accesses->waiting);
-    buffer_clear(&accesses->batch);
+    tap_log_clear(&accesses->batch);
 }

@@ -55,14 +55,13 @@ static void drain(struct observer *observer, const struct logs *logs, struct cur
 {
     (void)at;
     struct flow_collector *collector = collector_of(observer);
-    struct tap_log *log = &collector->accesses.log;
     if (collector->layout_is_stale)
         layout_refresh(&collector->traffic.layout);
     if (collector->store_has_failed)
-        log->next = log->start;
+        accesses_take_back(&collector->accesses);
     collector->layout_is_stale = collector->store_has_failed = false;
     passing_drain(&collector->passing, collector->gate, logs);
-    accesses_drain(&collector->accesses, collector->gate, logs);
+    accesses_drain(&collector->accesses, logs);
     if (collector->mmu) { /* a board's addresses hold only until it runs on */
         traffic_forget_views(settle(collector));
         collector->passing.epoch++;
@@ -179,8 +178,7 @@ struct flow_collector *flow_collector_create(struct machine *machine,
     parties_begin(&collector->parties);
     traffic_begin(&collector->traffic, machine, &collector->parties);
     passing_begin(&collector->passing, &collector->parties, &collector->traffic.layout);
-    collector->accesses = (struct accesses){.word_bytes = machine_isa(machine)->word_bytes,
-                                            .traffic = &collector->traffic};
+    accesses_begin(&collector->accesses, &collector->traffic, collector->gate);
     switched(&collector->observer, machine_thread(machine));
     machine_attach(machine, &collector->observer);
     return collector;
