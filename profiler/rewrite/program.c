@@ -202,6 +202,7 @@ static bool read_bytes(struct program *program, struct error *error)
     }
     if (pread(program->file.fd, buffer_extend(&program->bytes, size), size, 0) != (ssize_t)size)
         return program_refuse(program, error, "it could not be read whole");
+    buffer_put(&program->bytes, "", 1); /* ends any string, whatever a relocation does to it */
     return true;
 }
 
