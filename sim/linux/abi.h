@@ -217,8 +217,12 @@ typedef int64_t syscall_handler(struct call *call);
  * Arguments beyond the last letter are zero. More letters tell --strace how to show a `u`:
  *   z  a size      s  a string      v  an array of strings      t  a time in the row's layout
  *   b, V, a  bytes, iovecs or a socket's address, with their number as the next argument
- *   B, T, S, P  what the call gives back: bytes, a time, a status, a pair of descriptors
- * or an `i`:
+ *   n  pollfds, likewise    d  select's descriptors    y  an epoll event    x  a set of signals
+ *   j  a struct in the row's layout, which is a timer's setting if that is a time's
+ * These show what the call gives back:
+ *   B  bytes    T  a time    S, Q  a status, and statx's    P  a pair of descriptors    J  as j
+ *   H  a socket's address    W  a child's status            Y  epoll events             Z  as x
+ * These show an `i`:
  *   D  a folder's descriptor    o  open's flags    O  other O_ flags    m  a mode    A  AT_ flags
  *   p  PROT_    M  MAP_    w  SEEK_    F  fcntl's command    I  ioctl's    e  epoll_ctl's
  *   k  AF_    K  SOCK_    g  a signal    G  SIG_BLOCK and so on    c  a clock    r  RLIMIT_
@@ -226,7 +230,8 @@ typedef int64_t syscall_handler(struct call *call);
  * and X, after them all, says that the result is an address. */
 #define INT_LETTERS "ifDoOmApMwFIekKgGcrLU"
 #define CONSTANT_LETTERS "0CENRX"
-#define RETURNED_LETTERS "BTSP"
+#define RETURNED_LETTERS "BTSQPJHWYZ"
+#define POINTER_LETTERS "usvtbVandyxj" RETURNED_LETTERS
 
 struct syscall {
     const char *name;

@@ -145,6 +145,8 @@ void call_serve(struct process *process, struct stop *stop)
                         .abi = abi,
                         .row = &row,
                         .stop = stop};
+    struct held_lines held = {0};
+    strace_begin_call(&call, &held);
     int64_t result = -ENOSYS;
     if (row.handler)
         result = run_handler(&call);

@@ -184,6 +184,7 @@ static void deliver_fault(struct task *task)
                                .code = fault_codes[fault->fault],
                                .address = fault->address};
     if (!can_handle(task, info.number)) {
+        strace_signal(task, &info);
         process_doom(process, CLD_KILLED, info.number);
         return;
     }

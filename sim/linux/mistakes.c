@@ -159,7 +159,7 @@ void mistakes_check_pointers(const struct call *call)
 {
     for (size_t i = 0; call->row->arguments[i]; i++) {
         const char *mistake = explain_address(call->process, call->args[i]);
-        if (call->row->arguments[i] == 'u' && mistake)
+        if (strchr(POINTER_LETTERS, call->row->arguments[i]) && mistake)
             process_warn(call->process, "%s got a bad address: %s", call->row->name, mistake);
     }
 }

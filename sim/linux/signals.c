@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <string.h>
 
-#include "sim/linux/call.h"
+#include "sim/linux/strace.h"
 
 enum { FIRST_REAL_TIME = 32, QUEUED_MAX = 1 << 14 };
 
@@ -175,10 +175,13 @@ void signals_settle(struct process *process)
             int number = lowest(signals_due(*task) & ~handled);
             if (!number)
                 break;
-            if (signals_has_handler(process, number))
+            if (signals_has_handler(process, number)) {
                 handled |= signals_set_of(number);
-            else
-                take_default_action(process, take_number(*task, number).number);
+                continue;
+            }
+            struct signal_info info = take_number(*task, number);
+            strace_signal(*task, &info);
+            take_default_action(process, number);
         }
         if (handled)
             wait_wake_task(*task);

@@ -6,14 +6,14 @@
 #include <string.h>
 
 struct line {
-    const struct system *system;
+    struct system *system;
     FILE *out;
     char *text;
     size_t size;
 };
 
 /* Threads are named once there has been more than one. */
-static FILE *begin(struct line *line, const struct system *system, int id)
+static FILE *begin(struct line *line, struct system *system, int id)
 {
     line->system = system;
     line->out = open_memstream(&line->text, &line->size);
@@ -25,8 +25,13 @@ static FILE *begin(struct line *line, const struct system *system, int id)
 
 static void finish(struct line *line)
 {
+    struct system *system = line->system;
     fclose(line->out);
-    line->system->strace(line->text);
+    if (system->held_lines) {
+        ARRAY_PUSH(*system->held_lines, line->text);
+        return;
+    }
+    system->strace(line->text);
     free(line->text);
 }
 
@@ -60,12 +65,10 @@ static void write_result(FILE *out, const struct call *call, int64_t result)
         fprintf(out, ", %" PRIu64, call->second_result);
 }
 
-void strace_call(const struct call *call, uint64_t number, int64_t result)
+static void write_call(const struct call *call, uint64_t number, int64_t result)
 {
-    const struct system *system = call->process->system;
+    struct system *system = call->process->system;
     struct task *task = call->task;
-    if (!system->strace)
-        return;
     /* A lone sleep ends before anything else could be shown. */
     bool waits = call->stop->reason == STOP_WAITING && task->state == TASK_WAITING;
     bool is_lone_sleep =
@@ -91,6 +94,26 @@ void strace_call(const struct call *call, uint64_t number, int64_t result)
         write_result(out, call, result);
     task->is_shown_waiting = waits;
     finish(&line);
+}
+
+void strace_begin_call(const struct call *call, struct held_lines *held)
+{
+    call->process->system->held_lines = held;
+}
+
+void strace_call(const struct call *call, uint64_t number, int64_t result)
+{
+    struct system *system = call->process->system;
+    struct held_lines *held = system->held_lines;
+    system->held_lines = NULL;
+    if (!system->strace)
+        return;
+    write_call(call, number, result);
+    ARRAY_EACH (text, *held) {
+        system->strace(*text);
+        free(*text);
+    }
+    ARRAY_CLEAR(*held);
 }
 
 void strace_signal(const struct task *task, const struct signal_info *info)

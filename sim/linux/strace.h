@@ -6,6 +6,13 @@
 
 #include "sim/linux/call.h"
 
+struct held_lines {
+    char **items;
+    size_t count, capacity;
+};
+
+/* Until strace_call, other lines wait in `held`, so that a signal follows the call that sent it. */
+void strace_begin_call(const struct call *call, struct held_lines *held);
 /* A try of the call has ended, with that result or -EWAITING. */
 void strace_call(const struct call *call, uint64_t number, int64_t result);
 void strace_signal(const struct task *task, const struct signal_info *info);

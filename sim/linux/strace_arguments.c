@@ -1,5 +1,4 @@
 /* How each letter of a call's row is shown. */
-#include <arpa/inet.h>
 #include <ctype.h>
 #include <inttypes.h>
 #include <linux/futex.h>
@@ -7,37 +6,19 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <time.h>
 
-#include "sim/linux/net/socket.h"
-#include "sim/linux/strace.h"
+#include "sim/linux/strace_private.h"
 
-enum { BYTES_SHOWN = 32, ITEMS_SHOWN = 16, SOCKET_TYPE_BITS = 0xf };
-
-struct argument {
-    FILE *out;
-    const struct call *call;
-    int64_t value, next; /* this argument, and the one after it */
-    int64_t result;
-};
-
-/* Constants that are the same on every ABI. */
-#define SAME(name)            \
-    {                         \
-        (name), (name), #name \
-    }
-#define NAMES(...)                                                                              \
-    &(const struct constants)                                                                   \
-    {                                                                                           \
-        (const struct constant[]){__VA_ARGS__}, COUNT_OF(((struct constant[]){__VA_ARGS__})), 0 \
-    }
+enum { BYTES_SHOWN = 32, SOCKET_TYPE_BITS = 0xf };
 
 static void write_name(FILE *out, const struct constant *constant)
 {
     fprintf(out, "%.*s", (int)strcspn(constant->name, " "), constant->name);
 }
 
-static void write_choice(FILE *out, const struct constants *set, int64_t value)
+void strace_write_choice(FILE *out, const struct constants *set, int64_t value)
 {
     ARRAY_EACH (constant, *set) {
         if (constant->guest == (uint32_t)value) {
@@ -48,8 +29,7 @@ static void write_choice(FILE *out, const struct constants *set, int64_t value)
     fprintf(out, "%" PRId64, value);
 }
 
-/* If `follows`, a name has been written before them. */
-static void write_flags(FILE *out, const struct constants *set, uint32_t value, bool follows)
+void strace_write_flags(FILE *out, const struct constants *set, uint32_t value, bool follows)
 {
     uint32_t left = value;
     ARRAY_EACH (constant, *set) {
@@ -66,10 +46,10 @@ static void write_flags(FILE *out, const struct constants *set, uint32_t value, 
 
 void strace_write_signal(FILE *out, const struct abi *abi, int64_t number)
 {
-    write_choice(out, &abi->signals, number);
+    strace_write_choice(out, &abi->signals, number);
 }
 
-static void write_quoted(FILE *out, const char *bytes, size_t size, bool is_cut)
+void strace_write_quoted(FILE *out, const char *bytes, size_t size, bool is_cut)
 {
     static const char special[] = "\n\t\r\"\\", escaped[] = "ntr\"\\";
     fputc('"', out);
@@ -86,14 +66,12 @@ static void write_quoted(FILE *out, const char *bytes, size_t size, bool is_cut)
     fputs(is_cut ? "\"..." : "\"", out);
 }
 
-/* These return false, having written nothing, if the argument is to be shown as a pointer. */
-
 static bool show_string(struct argument argument)
 {
     char text[PATH_MAX];
     int result = call_get_string(argument.call, argument.value, text, sizeof text);
     if (result != -EFAULT)
-        write_quoted(argument.out, text, strnlen(text, sizeof text), result < 0);
+        strace_write_quoted(argument.out, text, strnlen(text, sizeof text), result < 0);
     return result != -EFAULT;
 }
 
@@ -103,14 +81,14 @@ static bool show_bytes(struct argument argument)
     size_t size = MIN((uint64_t)argument.next, sizeof bytes);
     if (call_get_bytes(argument.call, argument.value, bytes, size) < 0)
         return false;
-    write_quoted(argument.out, bytes, size, size < (uint64_t)argument.next);
+    strace_write_quoted(argument.out, bytes, size, size < (uint64_t)argument.next);
     return true;
 }
 
 static bool show_returned_bytes(struct argument argument)
 {
     argument.next = MIN(argument.next, argument.result);
-    return argument.result >= 0 && show_bytes(argument);
+    return show_bytes(argument);
 }
 
 /* An array of pointers to strings, or of iovecs. */
@@ -143,97 +121,37 @@ static bool show_strings(struct argument argument)
     return show_list(argument, false);
 }
 
-static bool show_vector(struct argument argument)
+bool strace_show_vector(struct argument argument)
 {
     return show_list(argument, true);
-}
-
-static bool show_time(struct argument argument)
-{
-    const struct call *call = argument.call;
-    int64_t time[FIELDS_MAX] = {0};
-    if (call_get_struct(call, argument.value, call_layout(call), time) < 0)
-        return false;
-    fprintf(argument.out, "{tv_sec=%" PRId64 ", tv_%csec=%" PRId64 "}", time[TIME_SEC],
-            call->row->layout == LAYOUT_TIMEVAL ? 'u' : 'n', time[TIME_FRACTION]);
-    return true;
-}
-
-static bool show_returned_time(struct argument argument)
-{
-    return argument.result >= 0 && show_time(argument);
-}
-
-static bool show_status(struct argument argument)
-{
-    int64_t status[FIELDS_MAX] = {0};
-    if (argument.result < 0 ||
-        call_get_struct(argument.call, argument.value, call_layout(argument.call), status) < 0)
-        return false;
-    fprintf(argument.out, "{st_mode=%#o, st_size=%" PRId64 ", ...}", (unsigned)status[STAT_MODE],
-            status[STAT_SIZE]);
-    return true;
-}
-
-static bool show_pair(struct argument argument)
-{
-    uint64_t first = 0, second = 0;
-    if (argument.result < 0 ||
-        call_get_number(argument.call, argument.value, sizeof(int), &first) < 0 ||
-        call_get_number(argument.call, argument.value + sizeof(int), sizeof(int), &second) < 0)
-        return false;
-    fprintf(argument.out, "[%d, %d]", (int)first, (int)second);
-    return true;
-}
-
-static bool show_address(struct argument argument)
-{
-    struct address address;
-    if (address_get(argument.call, argument.value, argument.next, &address) < 0)
-        return false;
-    int family = address.any.sa_family;
-    char text[INET6_ADDRSTRLEN];
-    if (family == AF_UNIX) {
-        const char *path = address.local.sun_path;
-        size_t size = address.size - sizeof(sa_family_t);
-        fputs("{AF_UNIX, ", argument.out);
-        write_quoted(argument.out, path, path[0] ? strnlen(path, size) : size, false);
-        fputc('}', argument.out);
-        return true;
-    }
-    const void *ip = family == AF_INET ? (void *)&address.v4.sin_addr : &address.v6.sin6_addr;
-    if (!inet_ntop(family, ip, text, sizeof text))
-        return false;
-    fprintf(argument.out, "{AF_INET%s, \"%s\", %d}", family == AF_INET ? "" : "6", text,
-            ntohs(address.v4.sin_port));
-    return true;
 }
 
 static bool show_open_flags(struct argument argument)
 {
     bool only_reads = !(argument.value & O_ACCMODE);
     fputs(only_reads ? "O_RDONLY" : "", argument.out);
-    write_flags(argument.out, &argument.call->abi->open_flags, argument.value, only_reads);
+    strace_write_flags(argument.out, &argument.call->abi->open_flags, argument.value, only_reads);
     return true;
 }
 
 static bool show_socket_type(struct argument argument)
 {
     const struct constants *types = &argument.call->abi->socket_types;
-    write_choice(argument.out, types, argument.value & SOCKET_TYPE_BITS);
-    write_flags(argument.out, types, argument.value & ~SOCKET_TYPE_BITS, true);
+    strace_write_choice(argument.out, types, argument.value & SOCKET_TYPE_BITS);
+    strace_write_flags(argument.out, types, argument.value & ~SOCKET_TYPE_BITS, true);
     return true;
 }
 
 static bool show_futex_operation(struct argument argument)
 {
-    write_choice(argument.out,
-                 NAMES(SAME(FUTEX_WAIT), SAME(FUTEX_WAKE), SAME(FUTEX_REQUEUE),
-                       SAME(FUTEX_CMP_REQUEUE), SAME(FUTEX_WAKE_OP), SAME(FUTEX_LOCK_PI),
-                       SAME(FUTEX_UNLOCK_PI), SAME(FUTEX_WAIT_BITSET), SAME(FUTEX_WAKE_BITSET)),
-                 argument.value & FUTEX_CMD_MASK);
-    write_flags(argument.out, NAMES(SAME(FUTEX_PRIVATE_FLAG), SAME(FUTEX_CLOCK_REALTIME)),
-                argument.value & ~FUTEX_CMD_MASK, true);
+    strace_write_choice(argument.out,
+                        NAMES(SAME(FUTEX_WAIT), SAME(FUTEX_WAKE), SAME(FUTEX_REQUEUE),
+                              SAME(FUTEX_CMP_REQUEUE), SAME(FUTEX_WAKE_OP), SAME(FUTEX_LOCK_PI),
+                              SAME(FUTEX_UNLOCK_PI), SAME(FUTEX_WAIT_BITSET),
+                              SAME(FUTEX_WAKE_BITSET)),
+                        argument.value & FUTEX_CMD_MASK);
+    strace_write_flags(argument.out, NAMES(SAME(FUTEX_PRIVATE_FLAG), SAME(FUTEX_CLOCK_REALTIME)),
+                       argument.value & ~FUTEX_CMD_MASK, true);
     return true;
 }
 
@@ -242,12 +160,12 @@ static bool show_clone_flags(struct argument argument)
     int64_t signal = argument.value & CSIGNAL;
     if (signal)
         strace_write_signal(argument.out, argument.call->abi, signal);
-    write_flags(argument.out,
-                NAMES(SAME(CLONE_VM), SAME(CLONE_FS), SAME(CLONE_FILES), SAME(CLONE_SIGHAND),
-                      SAME(CLONE_VFORK), SAME(CLONE_THREAD), SAME(CLONE_SYSVSEM),
-                      SAME(CLONE_SETTLS), SAME(CLONE_PARENT_SETTID), SAME(CLONE_CHILD_CLEARTID),
-                      SAME(CLONE_CHILD_SETTID)),
-                argument.value & ~CSIGNAL, signal);
+    strace_write_flags(argument.out,
+                       NAMES(SAME(CLONE_VM), SAME(CLONE_FS), SAME(CLONE_FILES), SAME(CLONE_SIGHAND),
+                             SAME(CLONE_VFORK), SAME(CLONE_THREAD), SAME(CLONE_SYSVSEM),
+                             SAME(CLONE_SETTLS), SAME(CLONE_PARENT_SETTID),
+                             SAME(CLONE_CHILD_CLEARTID), SAME(CLONE_CHILD_SETTID)),
+                       argument.value & ~CSIGNAL, signal);
     return true;
 }
 
@@ -256,7 +174,7 @@ static bool show_clone_flags(struct argument argument)
 /* A letter has one of: a format, a function, or names, which may be the ABI's. */
 static const struct style {
     const char *format;
-    bool (*show)(struct argument argument);
+    argument_shower *show;
     const struct constants *names;
     size_t abi_offset;
     bool is_flags;
@@ -272,12 +190,23 @@ static const struct style {
     ['b'] = {.show = show_bytes},
     ['B'] = {.show = show_returned_bytes},
     ['v'] = {.show = show_strings},
-    ['V'] = {.show = show_vector},
-    ['t'] = {.show = show_time},
-    ['T'] = {.show = show_returned_time},
-    ['S'] = {.show = show_status},
-    ['P'] = {.show = show_pair},
-    ['a'] = {.show = show_address},
+    ['V'] = {.show = strace_show_vector},
+    ['t'] = {.show = strace_show_time},
+    ['T'] = {.show = strace_show_time},
+    ['S'] = {.show = strace_show_status},
+    ['Q'] = {.show = strace_show_extended_status},
+    ['P'] = {.show = strace_show_pair},
+    ['a'] = {.show = strace_show_address},
+    ['H'] = {.show = strace_show_returned_address},
+    ['j'] = {.show = strace_show_struct},
+    ['J'] = {.show = strace_show_struct},
+    ['x'] = {.show = strace_show_signals},
+    ['Z'] = {.show = strace_show_signals},
+    ['W'] = {.show = strace_show_child_status},
+    ['n'] = {.show = strace_show_poll_requests},
+    ['d'] = {.show = strace_show_descriptor_set},
+    ['y'] = {.show = strace_show_event},
+    ['Y'] = {.show = strace_show_returned_events},
     ['o'] = {.show = show_open_flags},
     ['K'] = {.show = show_socket_type},
     ['U'] = {.show = show_futex_operation},
@@ -303,7 +232,9 @@ static const struct style {
 
 void strace_write_argument(FILE *out, const struct call *call, unsigned index, int64_t result)
 {
-    const struct style *style = &styles[(uint8_t)call->row->arguments[index]];
+    char letter = call->row->arguments[index];
+    const struct style *style = &styles[(uint8_t)letter];
+    bool is_unfilled = result < 0 && strchr(RETURNED_LETTERS, letter);
     int64_t value = call->args[index];
     int64_t next = index + 1 < CALL_ARGUMENTS_MAX ? call->args[index + 1] : 0;
     const struct constants *names =
@@ -312,7 +243,9 @@ void strace_write_argument(FILE *out, const struct call *call, unsigned index, i
     if (style->format)
         fprintf(out, style->format, value);
     else if (names)
-        style->is_flags ? write_flags(out, names, value, false) : write_choice(out, names, value);
-    else if (!style->show || !style->show((struct argument){out, call, value, next, result}))
+        style->is_flags ? strace_write_flags(out, names, value, false)
+                        : strace_write_choice(out, names, value);
+    else if (!style->show || is_unfilled ||
+             !style->show((struct argument){out, call, value, next, result}))
         fprintf(out, value || !style->show ? "%#" PRIx64 : "NULL", value);
 }

@@ -23,6 +23,7 @@ struct system {
 
     struct commons commons;
     void (*strace)(const char *line); /* may be NULL */
+    struct held_lines *held_lines;    /* NULL outside a system call */
     uint64_t random_state;
     int64_t slept;             /* nanoseconds for which no task ran */
     struct map images;         /* by file */

@@ -8,6 +8,11 @@
 /* The usual row for the call of that name, or NULL if qsim does not support it (table.c). */
 const struct syscall *calls_find(const char *name);
 
+/* Structs that are the same on every ABI of a guest, each defined beside its calls. */
+enum { POLL_FD, POLL_EVENTS, POLL_RESULTS };
+enum { EPOLL_EVENTS, EPOLL_DATA };
+extern const struct layout poll_layout, epoll_event_layout, statx_layout;
+
 /* io.c */
 syscall_handler sys_read, sys_pread, sys_readv, sys_preadv, sys_write, sys_pwrite, sys_writev,
     sys_pwritev, sys_lseek, sys_llseek, sys_sendfile, sys_sendfile64, sys_copy_file_range,

@@ -6,9 +6,7 @@
 
 enum { MILLISECOND = NANOSECONDS / 1000 };
 
-/* struct pollfd, which is the same on every ABI. */
-enum { POLL_FD, POLL_EVENTS, POLL_RESULTS };
-static const struct layout poll_layout = {
+const struct layout poll_layout = {
     .size = 8,
     .is_signed = true,
     .fields = {[POLL_FD] = {0, 4}, [POLL_EVENTS] = {4, 2}, [POLL_RESULTS] = {6, 2}}};

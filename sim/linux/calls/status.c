@@ -16,7 +16,7 @@ enum {
 };
 
 /* struct statx, which is the same on every ABI. */
-static const struct layout statx_layout = {
+const struct layout statx_layout = {
     .size = 256,
     .fields = {
         [STAT_MASK] = {0, 4},         [STAT_BLKSIZE] = {4, 4},      [STAT_NLINK] = {16, 4},

@@ -10,9 +10,7 @@ enum { NESTING_MAX = 4, EVENT_BITS = 0xffff };
 static_assert(EPOLLIN == POLLIN && EPOLLWRNORM == POLLWRNORM && EPOLLRDHUP == POLLRDHUP,
               "epoll's events, which are the same on every ABI, serve as the host's");
 
-/* struct epoll_event, which is the same on every ABI of a guest. */
-enum { EPOLL_EVENTS, EPOLL_DATA };
-static const struct layout epoll_event_layout = {
+const struct layout epoll_event_layout = {
     .size = 16, .fields = {[EPOLL_EVENTS] = {0, 4}, [EPOLL_DATA] = {8, 8}}};
 
 struct interest {
