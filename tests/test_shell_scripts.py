@@ -147,3 +147,27 @@ def test_help_explains_every_command_that_it_lists(qsim, guest):
     for name in names:
         assert re.search(rf"^{name}\b.*: \w", output, re.M)
         assert f"`{name}" in manual
+
+
+# The commands of the first release, with a colon after the shortest form that worked.
+SHORT_FORMS = (
+    "r:un, cont:inue, f:inish, a:dvance, "
+    "u:ntil, br:eak, tb:reak, ca:tch, de:lete, disab:le, e:nable, cond:ition, ig:nore, "
+    "pri:nt, ba:cktrace, disas:semble, l:ist, h:elp, q:uit, info r:egisters, info f:loat, "
+    "info a:ll-registers, info e:vents, info b:reakpoints, info t:hreads, info m:aps, "
+    "pro:file top, profile t:op, profile r:eset, profile s:ave, tr:ace start"
+)
+
+
+def test_new_commands_take_no_short_form_from_old_ones(qsim, guest):
+    def helps(names):
+        words = [word for name in names for word in ("-ex", f"help {name}")]
+        return qsim("--batch", *words, guest("linux/act.c")).stdout
+
+    short, whole = [], []
+    for form in SHORT_FORMS.split(", "):
+        head, tail = form.split(":")
+        rest, space, after = tail.partition(" ")
+        short += [head + rest[:i] + space + after for i in range(len(rest))]
+        whole += [head + tail] * len(rest)
+    assert helps(short) == helps(whole)

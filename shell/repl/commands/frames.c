@@ -187,7 +187,7 @@ const struct command frame_commands[] = {
     {"backtrace", "bt where", "[N]", "show the calls that led here, or the latest N",
      "Each caller is shown at its call. Only inlined functions need debug information.",
      .run = run_backtrace},
-    {"frame", "f", "[N]", "select frame N of the backtrace, or show the selected one",
+    {"frame", "fr", "[N]", "select frame N of the backtrace, or show the selected one",
      "Variables and registers are those of the selected frame.", .run = run_frame},
     {"up", NULL, "[N]", "select the caller's frame, or the one N further out", NULL, run_up,
      .repeat = REPEAT_LINE},
