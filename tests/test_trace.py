@@ -256,3 +256,49 @@ def test_traces_of_the_first_release_still_serve(qsim, engine, name, count, stat
     assert "exactly as they re-execute" in verdict
     replay = qsim("replay", "--engine", engine, *script("continue"), path)
     assert f"status {status} at event {count}" in replay.stdout
+
+
+def test_the_golden_trace_of_several_processes_still_serves(qsim, engine):
+    """Never record it again. guests/trace/family.s works out these counts."""
+    path = ROOT / "tests/golden/family-2.trc"
+    procedures = {
+        "__start": 2 * 4,
+        "prepare": 19,
+        "start_thread": 5 + 2 * 2,
+        "count_down": 300,
+        "join_and_fork": 8 + 2 * 2,
+        "parent": 17,
+        "thread": 603,
+        "child": 11,
+        "second_program": 3,
+        "handler": 3,
+    }
+    total = sum(procedures.values()) + 2
+    threads = [
+        (1000, 1000, 4 + 19 + 7 + 300 + 10 + 17 + 3 + 2),
+        (1000, 1001, 2 + 603),
+        (1002, 1002, 2 + 11),
+        (1002, 1002, 4 + 3),
+    ]
+    qsim("replay", "--engine", engine, "--profile", "p", path)
+    for found in report(qsim, path), report(qsim, "p"):
+        own = [row for row in found["procedures"] if row["image"] == "family"]
+        assert {row["name"]: row["self"] for row in own} == procedures
+        assert [
+            (t["pid"], t["tid"], t["instructions"]) for t in found["threads"]
+        ] == threads
+
+    kinds = [line.split()[0] for line in dump(qsim, path=path)]
+    assert [kinds.count(kind) for kind in "ILS"] == [
+        total,
+        4 + 100 + 3 + 1,
+        2 + 100 + 4 + 1,
+    ]
+    child = dump(qsim, "--process", 1002, path=path)
+    shared = next(line for line in child if line.startswith(" S"))
+    assert dump(qsim, "--thread", 1001, path=path).count(shared) == 100
+    assert (
+        "exactly as they re-execute" in qsim("verify", "--engine", engine, path).stdout
+    )
+    replay = qsim("replay", "--engine", engine, *script("continue"), path)
+    assert f"status {100 + 20 + 3 + 40} at event {total}" in replay.stdout
