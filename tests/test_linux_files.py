@@ -106,6 +106,42 @@ def test_a_guest_serves_and_calls_processes_outside(outside):
                     assert client.recv(5) == b"HELLO"
 
 
+@pytest.mark.parametrize(
+    "name, family, kind",
+    [
+        ("udp", socket.AF_INET, socket.SOCK_DGRAM),
+        ("datagrams", socket.AF_UNIX, socket.SOCK_DGRAM),
+        ("packets", socket.AF_UNIX, socket.SOCK_SEQPACKET),
+        ("stream", socket.AF_UNIX, socket.SOCK_STREAM),
+    ],
+)
+def test_a_guest_converses_with_the_outside(
+    outside, tmp_path, monkeypatch, name, family, kind
+):
+    monkeypatch.chdir(tmp_path)  # a socket's path must be short
+    is_ip, has_names = family == socket.AF_INET, kind == socket.SOCK_DGRAM
+    with contextlib.ExitStack() as stack:
+        server, client = (
+            stack.enter_context(socket.socket(family, kind)) for _ in "ab"
+        )
+        server.settimeout(60)
+        client.settimeout(60)
+        server.bind(("127.0.0.1", 0) if is_ip else "host")
+        client.bind(("127.0.0.1", 0) if is_ip else "")
+        if not has_names:
+            server.listen()
+        with outside(name, str(server.getsockname()[1] if is_ip else 0)) as port:
+            if has_names:
+                text, sender = server.recvfrom(9)
+                server.sendto(text.upper(), sender)
+            else:
+                peer = stack.enter_context(server.accept()[0])
+                peer.send(peer.recv(9).upper())
+            client.connect(("127.0.0.1", int(port)) if is_ip else "guest")
+            client.send(b"hello")
+            assert client.recv(9) == b"he"
+
+
 @pytest.mark.parametrize("what", ["stdin", "fifo", "flock", "lockf"])
 def test_a_wait_for_the_host_stalls_no_other_thread(outside, tmp_path, what):
     os.mkfifo(tmp_path / "fifo")
@@ -171,6 +207,30 @@ def test_strace_shows_each_wait_once_and_changes_no_count(qsim, guest, tmp_path)
     assert traced.count("<unfinished ...>") == traced.count(" resumed>")
     assert "[pid 1002] +++ killed by SIGPIPE +++" in traced
     assert "[pid 1000] --- SIGALRM" in traced and "= -1 EINTR" in traced
+
+
+@pytest.mark.on(*EVERY_FAMILY)
+def test_strace_spells_out_structs_and_shows_every_signal(qsim, guest, arch):
+    lines = qsim(
+        "run", "--strace", guest("linux/shown.c", arch=arch), status=143
+    ).stderr
+    expected = [
+        "(SIGUSR1, {sa_handler=SIG_IGN, sa_mask=[SIGINT], sa_flags=SA_RESTART}, NULL",
+        "kill(1000, SIGUSR1) = 0\n--- SIGUSR1 {si_code=0, si_pid=1000} ---\n",
+        "{it_interval={tv_sec=1, tv_usec=2}, it_value={tv_sec=3, tv_usec=4}}",
+        "RLIMIT_CORE, {rlim_cur=5, rlim_max=6}",
+        'msg_iov=["hi"]',
+        "[{fd=3, events=POLLIN, revents=0}, {fd=4, events=POLLIN, revents=POLLIN}]",
+        "(5, [4], NULL, NULL",
+        "(5, [{events=EPOLLIN, data=0x7}], 1, 0",
+        'getsockname(3, {AF_UNIX, "s"}',
+        "[pid 1001] --- SIGSEGV {si_code=1, si_addr=0x8} ---",
+        "[killed by SIGSEGV]",
+        "--- SIGCHLD",
+        "kill(1000, SIGTERM) = ",
+        "--- SIGTERM",
+    ]
+    assert [text for text in expected if text not in lines] == []
 
 
 def test_a_trace_can_start_while_memory_is_shared(qsim, guest):

@@ -107,6 +107,13 @@ static int fetch(struct socket *socket, size_t size)
  * errno. */
 static int fill(struct socket *socket, size_t needed, size_t size)
 {
+    /* What a peek has left in the queue may be less than the host has. */
+    if (socket->first && socket->type == SOCK_STREAM && socket->state != SOCKET_JOINED &&
+        socket->held < size) {
+        int result = fetch(socket, size - socket->held);
+        if (result < 0 && result != -EAGAIN)
+            socket->error = -result;
+    }
     while (!socket->first || (socket->type == SOCK_STREAM && socket->held < needed)) {
         if (socket->state == SOCKET_JOINED)
             return socket->is_read_shut ? 0 : -EAGAIN;

@@ -3,10 +3,13 @@
 
 #include <arpa/inet.h>
 #include <dlfcn.h>
+#include <poll.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <sys/epoll.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/un.h>
 
 static void say(const char *text)
 {
@@ -53,6 +56,43 @@ static void relay(int port)
     CHECK(write(server, line, 5) == 5 && read(server, line, 5) == 5 && write(client, line, 5) == 5);
 }
 
+/* Asks the server at "host" or that port, and then answers it as a client. With datagrams, each
+ * answer goes to the address that the question came from. */
+static void converse(int family, int type, int port)
+{
+    union {
+        struct sockaddr any;
+        struct sockaddr_in ip;
+        struct sockaddr_un local;
+    } own = {.local = {AF_UNIX, "guest"}}, peer = {.local = {AF_UNIX, "host"}}, from;
+    socklen_t size = family == AF_UNIX ? sizeof own.local : sizeof own.ip, from_size = sizeof from;
+    if (family == AF_INET) {
+        own.ip = peer.ip = (struct sockaddr_in){AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
+        peer.ip.sin_port = htons(port);
+    }
+    int server = socket(family, type, 0), client = server;
+    CHECK(bind(server, &own.any, size) == 0);
+    CHECK(getsockname(server, &own.any, &(socklen_t){size}) == 0);
+    if (type != SOCK_DGRAM) {
+        client = socket(family, type, 0);
+        CHECK(listen(server, 1) == 0 && connect(client, &peer.any, size) == 0);
+    }
+    printf("%d", ntohs(own.ip.sin_port));
+    say("");
+    bool has_names = type == SOCK_DGRAM;
+    CHECK(sendto(client, "ask", 3, 0, has_names ? &peer.any : NULL, has_names ? size : 0) == 3);
+    CHECK(poll(&(struct pollfd){client, POLLIN}, 1, 60000) == 1 && gives(client, "ASK"));
+
+    int fd = has_names ? server : accept(server, NULL, NULL);
+    char text[2];
+    CHECK(recv(fd, text, 1, MSG_PEEK | MSG_TRUNC) == (type == SOCK_STREAM ? 1 : 5));
+    CHECK(recvfrom(fd, text, 2, 0, &from.any, &from_size) == 2);
+    CHECK(sendto(fd, text, 2, 0, has_names ? &from.any : NULL, has_names ? from_size : 0) == 2);
+    if (type == SOCK_STREAM)
+        CHECK(gives(fd, "llo"));
+    FAILS(recv(client, text, 2, MSG_DONTWAIT), EAGAIN);
+}
+
 /* Each call waits for the outside, which first waits for the other thread to speak. */
 static void wait_beside_thread(const char *what)
 {
@@ -96,6 +136,14 @@ int main(int argc, char **argv)
         spin();
     else if (strcmp(argv[1], "relay") == 0)
         relay(atoi(argv[2]));
+    else if (strcmp(argv[1], "udp") == 0)
+        converse(AF_INET, SOCK_DGRAM, atoi(argv[2]));
+    else if (strcmp(argv[1], "datagrams") == 0)
+        converse(AF_UNIX, SOCK_DGRAM, 0);
+    else if (strcmp(argv[1], "packets") == 0)
+        converse(AF_UNIX, SOCK_SEQPACKET, 0);
+    else if (strcmp(argv[1], "stream") == 0)
+        converse(AF_UNIX, SOCK_STREAM, 0);
     else if (strcmp(argv[1], "load") == 0)
         load_in_turn(argv + 2);
     else
