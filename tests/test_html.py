@@ -298,6 +298,8 @@ def test_a_profile_says_what_it_lacks(browser, guest, tmp_path):
         assert "lacks inclusive costs" in browser.text(".notice")
         assert browser.texts("[data-table=top] th") == ["Procedure", *columns]
         assert ("instructions" in browser.text(".figures")) == ("Self" in columns)
+        if "Self" in columns:
+            assert browser.table("images")[1][::2] == ["[libraries]", "not measured"]
         for view in MENU[1:]:
             browser.click(view, "nav a")
             assert browser.text(".notice").startswith("This profile has no")
@@ -319,6 +321,22 @@ def test_every_view_of_old_and_merged_profiles_opens(browser, tmp_path):
         assert not re.search(r"NaN|undefined|\[object", browser.text()), view
     browser.click("Processors")
     assert "no timeline" in browser.text()
+
+
+def test_every_view_of_an_empty_profile_opens(browser, guest, tmp_path):
+    browser.open(
+        profiled(guest("profile/labels.s"), "--only", "idle", "--flow", folder=tmp_path)
+    )
+    for view in MENU:
+        browser.click(view, "nav a")
+        assert browser.texts("td") == []
+
+
+def test_a_call_that_skips_the_callees_first_words_links_to_it(browser, guest):
+    page = profiled(guest(ROOT / "docs/examples/sudoku.c", "-static", arch="alpha"))
+    open_procedure(browser, page, "solve", "Source")
+    browser.click("candidates")
+    assert browser.text("h1") == "candidates"
 
 
 def test_a_wrong_address_gets_a_notice(browser, labels):

@@ -7,8 +7,9 @@
 #include "sim/source.h"
 
 enum {
-    CONTEXT_LINES = 2, /* of source, around those that have code */
-    MAX_GAP = 24,      /* source lines without code that are kept between two with some */
+    CONTEXT_LINES = 2,   /* of source, around those that have code */
+    LONGEST_LINE = 1000, /* in bytes; many procedures may repeat one line */
+    MAX_GAP = 24,        /* source lines without code that are kept between two with some */
 };
 
 struct html_code {
@@ -41,7 +42,9 @@ static void put_text_lines(struct json *json, struct html_code *code, const char
          line++) {
         json_begin_row(json);
         html_put_line(json, file, (unsigned)line);
-        html_put_text(json, "text", source_line(source, (unsigned)line));
+        char text[LONGEST_LINE + 1];
+        snprintf(text, sizeof text, "%s", source_line(source, (unsigned)line));
+        html_put_text(json, "text", text);
     }
 }
 
@@ -70,12 +73,15 @@ static void put_source(struct json *json, struct html_code *code, const line_tot
     json_end_array(json);
 }
 
-static void put_target(struct json *json, const struct profile *profile, struct profile_place to,
-                       uint64_t count)
+static void put_target(struct json *json, const struct profile *profile,
+                       const struct profile_insn *from, struct profile_place to, uint64_t count)
 {
-    if (!profile_procedure_at(to))
+    const struct profile_procedure *procedure = profile_procedure_at(to);
+    if (!procedure)
         return;
     json_begin_row(json);
+    html_put_flag(json, "call",
+                  procedure != from->procedure || profile_decode(from).flow == FLOW_CALL);
     html_put_place(json, profile, to);
     json_put_count(json, "count", count);
 }
@@ -94,10 +100,10 @@ static void put_targets(struct json *json, const struct profile *profile,
     json_begin_array(&inner, "targets");
     for (size_t i = 0; i < count; i++)
         if (outcomes[i].taken)
-            put_target(&inner, profile, outcomes[i].to, outcomes[i].count);
+            put_target(&inner, profile, insn, outcomes[i].to, outcomes[i].count);
     if (!inner.rows && !(decoded.flags & INSN_INDIRECT))
-        put_target(&inner, profile, (struct profile_place){insn->procedure->image, decoded.target},
-                   0);
+        put_target(&inner, profile, insn,
+                   (struct profile_place){insn->procedure->image, decoded.target}, 0);
     json_end_array(&inner);
 }
 

@@ -22,15 +22,14 @@ function sampleChips({register, rises, values, total})
 
 /**
  * Where a branch or a call led.
- * @param {number} id
  * @param {Insn} insn
  */
-function targetLinks(id, {targets = [], conditional, count})
+function targetLinks({targets = [], conditional, count})
 {
     return firstFew(rankedBy(targets, target => target.count), TARGETS_AT_FIRST, target => {
         const {procedure, offset} = target;
         const away = procedureLink(procedure, {tab: 'assembly', at: offset || undefined});
-        return span('destination', '→ ', procedure === id && offset ? insnLink(target) : away,
+        return span('destination', '→ ', target.call ? away : insnLink(target),
                     targets.length > 1 && ` ${countText(target.count)}`,
                     conditional && count > 0 && ` taken ${percentText(target.count, count)}`);
     });
@@ -49,7 +48,7 @@ function insnCells(id, insn, startsBlock)
     return [
         td('quiet', startsBlock ? html('a', {href, title}, address) : address),
         td('', paddedAssembly(insn.text)),
-        td('rest', insn.targets ? targetLinks(id, insn) : insn.sample && sampleChips(insn.sample)),
+        td('rest', insn.targets ? targetLinks(insn) : insn.sample && sampleChips(insn.sample)),
     ];
 }
 

@@ -29,7 +29,7 @@ function blockLines(id, code, block, insns = [])
 {
     /** @type {Box['lines']} */
     const lines = insns.map(({text, targets = []}) => {
-        const away = targets.filter(target => target.procedure !== id || !target.offset);
+        const away = targets.filter(target => target.call);
         const [first] = rankedBy(away, target => target.count);
         if (!first)
             return {text: paddedAssembly(text)};
@@ -136,10 +136,10 @@ function chosenEdgesHint(edges)
 {
     const inner = edges.filter(edge => edge.from !== undefined);
     const chosen = inner.filter(edge => edge.chosen);
-    const [few, all] = [chosen, inner].map(some => countText(sumOf(some, edge => edge.count)));
+    const [few, all] = [chosen, inner].map(some => sumOf(some, edge => edge.count));
     return hint([
         `Counters on ${countText(chosen.length)} of the ${countText(inner.length)} edges `,
-        `give every count, with ${few} increments in place of ${all}. `,
+        `give every count, with ${countOf(few, 'increment')} in place of ${countText(all)}. `,
         'They are chosen with this profile’s counts for weights.',
     ]);
 }

@@ -34,7 +34,8 @@
  * One procedure's code. An edge without `from` enters it, and one without `to` leaves.
  * @typedef {{offset: number, text: string, count: number, cycles: number, line?: number,
  *     misses?: number[], sample?: Sample, conditional?: true,
- *     targets?: (CodePlace & {count: number})[]}} Insn `line` is an index into `lines`
+ *     targets?: (CodePlace & {count: number, call?: true})[]}} Insn
+ *     `line` is an index into `lines`, and `call` marks tail calls too
  * @typedef {{offset: number, count: number}} Block
  * @typedef {{from?: number, to?: number, kind: string, count: number, chosen?: true}} Edge
  * @typedef {{source: (Line & {text: string})[], lines: Line[], insns: Insn[], blocks: Block[],
@@ -127,7 +128,7 @@ function hasPart(name)
     return partElements(name).length > 0;
 }
 
-/** @param {'inclusive' | 'instructions' | 'targets'} key */
+/** @param {'inclusive' | 'instructions' | 'libraries' | 'targets'} key */
 function measured(key)
 {
     return !profile.lacks.some(lack => lack.key === key);

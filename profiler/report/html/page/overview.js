@@ -6,7 +6,8 @@ const OVERVIEW_ROWS = {
 
 function eventFigures()
 {
-    const events = profile.events.filter(({name}) => measured('instructions') || name === 'calls');
+    // A kind of event that has no count may be one that this kind of run cannot have, or measure.
+    const events = profile.events.filter(({count}) => count > 0);
     return figures(
         events.map(({name, count}) => figure(name.replace('cycles', '$&, estimated'), count)));
 }
@@ -37,7 +38,7 @@ function imagesCard()
     const list = table('images', indexesOf(images), OVERVIEW_ROWS, [
         textColumn('Image', id => images[id].name, imageLink),
         textColumn('ISA', id => images[id].isa),
-        measured('instructions') && shareColumn('Self', id => images[id].self, instructionTotal),
+        measured('instructions') && selfColumn(id => images[id].self, instructionTotal),
     ]);
     return card('Images', list);
 }

@@ -38,10 +38,9 @@ async function showCalls(id)
 /** @param {Procedure} procedure */
 function procedureFigures({self, inclusive, calls, cycles, misses = []})
 {
-    return figures(measured('instructions') && figure('self', self, instructionTotal),
+    return figures(isCounted(self) && figure('self', self, instructionTotal),
                    measured('inclusive') && figure('inclusive', inclusive, instructionTotal),
-                   figure('calls', calls),
-                   measured('instructions') && figure('cycles, estimated', cycles),
+                   figure('calls', calls), isCounted(self) && figure('cycles, estimated', cycles),
                    profile.caches.map((cache, i) => figure(missesTitle(cache.name), misses[i] || 0,
                                                            cache.misses)));
 }

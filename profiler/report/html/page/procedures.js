@@ -7,6 +7,28 @@ function missesTitle(cache)
 }
 
 /**
+ * A rewritten program sees the calls to its libraries, and nothing of their cost.
+ * @param {number} self
+ */
+function isCounted(self)
+{
+    return measured('instructions') && (self > 0 || measured('libraries'));
+}
+
+/**
+ * @template Row
+ * @param {(row: Row) => number} selfOf
+ * @param {number} whole
+ * @returns {Column<Row>}
+ */
+function selfColumn(selfOf, whole)
+{
+    return countColumn('Self', selfOf,
+                       row => isCounted(selfOf(row)) ? countWithBar(selfOf(row), whole)
+                                                     : span('quiet', 'not measured'));
+}
+
+/**
  * Self, inclusive and calls, as far as the profile has them.
  * @template Row
  * @param {(row: Row) => Omit<Cost, 'procedure'>} costOf
@@ -16,7 +38,7 @@ function missesTitle(cache)
 function costColumns(costOf, whole)
 {
     return [
-        measured('instructions') && shareColumn('Self', row => costOf(row).self, whole),
+        measured('instructions') && selfColumn(row => costOf(row).self, whole),
         measured('inclusive') && shareColumn('Inclusive', row => costOf(row).inclusive, whole),
         countColumn('Calls', row => costOf(row).calls),
     ];
@@ -43,7 +65,9 @@ function showProcedures()
         procedureColumn(id => id),
         textColumn('Image', imageName),
         ...costColumns(id => procedures[id], instructionTotal),
-        measured('instructions') && countColumn('Est. cycles', id => procedures[id].cycles),
+        measured('instructions') &&
+            countColumn('Est. cycles', id => procedures[id].cycles,
+                        id => isCounted(procedures[id].self) && countText(procedures[id].cycles)),
         ...indexesOf(profile.caches).map(missesColumn),
     ]);
     return [html('h1', {}, 'Procedures'), card('', list)];

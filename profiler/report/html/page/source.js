@@ -10,7 +10,7 @@ function lineCells(id, line, text, insns)
 {
     const [hottest] = rankedBy(insns, insn => insn.count);
     const href = hottest && procedureAddress(id, {tab: 'assembly', at: hottest.offset});
-    const calls = insns.flatMap(insn => insn.targets || []).filter(to => to.count && !to.offset);
+    const calls = insns.flatMap(insn => insn.targets || []).filter(to => to.count && to.call);
     const callees =
         firstFew([...new Set(calls.map(to => to.procedure))], TARGETS_AT_FIRST,
                  callee => span('destination', '→ ', procedureLink(callee, {tab: 'source'})));
