@@ -159,6 +159,11 @@ def test_a_wait_for_the_host_stalls_no_other_thread(outside, tmp_path, what):
     os.close(writer)
 
 
+def test_a_waiting_call_keeps_its_file_when_the_descriptor_is_closed(qsim, guest):
+    program = guest("linux/outside.c", arch="mips")
+    assert qsim("run", program, "close").stdout == "ok\n"
+
+
 @pytest.mark.on(*DEBIANS, ALPHA)
 def test_libraries_at_one_address_are_counted_apart(qsim, guest, tmp_path, arch):
     library = guest("linux/outside.c", "-shared", "-fPIC", arch=arch)

@@ -91,7 +91,10 @@ static int take_arguments(struct call *call)
         call->args[i] = take_argument(&words, letters[i]);
         if (letters[i] != 'f')
             continue;
-        call->files[i] = files_get(&process->files, call->args[i]);
+        const struct wait *wait = &call->task->wait;
+        bool is_kept = wait->file && wait->descriptor == call->args[i] &&
+                       wait->pc == task_cpu(call->task)->pc;
+        call->files[i] = is_kept ? wait->file : files_get(&process->files, call->args[i]);
         result = call->files[i] ? result : -EBADF;
     }
     return words.failed && !result ? -EFAULT : result;
@@ -119,6 +122,15 @@ static int64_t run_handler(struct call *call)
             return result;
         }
     }
+}
+
+static void keep_file_if_waiting(const struct call *call, bool waits)
+{
+    struct wait *wait = &call->task->wait;
+    struct file *kept = wait->file;
+    wait->descriptor = (int)call->args[0];
+    wait->file = waits && wait->tries && call->files[0] ? file_share(call->files[0]) : NULL;
+    file_release(kept);
 }
 
 static void give_result(const struct call *call, int64_t result)
@@ -158,7 +170,9 @@ void call_serve(struct process *process, struct stop *stop)
     else
         process_warn(process, "system call %" PRIu64 " is unknown; it returns ENOSYS", number);
     strace_call(&call, number, result);
-    if (stop->reason == STOP_WAITING || stop->reason == STOP_INTERRUPTED)
+    bool waits = stop->reason == STOP_WAITING || stop->reason == STOP_INTERRUPTED;
+    keep_file_if_waiting(&call, waits);
+    if (waits)
         return;
     wait_end(call.task, result);
     if (stop->reason == STOP_NONE && !task_is_ending(call.task))

@@ -40,6 +40,7 @@ void task_destroy(struct task *task)
     futex_leave_queue(task);
     ARRAY_REMOVE(system->tasks, task);
     exec_destroy(task->exec);
+    file_release(task->wait.file);
     ARRAY_CLEAR(task->wait.objects);
     ARRAY_CLEAR(task->wait.hosts);
     ARRAY_CLEAR(task->signals.queue.infos);

@@ -17,6 +17,7 @@
 #include "sim/linux/signals.h"
 
 struct call;
+struct file;
 struct system;
 
 /* Results beside the errnos. */
@@ -43,6 +44,10 @@ struct wait {
     int64_t started;   /* by system_now, at the first try */
     guest_addr pc;
     const char *call_name;
+    /* If the first argument is a descriptor: that, and its file, which stays open for the call even
+     * if another thread closes the descriptor. */
+    int descriptor;
+    struct file *file;
 
     /* What ends this try's wait. */
     ARRAY(const void *) objects;

@@ -112,6 +112,26 @@ static void wait_beside_thread(const char *what)
     pthread_join(thread, NULL);
 }
 
+static void *read_old(void *fd)
+{
+    CHECK(gives(*(int *)fd, "old"));
+    return NULL;
+}
+
+/* A waiting read keeps its pipe open, and does not pass to the next file with that descriptor. */
+static void close_under_reader(void)
+{
+    int old[2], new[2];
+    pthread_t thread;
+    CHECK(pipe(old) == 0 && pthread_create(&thread, NULL, read_old, old) == 0);
+    sleep(1);
+    CHECK(close(old[0]) == 0 && pipe(new) == 0 && new[0] == old[0]);
+    CHECK(write(new[1], "new", 3) == 3 && write(old[1], "old", 3) == 3);
+    pthread_join(thread, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    FAILS(write(old[1], "x", 1), EPIPE);
+}
+
 /* Calls `work` in each library, as many times as its place in the list, and prints its address. */
 static void load_in_turn(char **paths)
 {
@@ -144,6 +164,8 @@ int main(int argc, char **argv)
         converse(AF_UNIX, SOCK_SEQPACKET, 0);
     else if (strcmp(argv[1], "stream") == 0)
         converse(AF_UNIX, SOCK_STREAM, 0);
+    else if (strcmp(argv[1], "close") == 0)
+        close_under_reader();
     else if (strcmp(argv[1], "load") == 0)
         load_in_turn(argv + 2);
     else
