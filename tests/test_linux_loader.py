@@ -107,7 +107,7 @@ def test_a_file_that_is_cut_short_is_refused(qsim, guest, tmp_path, size):
 
 def test_a_kernel_is_refused(qsim, assemble):
     program = assemble(START + EXIT, "-Wl,-Ttext=0x80100000")
-    assert "kernels" in qsim("run", program, status=126).stderr
+    assert "add --machine malta" in qsim("run", program, status=126).stderr
 
 
 @pytest.mark.parametrize("arch", ["mipsel", "mips64el"])

@@ -11,8 +11,8 @@ from exact import profile, report
 
 sys.path.insert(0, str(ROOT))
 from tests.bench.platforms import PLATFORMS  # noqa: E402
-from tests.bench.rows import GROUPS  # noqa: E402
-from tests.bench.workloads import PROGRAMS, WORKLOADS  # noqa: E402
+from tests.bench.rows import GROUPS, ROWS  # noqa: E402
+from tests.bench.workloads import PROGRAMS, WORKLOADS, Kind  # noqa: E402
 
 SUDOKU = BUILD / "examples/sudoku"
 SHORT = {"sqlite3": 20, "lua": 1, "xz": 3000, "bzip2": 5000, "physics": 1}
@@ -140,8 +140,9 @@ def test_the_benchmark_fills_every_row(debian, tmp_path):
     groups = " ".join(group for group in GROUPS if group != "host")
     tables = benchmark(f"--archs mipsel --programs bzip2 --rows {groups}", tmp_path)
     assert all(re.search(r"\d", row[1]) for table in tables.values() for row in table)
-    assert len(verdicts(tables["MIPS32 on `unicorn`"])) == 8
-    assert len(verdicts(tables["MIPS32 on `jit`"])) == 6
+    for engine, owner in ("unicorn", "unicorn"), ("jit", "mips"):
+        rows = [r for r in ROWS if r.kind is Kind.INTEGER and owner in r.targets]
+        assert len(verdicts(tables[f"MIPS32 on `{engine}`"])) == len(rows) > 5
 
 
 @pytest.mark.parametrize("platform", PLATFORMS, ids=lambda platform: platform.name)

@@ -316,8 +316,10 @@ static bool parse_cast(struct parser *parser, struct type type, struct value *va
     return true;
 }
 
+/* `&table + 8` means the same whether or not there is debug information. */
 static bool parse_address_of(struct parser *parser, struct value *value, const char *at)
 {
+    const char *after_name = parser->next + literal_word_length(parser->next);
     if (!parser_nest(parser, parse_unary, value))
         return false;
     /* A function, an array or a label already stands for its address. */
@@ -325,7 +327,10 @@ static bool parse_address_of(struct parser *parser, struct value *value, const c
         return true;
     if (!is_in_memory(parser, value) || value->bit_count)
         return parser_fail(parser, at, "only something in memory has an address");
+    bool is_whole = type_is(value->type, TYPE_COMPOSITE) &&
+                    parser->next == after_name + words_space(after_name);
     *value = address_of(parser, value->type, value->where);
+    value->type.counts_bytes = is_whole;
     return true;
 }
 

@@ -249,6 +249,8 @@ static uint64_t combine_integers(enum operation operation, bool is_signed, uint6
 /* Adds or subtracts, where `pointer` is the left operand. */
 static struct value move_pointer(enum operation operation, struct value pointer, struct value other)
 {
+    if (pointer.type.counts_bytes)
+        pointer.type = type_pointer_to(type_basic(TYPE_VOID, 0), type_size(pointer.type));
     unsigned stride = MAX(type_size(type_pointed_at(pointer.type)), 1);
     if (other.type.pointers) {
         struct type difference = type_basic(TYPE_SIGNED, type_size(pointer.type));

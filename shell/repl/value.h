@@ -23,6 +23,7 @@ struct type {
     /* If debug information has it: it is this type, or `stars` levels of pointer to that. */
     const struct data_type *described;
     unsigned stars;
+    bool counts_bytes; /* a pointer that arithmetic takes as a plain address */
 };
 
 enum home { HOME_NONE, HOME_MEMORY, HOME_REGISTER, HOME_PC };

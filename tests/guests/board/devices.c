@@ -62,7 +62,7 @@ static void serial_port(void)
     PORT(0x2f8) = 'q';
     show("vector", await_vector());
     show("in service", in_service(0x20));
-    show("cause", PORT(0x2fa));
+    show("cause", PORT(0x2fa) & ~8); /* in QEMU, that bit is a timeout in real time */
     show("received", PORT(0x2f8));
     PORT(0x20) = 0x20;
     show("after the end", in_service(0x20));
