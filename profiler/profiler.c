@@ -4,6 +4,7 @@
 #include "profiler/placement.h"
 #include "profiler/profile.h"
 #include "profiler/solve.h"
+#include "profiler/stacks.h"
 #include "sim/base/map.h"
 
 struct profiler {
@@ -383,4 +384,9 @@ void profiler_restore_stacks(struct profiler *profiler, const struct buffer *sta
             calls_restore_stack(profiler->calls, i, thread->space, &in);
     }
     switched(&profiler->observer, NULL);
+}
+
+void profiler_reopen_calls(struct profiler *profiler, const struct buffer *stacks)
+{
+    stacks_restore(profiler->calls, profiler->machine, stacks);
 }

@@ -26,6 +26,9 @@ void profiler_reset(struct profiler *profiler);
 void profiler_save_stacks(const struct profiler *profiler, struct buffer *stacks);
 void profiler_restore_stacks(struct profiler *profiler, const struct buffer *stacks);
 
+/* Gives a new profiler the calls that a saved state had open; see stacks.h. */
+void profiler_reopen_calls(struct profiler *profiler, const struct buffer *stacks);
+
 /* NULL without a focus. */
 const struct gate *profiler_gate(const struct profiler *profiler);
 /* Exact whenever the machine is stopped. */

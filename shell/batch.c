@@ -102,10 +102,11 @@ int batch_main(const struct options *options)
 
     struct terminal terminal = save_terminal();
     signals_defer_termination();
-    bool is_linux = !options->machine && !session->replaying;
+    bool is_board = isa_is_system(machine_isa(session->machine));
+    bool is_linux = !is_board && !session->replaying;
     if (is_linux)
         signals_collect_for_guest();
-    if (keyboard_is_console(options))
+    if (keyboard_is_console(options, session->machine))
         open_console(&terminal);
     struct events never = events_never();
     struct stop stop;
@@ -114,7 +115,7 @@ int batch_main(const struct options *options)
     while (stop.reason == STOP_BREAKPOINT || (stop.reason == STOP_INTERRUPTED && is_linux &&
                                               signals_pass_to_guest(session->machine)));
     /* A guest that exits may have meant to leave the modes changed, as stty does. */
-    if (stop.reason != STOP_EXITED || options->machine)
+    if (stop.reason != STOP_EXITED || (is_board && !session->replaying))
         restore_terminal(&terminal);
 
     int status = explain_end(session, &stop);

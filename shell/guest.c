@@ -81,10 +81,23 @@ static void explain_own_file(const char *path, struct error *error)
     struct container *container = container_create(path, &(struct error){0});
     if (!container)
         return;
-    bool is_trace = container->kind == CONTAINER_TRACE;
+    static const struct {
+        const char *name, *use;
+    } kinds[] = {[CONTAINER_PROFILE] = {"profile", "report"},
+                 [CONTAINER_TRACE] = {"trace", "replay"},
+                 [CONTAINER_STATE] = {"saved state", "--restore"}};
     error_set_kind(error, ERROR_CANNOT_RUN, "%s is a %s, not a program; try 'qsim %s %s'", path,
-                   is_trace ? "trace" : "profile", is_trace ? "replay" : "report", path);
+                   kinds[container->kind].name, kinds[container->kind].use, path);
     container_destroy(container);
+}
+
+static struct linux_options connections_of(const struct options *options,
+                                           const struct launch *launch, int in)
+{
+    return (struct linux_options){
+        .strace = options->strace ? print_call : NULL,
+        .stdio = {in, launch->stdio[STDOUT_FILENO], launch->stdio[STDERR_FILENO]},
+        .stdin_was_read = launch->stdin_was_read};
 }
 
 static struct machine *create_program(const struct options *options, const struct launch *launch,
@@ -92,18 +105,14 @@ static struct machine *create_program(const struct options *options, const struc
                                       struct error *error)
 {
     const char **argv = make_argv(options, launch), **envp = make_envp(options);
-    struct linux_options linux_options = {
-        .path = options->file,
-        .argv = argv,
-        .envp = envp,
-        .sysroot = options->sysroot,
-        .seed = options->seed,
-        .processors = (unsigned)options->cpus,
-        .hermetic = options->hermetic,
-        .strace = options->strace ? print_call : NULL,
-        .stdio = {in, launch->stdio[STDOUT_FILENO], launch->stdio[STDERR_FILENO]},
-        .stdin_was_read = launch->stdin_was_read,
-    };
+    struct linux_options linux_options = connections_of(options, launch, in);
+    linux_options.path = options->file;
+    linux_options.argv = argv;
+    linux_options.envp = envp;
+    linux_options.sysroot = options->sysroot;
+    linux_options.seed = options->seed;
+    linux_options.processors = (unsigned)options->cpus;
+    linux_options.hermetic = options->hermetic;
     struct machine *machine = linux_create_machine(&linux_options, machine_options, error);
     if (!machine && error->kind == ERROR_CANNOT_RUN)
         explain_own_file(options->file, error);
@@ -130,22 +139,41 @@ static struct machine *create_board(const struct options *options, const struct 
     return board_create_machine(&board_options, machine_options, error);
 }
 
+/* A descriptor for the caller to close, or -1. If qsim's own stdin is closed, so is the guest's. */
+static bool choose_stdin(const struct options *options, const struct launch *launch, int *in,
+                         struct error *error)
+{
+    int given = launch->stdio[STDIN_FILENO];
+    bool opens = given < 0 && options->stdin_path && strcmp(options->stdin_path, "-") != 0;
+    *in = opens ? open_stdin(options->stdin_path, error)
+                : fcntl(MAX(given, STDIN_FILENO), F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    return !opens || *in >= 0;
+}
+
 struct machine *guest_create_machine(const struct options *options, const struct launch *launch,
                                      const struct machine_options *machine_options,
                                      struct error *error)
 {
-    int in = launch->stdio[STDIN_FILENO];
-    bool opens = in < 0 && options->stdin_path && strcmp(options->stdin_path, "-") != 0;
-    if (in < 0)
-        in = opens ? open_stdin(options->stdin_path, error) : STDIN_FILENO;
-    if (in < 0)
+    int in;
+    if (!choose_stdin(options, launch, &in, error))
         return NULL;
-
     struct machine *machine = (options->machine ? create_board : create_program)(
         options, launch, in, machine_options, error);
-    if (opens)
-        close(in);
+    close(in);
     return machine;
+}
+
+struct restored *guest_restore(const struct trace *state, const struct options *options,
+                               const struct launch *launch,
+                               const struct machine_options *machine_options, struct error *error)
+{
+    int in;
+    if (!choose_stdin(options, launch, &in, error))
+        return NULL;
+    struct linux_options world = connections_of(options, launch, in);
+    struct restored *restored = restored_create(state, &world, machine_options, error);
+    close(in);
+    return restored;
 }
 
 static void put_quoted(struct buffer *text, const char *word)

@@ -3,6 +3,7 @@
 
 #include "shell/options.h"
 #include "shell/session.h"
+#include "traces/saved.h"
 
 struct machine *guest_create_machine(const struct options *options, const struct launch *launch,
                                      const struct machine_options *machine_options,
@@ -11,3 +12,8 @@ struct machine *guest_create_machine(const struct options *options, const struct
 char *guest_describe_command(const struct options *options, const struct launch *launch);
 /* What in the guest's world may change its counts, as profile_encode_setting writes it. */
 void guest_describe_settings(const struct options *options, struct buffer *settings);
+
+/* For --restore. */
+struct restored *guest_restore(const struct trace *state, const struct options *options,
+                               const struct launch *launch,
+                               const struct machine_options *machine_options, struct error *error);

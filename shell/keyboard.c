@@ -9,9 +9,10 @@ enum { ESCAPE_KEY = ']' - '@' };
 /* A handler has no other way to reach it. */
 static struct termios usual;
 
-bool keyboard_is_console(const struct options *options)
+bool keyboard_is_console(const struct options *options, const struct machine *machine)
 {
-    return options->machine && (!options->stdin_path || !strcmp(options->stdin_path, "-")) &&
+    return isa_is_system(machine_isa(machine)) && !options->replay &&
+           (!options->stdin_path || !strcmp(options->stdin_path, "-")) &&
            tcgetpgrp(STDIN_FILENO) == getpgrp();
 }
 

@@ -6,11 +6,12 @@
 #include <termios.h>
 
 #include "shell/options.h"
+#include "sim/machine.h"
 
 /* It takes the place of Ctrl-C. */
 #define KEYBOARD_ESCAPE "Ctrl-]"
 
 /* Whether the guest is a board that reads the terminal on stdin. */
-bool keyboard_is_console(const struct options *options);
+bool keyboard_is_console(const struct options *options, const struct machine *machine);
 /* Changes a terminal's usual modes to a console's. A signal that kills qsim then puts them back. */
 void keyboard_make_raw(struct termios *modes);

@@ -316,6 +316,8 @@ static const struct option_row rows[] = {
     {"--cpus", NULL, "N", "how many processors the guest has; 1 to 64", SCOPE_PROGRAM,
      INTO(set_cpus, cpus)},
     {"--argv0", NULL, "NAME", "the guest's argv[0]", SCOPE_PROGRAM, INTO(set_text, argv0)},
+    {"--restore", NULL, "FILE", "start from a state that `save` wrote, in place of PROG",
+     SCOPE_PROGRAM, INTO(set_name, restore)},
     {"--stdin", NULL, "FILE", "the guest's standard input", SCOPE_PROGRAM,
      INTO(set_name, stdin_path)},
     {"--hermetic", NULL, NULL, "hide what makes counts differ between machines", SCOPE_PROGRAM,

@@ -201,6 +201,28 @@ static bool check_needs(const struct parser *parser)
     return true;
 }
 
+/* It comes before the variables, which are no mistake to have set. */
+static bool take_restore(struct options *options, struct error *error)
+{
+    if (!options->restore)
+        return true;
+    if (options->file)
+        return error_set(error, "--restore: the state has its own program; leave out '%s'",
+                         options->file);
+    const char *settled = options->sysroot       ? "--sysroot"
+                          : options->env.count   ? "--env"
+                          : options->inherit_env ? "--inherit-env"
+                          : options->cpus        ? "--cpus"
+                          : options->argv0       ? "--argv0"
+                          : options->hermetic    ? "--hermetic"
+                          : options->machine     ? "--machine"
+                                                 : NULL;
+    options->file = options->restore;
+    options->after_dashes = true;
+    return !settled ||
+           error_set(error, "--restore: the state has its own world; leave out %s", settled);
+}
+
 static bool check_conflicts(const struct options *options, struct error *error)
 {
     if (options->weights && options->counters == COUNTERS_SLOW)
@@ -239,7 +261,8 @@ bool options_parse(struct options *options, enum scope scope, const char *const 
     if (!take_words(&parser))
         return false;
     return options->help || options->version ||
-           (take_variables(&parser) && check_needs(&parser) && check_conflicts(options, error));
+           (take_restore(options, error) && take_variables(&parser) && check_needs(&parser) &&
+            check_conflicts(options, error));
 }
 
 void options_clear(struct options *options)

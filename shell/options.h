@@ -45,6 +45,7 @@ struct options {
     const char *const *args; /* the guest's, after argv[0]; ends with NULL */
     bool after_dashes;       /* "--" came before `file` */
     bool replay;             /* `file` is a trace to replay */
+    const char *restore;     /* a saved state to start from, which is `file` too */
     bool help, version;
 
     /* The shell. */

@@ -96,7 +96,9 @@ static bool check_spares_inputs(const struct options *options, const char *path,
             return false;
     struct stat in;
     bool reads_file = fstat(STDIN_FILENO, &in) == 0 && S_ISREG(in.st_mode);
-    const char *role = options->output || options->replay ? "the file being read" : "the program";
+    const char *role = options->output || options->replay || options->restore
+                           ? "the file being read"
+                           : "the program";
     return check_spares(path, role, options->file, error) &&
            check_spares(path, "the file of --stdin", options->stdin_path, error) &&
            check_spares(path, "the file of --weights", options->weights, error) &&

@@ -89,9 +89,13 @@ static bool write_info(const void *context, FILE *out, struct error *error)
     const struct options *options = context;
     if (counts_is_file(options->file))
         return write_counts_info(options, out, error);
-    struct stored *stored = stored_create(options->file, error);
-    bool written = stored && (stored->trace ? info_write_trace(stored->trace, out, error)
-                                            : write_profile_info(stored->container, out, error));
+    struct stored *stored = stored_create_any(options->file, error);
+    if (!stored)
+        return false;
+    bool written = stored->container->kind == CONTAINER_STATE
+                       ? info_write_state(stored->trace, out, error)
+                   : stored->trace ? info_write_trace(stored->trace, out, error)
+                                   : write_profile_info(stored->container, out, error);
     stored_destroy(stored);
     return written;
 }

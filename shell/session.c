@@ -17,17 +17,25 @@ static bool load(struct whole_session *self, const struct launch *launch, struct
 {
     const struct options *options = self->options;
     struct machine_options machine_options = {.engine = options->engine, .notice = message_notice};
-    if (!options->replay) {
+    if (!options->replay && !options->restore) {
         self->command = guest_describe_command(options, launch);
         guest_describe_settings(options, &self->settings);
         self->public.machine = guest_create_machine(options, launch, &machine_options, error);
         return self->public.machine != NULL;
     }
-    self->replayed = stored_create_trace(options->file, error);
+    self->replayed =
+        (options->restore ? stored_create_state : stored_create_trace)(options->file, error);
     if (!self->replayed || !stored_read_settings(self->replayed, &self->settings, error))
         return false;
     self->command = alloc_string(self->replayed->trace->command);
-    self->public.machine = replay_create_machine(self->replayed->trace, &machine_options, error);
+    if (options->replay) {
+        self->public.machine =
+            replay_create_machine(self->replayed->trace, &machine_options, error);
+    } else {
+        self->restored =
+            guest_restore(self->replayed->trace, options, launch, &machine_options, error);
+        self->public.machine = self->restored ? self->restored->machine : NULL;
+    }
     return self->public.machine != NULL;
 }
 
@@ -63,6 +71,7 @@ static bool attach(struct whole_session *self, struct error *error)
     else
         collectors_start_stacks(&self->collectors, self->public.machine);
     self->public.profiler = self->collectors.profiler;
+    session_reopen_calls(self);
     self->reset_at = self->collectors.since;
     if (self->interactive)
         travel_start(self);
@@ -98,6 +107,7 @@ void session_destroy(struct session *session)
         history_destroy(session->history);
     if (self->weights)
         profile_destroy(self->weights);
+    restored_destroy(self->restored);
     stored_destroy(self->replayed);
     free(self->command);
     buffer_clear(&self->settings);

@@ -48,6 +48,13 @@ struct profile *session_take_profile(struct session *session, struct error *erro
 void session_reset_profile(struct session *session);
 bool session_save_profile(struct session *session, const char *path, struct error *error);
 
+/* Writes the present place as a saved state. */
+bool session_save(struct session *session, const char *path, struct error *error);
+/* Before another takes its place. If it was restored, it gives up what that one will need. */
+void session_make_way(struct session *session);
+/* Whether it was restored, and has yet to reach the end of the state's log. */
+bool session_follows_state(const struct session *session);
+
 /* "0x00400720 in main () at prog.c:12", or "... from libc.so.6"; no newline. */
 void session_print_location(struct session *session, guest_addr address, FILE *out);
 /* `process 1000 "prog", tid 1001, processor 0` */

@@ -1,4 +1,4 @@
-/* What session.c and travel.c share. */
+/* What session.c, travel.c and save.c share. */
 #pragma once
 
 #include "shell/collectors.h"
@@ -10,7 +10,8 @@ struct whole_session {
     const struct options *options;
     char *command;
     struct buffer settings;
-    struct stored *replayed;
+    struct stored *replayed; /* the trace, or the saved state */
+    struct restored *restored;
     struct profile *weights;
     struct collectors collectors;
     struct window *window;
@@ -31,6 +32,9 @@ static inline bool session_is_past(const struct session *session)
 {
     return session->history && history_is_past(session->history);
 }
+
+/* Gives a new profiler, at the first event, the calls that a saved state had open. */
+void session_reopen_calls(struct whole_session *self);
 
 void travel_start(struct whole_session *self);
 /* Comes back to the frontier for good. The history is left to be destroyed after the machine. */

@@ -11,7 +11,7 @@
 #include "traces/counts.h"
 #include "traces/replay.h"
 
-struct stored *stored_create(const char *path, struct error *error)
+struct stored *stored_create_any(const char *path, struct error *error)
 {
     if (counts_is_file(path)) {
         error_set(
@@ -25,19 +25,45 @@ struct stored *stored_create(const char *path, struct error *error)
         return NULL;
     struct stored *stored = NEW(struct stored);
     stored->container = container;
-    if (container->kind != CONTAINER_TRACE)
+    if (container->kind == CONTAINER_PROFILE)
         return stored;
 
-    stored->trace = trace_create(container, error);
+    stored->trace = trace_create_of_any_kind(container, error);
     if (!stored->trace) {
         stored_destroy(stored);
         return NULL;
     }
-    if (!stored->trace->complete || !container->complete)
+    if (container->kind == CONTAINER_TRACE && !stored->trace->complete)
         message_print("warning: %s is incomplete: it was cut short, so only what comes before the "
                       "cut is used",
                       path);
     return stored;
+}
+
+struct stored *stored_create(const char *path, struct error *error)
+{
+    struct stored *stored = stored_create_any(path, error);
+    if (!stored || stored->container->kind != CONTAINER_STATE)
+        return stored;
+    error_set(error, "%s is a saved state; 'qsim --restore %s' goes on from it", path, path);
+    stored_destroy(stored);
+    return NULL;
+}
+
+struct stored *stored_create_state(const char *path, struct error *error)
+{
+    struct stored *stored = stored_create_any(path, error);
+    if (!stored)
+        return NULL;
+    if (stored->container->kind != CONTAINER_STATE)
+        error_set(error, "%s is a %s, not a saved state; the shell's `save` writes one", path,
+                  stored->trace ? "trace" : "profile");
+    else if (!stored->container->complete)
+        error_set_kind(error, ERROR_DAMAGED, "%s was cut short; save it again", path);
+    else
+        return stored;
+    stored_destroy(stored);
+    return NULL;
 }
 
 struct stored *stored_create_trace(const char *path, struct error *error)

@@ -14,6 +14,9 @@ struct stored {
 struct stored *stored_create(const char *path, struct error *error);
 /* The same, but fails unless the file is a trace. */
 struct stored *stored_create_trace(const char *path, struct error *error);
+/* A saved state has a `trace` too. The others refuse one. */
+struct stored *stored_create_state(const char *path, struct error *error);
+struct stored *stored_create_any(const char *path, struct error *error);
 void stored_destroy(struct stored *stored); /* takes NULL */
 
 /* The profile in a file of either kind. The caller destroys it. */

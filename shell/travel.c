@@ -66,6 +66,7 @@ static bool play_with_profile(struct whole_session *self, uint64_t since, struct
     collectors_stop(&self->collectors);
     collectors_start(&self->collectors, session->machine, self->options, self->weights);
     session->profiler = self->collectors.profiler;
+    session_reopen_calls(self);
     if (since > self->collectors.since) {
         if (!history_play(session->history, since, error))
             return false;

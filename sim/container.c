@@ -213,7 +213,7 @@ static bool read_file_header(struct container *container, struct error *error)
                          "%s has format version %" PRIu32 ", and this qsim reads up to %d; "
                          "open it with a newer qsim",
                          path, header.version, CONTAINER_VERSION);
-    if (header.kind != CONTAINER_PROFILE && header.kind != CONTAINER_TRACE)
+    if (header.kind < CONTAINER_PROFILE || header.kind > CONTAINER_STATE)
         return error_set(error, "%s is neither a profile nor a trace; open it with a newer qsim",
                          path);
     container->version = header.version;

@@ -5,7 +5,7 @@
 #include "sim/base/bytes.h"
 #include "sim/base/error.h"
 
-enum container_kind { CONTAINER_PROFILE = 1, CONTAINER_TRACE = 2 };
+enum container_kind { CONTAINER_PROFILE = 1, CONTAINER_TRACE = 2, CONTAINER_STATE = 3 };
 
 /* Four letters. Readers skip the types that they do not know. INDX and DONE are taken. */
 #define CHUNK_TYPE(a, b, c, d) \

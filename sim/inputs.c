@@ -47,16 +47,16 @@ static struct input_log *log_of(struct observer *observer)
     return CONTAINER_OF(observer, struct input_log, observer);
 }
 
-static struct entry entry_for_now(const struct input_log *log, enum entry_kind kind)
+static struct entry entry_for_now(const struct machine *machine, enum entry_kind kind)
 {
-    const struct thread *thread = machine_thread(log->machine);
+    const struct thread *thread = machine_thread(machine);
     return (struct entry){kind,
-                          .event = machine_now(log->machine),
-                          .phase = input_log_phase(log->machine),
+                          .event = machine_now(machine),
+                          .phase = input_log_phase(machine),
                           .thread = thread->number,
                           .processor = thread->processor,
                           .space = thread->space,
-                          .fingerprint = input_log_fingerprint(log->machine)};
+                          .fingerprint = input_log_fingerprint(machine)};
 }
 
 void input_log_flush(struct input_log *log)
@@ -86,7 +86,7 @@ static void put_change(struct observer *observer, struct entry change)
             log->user_edited_at = now;
         if (log->cause.kind != ENTRY_EDIT || log->cause.event != now ||
             log->cause.phase != input_log_phase(log->machine))
-            put(log, log->cause = entry_for_now(log, ENTRY_EDIT));
+            put(log, log->cause = entry_for_now(log->machine, ENTRY_EDIT));
     }
     put(log, change);
 }
@@ -159,13 +159,13 @@ static void fault_taken(struct observer *observer, const struct stop *fault)
 {
     (void)fault;
     struct input_log *log = log_of(observer);
-    put(log, log->cause = entry_for_now(log, ENTRY_FAULT));
+    put(log, log->cause = entry_for_now(log->machine, ENTRY_FAULT));
 }
 
 static void syscall_started(struct observer *observer)
 {
     struct input_log *log = log_of(observer);
-    log->cause = entry_for_now(log, ENTRY_SYSCALL);
+    log->cause = entry_for_now(log->machine, ENTRY_SYSCALL);
     log->held_back = true;
 }
 
@@ -184,7 +184,7 @@ static void syscall_ended(struct observer *observer, const struct stop *stop)
 static void input_taken(struct observer *observer, const uint8_t *bytes, size_t size)
 {
     struct input_log *log = log_of(observer);
-    log->cause = entry_for_now(log, ENTRY_INPUT);
+    log->cause = entry_for_now(log->machine, ENTRY_INPUT);
     log->cause.data = bytes;
     log->cause.size = size;
     put(log, log->cause);
@@ -251,7 +251,7 @@ struct journal_position input_log_mark(struct input_log *log)
 void input_log_finish(struct input_log *log, const struct stop *last)
 {
     static const struct stop plain = {.reason = STOP_NONE};
-    struct entry end = entry_for_now(log, ENTRY_END);
+    struct entry end = entry_for_now(log->machine, ENTRY_END);
     /* An edit at the place of a crash may have cured it. */
     bool holds = stop_is_final(last)
                      ? !log->has_ended
@@ -259,6 +259,14 @@ void input_log_finish(struct input_log *log, const struct stop *last)
     end.stop = holds ? last : &plain;
     put(log, end);
     input_log_flush(log);
+}
+
+void input_log_put_end(struct journal_writer *writer, const struct machine *machine,
+                       const struct stop *stop)
+{
+    struct entry end = entry_for_now(machine, ENTRY_END);
+    end.stop = stop;
+    journal_put(writer, &end);
 }
 
 void input_log_destroy(struct input_log *log)

@@ -47,6 +47,25 @@ bool input_replay_has_more(struct kernel *kernel, const struct machine *machine)
 
 /* That of the machine's kernel, or 0. */
 uint64_t input_log_phase(const struct machine *machine);
+
+/* For saved states. */
+
+/* Whether it is a kernel that follows a log. */
+bool input_replay_is(const struct kernel *kernel);
+/* Writes all of the log that it has yet to follow. */
+bool input_replay_copy(struct kernel *kernel, struct journal_writer *writer, struct error *error);
+/* Ends such a copy at the machine's present event. */
+void input_log_put_end(struct journal_writer *writer, const struct machine *machine,
+                       const struct stop *stop);
+
+/* What goes on where a log just ends. By then the machine has all the log's images. */
+struct successor {
+    struct kernel *(*create)(struct successor *self, struct machine *machine, struct error *error);
+};
+/* Has that kernel replace the replay at the log's end: now, if that is here. */
+bool input_replay_hand_over(struct kernel *kernel, struct machine *machine,
+                            struct successor *successor, struct error *error);
+
 /* A checksum of the pc and the integer registers. The log has one for each system call and for its
  * end, so that a replay notices when it has gone another way. */
 uint32_t input_log_fingerprint(const struct machine *machine);

@@ -21,6 +21,7 @@ struct replay {
     /* Damage, once met, stops the machine for good. */
     bool damaged;
     struct error error;
+    struct successor *successor; /* may be NULL */
 };
 
 static struct replay *replay_of(struct kernel *kernel)
@@ -170,7 +171,26 @@ static bool take_fault(struct kernel *self, struct machine *machine, struct stop
     return true;
 }
 
-static void reach_end(struct replay *replay, const struct machine *machine, struct stop *stop)
+static bool is_at_plain_end(const struct replay *replay, const struct machine *machine)
+{
+    const struct entry *end = &replay->next;
+    return end->kind == ENTRY_END && end->stop->reason == STOP_NONE && has_come(end, machine);
+}
+
+/* If it succeeds, the replay is gone. */
+static bool hand_over(struct replay *replay, struct machine *machine, struct error *error)
+{
+    if (!image_source_supply(&replay->images, machine, replay->images.count, error))
+        return false;
+    struct kernel *kernel = replay->successor->create(replay->successor, machine, error);
+    if (!kernel)
+        return false;
+    machine_set_kernel(machine, kernel);
+    replay->kernel.destroy(&replay->kernel);
+    return true;
+}
+
+static void reach_end(struct replay *replay, struct machine *machine, struct stop *stop)
 {
     const struct entry *end = &replay->next;
     if (end->kind == ENTRY_END && !check_fingerprint(replay, machine, stop))
@@ -182,6 +202,11 @@ static void reach_end(struct replay *replay, const struct machine *machine, stru
     }
     if (end->kind == ENTRY_END && end->stop->reason != STOP_NONE) {
         *stop = *end->stop;
+        return;
+    }
+    if (replay->successor && is_at_plain_end(replay, machine)) {
+        if (!hand_over(replay, machine, &replay->error))
+            refuse_for_damage(replay, stop);
         return;
     }
     *stop = (struct stop){.reason = STOP_END_OF_TRACE};
@@ -312,4 +337,36 @@ bool input_replay_is_due(struct kernel *kernel, const struct machine *machine)
 bool input_replay_has_more(struct kernel *kernel, const struct machine *machine)
 {
     return replay_of(kernel)->next.event == machine_now(machine);
+}
+
+/* For saved states. */
+
+bool input_replay_is(const struct kernel *kernel)
+{
+    return kernel->wake == wake;
+}
+
+bool input_replay_copy(struct kernel *kernel, struct journal_writer *writer, struct error *error)
+{
+    const struct replay *replay = replay_of(kernel);
+    const struct journal_reader *own = &replay->journal;
+    if (replay->damaged)
+        *error = replay->error;
+    else if (!own->tape && replay->horizon != EVENT_NEVER)
+        return error_set(error, "the trace was cut short, so a state cannot hold its end");
+    struct journal_reader reader = {own->container, own->type, .tape = own->tape};
+    struct entry entry;
+    bool good = !replay->damaged && journal_seek(&reader, own->latest, error);
+    while (good && (good = journal_next(&reader, &entry, error)) && entry.kind != ENTRY_NONE)
+        journal_put(writer, &entry);
+    journal_reader_clear(&reader);
+    return good;
+}
+
+bool input_replay_hand_over(struct kernel *kernel, struct machine *machine,
+                            struct successor *successor, struct error *error)
+{
+    struct replay *replay = replay_of(kernel);
+    replay->successor = successor;
+    return !is_at_plain_end(replay, machine) || hand_over(replay, machine, error);
 }

@@ -223,6 +223,9 @@ bool journal_seek(struct journal_reader *reader, struct journal_position positio
     reader->work = 0;
     reader->chunks_read = position.chunk;
     reader->bytes = (struct reader){0};
+    reader->chunk = NULL;
+    for (size_t i = 0; !reader->tape && i < position.chunk; i++)
+        reader->chunk = next_chunk(reader);
     if (!position.offset)
         return true;
     if (!read_chunk(reader, error))

@@ -135,7 +135,6 @@ struct journal_reader {
 /* What the entry points at lasts until the next call. It is never an ENTRY_SPACE or
  * ENTRY_PHASE. */
 bool journal_next(struct journal_reader *reader, struct entry *entry, struct error *error);
-/* On a tape. */
 bool journal_seek(struct journal_reader *reader, struct journal_position position,
                   struct error *error);
 /* Makes a change that was just read, or fails if it is none that this machine could undergo. */

@@ -132,6 +132,7 @@ static void prepare(struct machine *machine, struct stop *stop)
         machine->waking = true;
         kernel->wake(kernel, machine, stop);
         machine->waking = false;
+        kernel = machine->kernel; /* a log may have handed over to another */
         if (stop_is_final(stop))
             machine->final_stop = *stop;
     }

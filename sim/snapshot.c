@@ -96,6 +96,9 @@ static void put_threads(struct buffer *buffer, const struct isa *isa,
         if (!each->thread.ended && each->thread.number != state->running)
             put_cpu(buffer, isa, &each->cpu);
     }
+    ARRAY_EACH (each, state->threads)
+        if (each->waits)
+            buffer_put_number(buffer, each->thread.number);
 }
 
 void snapshot_write(struct machine *machine, struct container_writer *writer)
@@ -204,7 +207,10 @@ static bool decode_threads(struct reader reader, struct restoring *self)
         reader.failed |= each.thread.space >= state->spaces_made;
         ARRAY_PUSH(state->threads, each);
     }
-    return !reader.failed && state->running < count;
+    reader.failed |= state->running >= count;
+    while (!reader.failed && reader.next < reader.end)
+        state->threads.items[reader_below(&reader, count)].waits = true;
+    return !reader.failed;
 }
 
 static bool read_chunk(const struct container *container, const struct chunk *chunk,

@@ -5,8 +5,10 @@
 #include "profiler/report/report.h"
 #include "sim/base/text.h"
 #include "sim/inputs.h"
+#include "sim/linux/saved/saved.h"
 #include "sim/snapshot.h"
 #include "traces/regenerate/stretch.h"
+#include "traces/saved.h"
 
 static const struct {
     const char *name;
@@ -17,6 +19,7 @@ static const struct {
     {"images", {CHUNK_TRACE_IMAGE, CHUNK_TRACE_DEBUG}},
     {"snapshot", {CHUNK_MEMORY, CHUNK_PROCESSOR, CHUNK_BOARD}},
     {"inputs", {CHUNK_INPUTS}},
+    {"kernel", {CHUNK_LINUX, CHUNK_HOST_FILE}},
 };
 
 static FILE *label(FILE *out, const char *name)
@@ -104,6 +107,16 @@ static void write_sizes(const struct container *container, uint64_t insns, FILE 
     write_size(out, "  other", other, insns);
 }
 
+/* Destroys the images. */
+static void write_program(const struct trace *trace, struct image **images, FILE *out)
+{
+    write_text(out, "command", trace->command);
+    write_text(out, "isa", trace->isa->name);
+    for (size_t i = 1; i < trace->image_count; i++)
+        write_text(out, "image", image_path(images[i]));
+    trace_destroy_images(images);
+}
+
 bool info_write_trace(const struct trace *trace, FILE *out, struct error *error)
 {
     static const char *const contents[] = {[TRACE_ADDRESSES] = "addresses",
@@ -114,11 +127,7 @@ bool info_write_trace(const struct trace *trace, FILE *out, struct error *error)
         return false;
     write_text(out, "kind", "trace");
     write_text(out, "content", contents[trace->content]);
-    write_text(out, "command", trace->command);
-    write_text(out, "isa", trace->isa->name);
-    for (size_t i = 1; i < trace->image_count; i++)
-        write_text(out, "image", image_path(images[i]));
-    trace_destroy_images(images);
+    write_program(trace, images, out);
 
     uint64_t first = trace->first.of[EVENT_INSTRUCTIONS], last = trace->last.of[EVENT_INSTRUCTIONS];
     fprintf(label(out, "events"), "%s to %s\n", text_count(first).text, text_count(last).text);
@@ -130,5 +139,28 @@ bool info_write_trace(const struct trace *trace, FILE *out, struct error *error)
     if (trace->content & TRACE_ADDRESSES && !write_records(trace, out, error))
         return false;
     write_sizes(trace->container, last - first, out);
+    return true;
+}
+
+static void write_file(void *out, const char *text)
+{
+    write_text(out, "opens", text);
+}
+
+bool info_write_state(const struct trace *state, FILE *out, struct error *error)
+{
+    struct image **images = trace_create_images(state, error);
+    if (!images)
+        return false;
+    write_text(out, "kind", "saved state");
+    write_program(state, images, out);
+    uint64_t event = state->first.of[EVENT_INSTRUCTIONS];
+    write_text(out, "event", text_count(event).text);
+    if (saved_log_end(state) > event)
+        fprintf(label(out, "log"), "to event %s\n", text_count(saved_log_end(state)).text);
+    write_text(out, "then", saved_has_kernel(state) ? "runs on" : "ends");
+    if (!host_files_describe(state->container, write_file, out, error))
+        return false;
+    write_sizes(state->container, 0, out);
     return true;
 }

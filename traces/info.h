@@ -6,3 +6,4 @@
 #include "traces/trace.h"
 
 bool info_write_trace(const struct trace *trace, FILE *out, struct error *error);
+bool info_write_state(const struct trace *state, FILE *out, struct error *error);

@@ -79,6 +79,14 @@ static void write_head(struct recorder *recorder, const char *command)
     write_chunk(recorder, CHUNK_TRACE_HEAD, 0, &payload, 0);
 }
 
+void recorder_write_front(struct machine *machine, struct container_writer *writer,
+                          const char *command)
+{
+    struct recorder recorder = {.machine = machine, .writer = writer, .content = TRACE_INPUTS};
+    write_head(&recorder, command);
+    write_new_images(&recorder);
+}
+
 struct recorder *recorder_create(struct machine *machine, const char *path,
                                  enum trace_content content, const char *command,
                                  struct error *error)

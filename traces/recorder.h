@@ -18,3 +18,7 @@ void recorder_write_settings(struct recorder *recorder, const struct buffer *set
 bool recorder_finish(struct recorder *recorder, const struct stop *stop, struct error *error);
 /* Leaves no file, unless it was finished. */
 void recorder_destroy(struct recorder *recorder);
+
+/* The head and the images of a trace of inputs, for a file that is built like one. */
+void recorder_write_front(struct machine *machine, struct container_writer *writer,
+                          const char *command);

@@ -73,6 +73,11 @@ struct trace *trace_create(const struct container *container, struct error *erro
                   container->path);
         return NULL;
     }
+    return trace_create_of_any_kind(container, error);
+}
+
+struct trace *trace_create_of_any_kind(const struct container *container, struct error *error)
+{
     struct trace *trace = NEW(struct trace);
     trace->container = container;
     trace->image_chunks = alloc_zeroed(container->chunk_count, sizeof(struct chunk *));

@@ -32,6 +32,8 @@ struct trace {
 
 /* The container must outlive the trace. Fails if it holds no trace, or a malformed one. */
 struct trace *trace_create(const struct container *container, struct error *error);
+/* A saved state opens this way too, as a trace without an end. */
+struct trace *trace_create_of_any_kind(const struct container *container, struct error *error);
 void trace_destroy(struct trace *trace);
 
 /* A fresh copy of an image, which the caller owns. It has code only if the trace has inputs. NULL

@@ -44,11 +44,13 @@ const struct command *command_execute(struct repl *repl, const char *line, const
 /* Runs a command that only looks or changes, within another. It fails as a command does. */
 bool command_look(struct repl *repl, char *line);
 
-/* The subjects of `info` that lie with their topics, and what the shell does with displays. */
+/* The commands and subjects of `info` that lie with their topics, and what the shell does with
+ * displays. */
 bool command_info_locals(struct repl *repl, char *args);
 bool command_info_args(struct repl *repl, char *args);
 bool command_info_threads(struct repl *repl, char *args);
 bool command_info_history(struct repl *repl, char *args);
+bool command_save(struct repl *repl, char *args);
 bool command_info_display(struct repl *repl, char *args);
 void command_show_displays(struct repl *repl);
 void command_clear_displays(struct repl *repl);

@@ -68,6 +68,9 @@ static bool parse_settings(struct repl *repl, char *text, struct run_settings *s
             *redirection = (struct redirection){word, arrow->flags, arrow->to_output};
         } else {
             ARRAY_PUSH(settings->args, word);
+            if (repl->options->restore)
+                return REPL_FAIL(repl, repl->mistake,
+                                 "a restored run keeps the arguments that it had");
         }
     }
     repl->mistake = NULL;
@@ -133,8 +136,10 @@ static struct session *create_session(struct repl *repl, const struct run_settin
         if (settings->redirections[STDERR_FILENO].to_output)
             launch.stdio[STDERR_FILENO] = launch.stdio[STDOUT_FILENO];
         /* The new run may write the same files, so the old one's are completed first. */
-        if (!repl->session || session_finish(repl->session, &repl->error))
+        if (!repl->session || session_finish(repl->session, &repl->error)) {
+            session_make_way(repl->session);
             session = session_create(repl->options, &launch, &repl->error);
+        }
     }
     for (int stream = 0; stream < STREAM_COUNT; stream++)
         if (opened[stream] >= 0)

@@ -102,7 +102,10 @@ static void run_script(struct repl *repl, const struct script *script)
 
 static void greet(const struct repl *repl)
 {
-    fputs(repl->options->replay ? "The replay of " : "", stdout);
+    fputs(repl->options->replay    ? "The replay of "
+          : repl->options->restore ? "The run saved in "
+                                   : "",
+          stdout);
     text_print(stdout, repl->options->file);
     printf(" is stopped at event %" PRIu64 ". Try `start`, `run` or `help`.\n",
            repl_first_event(repl));
@@ -138,7 +141,7 @@ int repl_main(const struct options *options)
         repl.stdin_has_commands |= is_stdin(script) && !isatty(STDIN_FILENO);
     if (!launch_start(&repl, (char[]){""}))
         return message_fail(&repl.error, options->replay);
-    terminal_init(&repl.terminal, keyboard_is_console(options));
+    terminal_init(&repl.terminal, keyboard_is_console(options, repl.session->machine));
     signals_defer_termination();
 
     ARRAY_EACH (script, options->scripts)

@@ -204,6 +204,10 @@ static bool store(struct expression_scope *scope, struct value *value, struct er
     const struct stack_frame *frame = frame_of(scope);
     if (repl->session->replaying)
         return error_set(error, "a replay follows its trace, so nothing in it can be changed");
+    if (session_follows_state(repl->session))
+        return error_set(
+            error,
+            "the run still follows the log in its saved state, so nothing in it can be changed");
     if (repl->ended)
         return error_set(error, "the program has ended; `start` begins it again");
     if (value->home == HOME_MEMORY)

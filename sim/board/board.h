@@ -32,3 +32,13 @@ bool board_restore(struct machine *machine, const struct container *container,
 
 /* For a debugger: one of sim/board/cp0.h's registers. Reading it changes nothing. */
 uint32_t board_cp0_register(const struct machine *machine, unsigned number);
+
+/* For saved states. */
+
+/* The replay that it follows, or NULL. */
+struct kernel *board_log(const struct machine *machine);
+/* The host's descriptor that its console reads, or -1. */
+int board_input(const struct machine *machine);
+/* Gives one that follows a log a console, which it uses once it has left the log to the caller. */
+void board_connect(struct machine *machine, int input, int output, bool *input_was_read);
+void board_leave_log(struct machine *machine);

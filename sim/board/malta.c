@@ -219,8 +219,7 @@ static void destroy(struct kernel *kernel)
     struct board *board = board_of(kernel);
     if (board->log)
         board->log->destroy(board->log);
-    else
-        console_clear(&board->console);
+    console_clear(&board->console);
     map_clear(&board->warned);
     free(board);
 }
@@ -250,6 +249,7 @@ struct board *board_attach(struct machine *machine, const struct board_options *
     board->machine = machine;
     board->big_endian = machine_isa(machine)->big_endian;
     reset(&board->state, board->big_endian);
+    board->console = (struct console){.input = -1, .output = -1};
     if (options)
         console_init(&board->console, options->input, options->output, options->input_was_read);
     else
@@ -281,4 +281,26 @@ uint32_t board_cp0_register(const struct machine *machine, unsigned number)
     const struct board *board = board_of(machine_kernel(machine));
     struct cp0 copy = board->state.cp0;
     return cp0_read(&copy, number, board_now(board));
+}
+
+/* Saved states. */
+
+struct kernel *board_log(const struct machine *machine)
+{
+    return board_of(machine_kernel(machine))->log;
+}
+
+int board_input(const struct machine *machine)
+{
+    return board_of(machine_kernel(machine))->console.input;
+}
+
+void board_connect(struct machine *machine, int input, int output, bool *input_was_read)
+{
+    console_init(&board_of(machine_kernel(machine))->console, input, output, input_was_read);
+}
+
+void board_leave_log(struct machine *machine)
+{
+    board_of(machine_kernel(machine))->log = NULL;
 }

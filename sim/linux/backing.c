@@ -21,8 +21,11 @@ struct backing *backing_create(struct system *system, uint64_t size)
 {
     struct segment *segment =
         size <= SEGMENT_MAX_BYTES ? machine_add_segment(system->machine, size) : NULL;
-    if (!segment)
-        return NULL;
+    return segment ? backing_adopt(system, segment) : NULL;
+}
+
+struct backing *backing_adopt(struct system *system, struct segment *segment)
+{
     struct backing *backing = NEW(struct backing);
     *backing = (struct backing){.system = system, .segment = segment, .references = 1};
     ARRAY_PUSH(system->commons.backings, backing);
@@ -47,19 +50,23 @@ static struct file *reopen(struct file *file)
     return host >= 0 ? file_create(host) : file_share(file);
 }
 
+bool backing_reserve_agreed(struct backing *backing)
+{
+    void *agreed = mmap(NULL, backing->segment->size, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    backing->agreed = agreed == MAP_FAILED ? NULL : agreed;
+    return backing->agreed != NULL;
+}
+
 /* The segment and the agreed bytes start as zeros, so the first merge brings the file's bytes in.
  */
 static struct backing *create_for_file(struct system *system, struct file *file, uint64_t size)
 {
     struct backing *backing = backing_create(system, size);
-    void *agreed = !backing ? MAP_FAILED
-                            : mmap(NULL, backing->segment->size, PROT_READ | PROT_WRITE,
-                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (agreed == MAP_FAILED) {
+    if (!backing || !backing_reserve_agreed(backing)) {
         backing_release(backing);
         return NULL;
     }
-    backing->agreed = agreed;
     backing->file = reopen(file);
     scheduler_poke(system); /* to start sweeping */
     return backing;
@@ -193,7 +200,7 @@ static uint64_t merge_from(struct backing *backing, uint64_t at, uint64_t end, b
 void backing_sync(struct backing *backing, uint64_t offset, uint64_t size, bool refresh)
 {
     struct stat status;
-    if (!backing->file || fstat(backing->file->host, &status) != 0)
+    if (!backing->agreed || fstat(backing->file->host, &status) != 0)
         return;
     /* Past the end there is nothing to merge, unless the file has shrunk since the last time. */
     uint64_t end = MIN(offset + size, backing->extent);

@@ -30,6 +30,9 @@ struct backing {
  * which is about to be mapped. */
 struct backing *backing_create(struct system *system, uint64_t size);
 struct backing *backing_of_file(struct system *system, struct file *file, uint64_t end);
+struct backing *backing_adopt(struct system *system, struct segment *segment);
+/* Gives it `agreed`, as zeros. False if the host has no room. */
+bool backing_reserve_agreed(struct backing *backing);
 void backing_release(struct backing *backing);
 void backings_clear(struct system *system);
 

@@ -47,6 +47,13 @@ struct file *file_simulate(struct call *call, const struct file_kind *kind, void
     return file;
 }
 
+void file_borrow(struct file *file, int stream, bool *stdin_was_read)
+{
+    file->is_borrowed = true;
+    file->stream = stream;
+    file->was_read = stream == STDIN_FILENO ? stdin_was_read : NULL;
+}
+
 struct file *file_share(struct file *file)
 {
     file->references++;

@@ -10,6 +10,7 @@
 #include "sim/base/alloc.h"
 #include "sim/base/bytes.h"
 
+struct archive;
 struct call;
 struct envelope;
 struct file;
@@ -46,6 +47,9 @@ struct file_kind {
     /* Opens it again through /proc, for a file that is not the host's. */
     struct file *(*reopen)(struct file *file, int flags);
     void (*close)(struct file *file);
+    /* For a saved state, both ways (saved/files.c): its `state`, and later the files it names. */
+    void (*archive)(struct archive *archive, struct file *file);
+    void (*archive_links)(struct archive *archive, struct file *file);
     bool can_peek; /* its `read` heeds MSG_PEEK */
 };
 
@@ -75,6 +79,7 @@ struct file {
     struct stat opened; /* its state when it was opened */
     char *path;         /* may be NULL */
     bool is_borrowed;   /* other host processes have it too, so the host's flags are not ours */
+    uint8_t stream;     /* then, which of stdio it was at first */
     bool *was_read;     /* set by each read; may be NULL */
 
     /* A folder being listed. */
@@ -87,6 +92,8 @@ struct file *file_create(int host);
 /* The same for a simulated file. `type` is S_IFIFO or the like, or 0. */
 struct file *file_simulate(struct call *call, const struct file_kind *kind, void *state,
                            mode_t type, int flags);
+/* Marks it as that one of qsim's stdio. */
+void file_borrow(struct file *file, int stream, bool *stdin_was_read);
 struct file *file_share(struct file *file);
 void file_release(struct file *file);
 void file_drop_watcher(struct file *file);

@@ -8,8 +8,7 @@
 #include "sim/linux/kinds/kinds.h"
 #include "sim/linux/net/socket.h"
 
-/* The guests' descriptors all count against qsim's one limit. */
-static void raise_host_limit(void)
+void files_raise_host_limit(void)
 {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
@@ -18,14 +17,13 @@ static void raise_host_limit(void)
 
 void files_open_stdio(struct process *process, const int stdio[3], bool *stdin_was_read)
 {
-    raise_host_limit();
+    files_raise_host_limit();
     for (int number = STDIN_FILENO; number <= STDERR_FILENO; number++) {
         int host = fcntl(stdio[number], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
         if (host < 0)
             continue;
         struct file *file = file_create(host);
-        file->is_borrowed = true;
-        file->was_read = number == STDIN_FILENO ? stdin_was_read : NULL;
+        file_borrow(file, number, stdin_was_read);
         if (process->hermetic)
             stream_adopt(file, number);
         files_put(process, file, number, false);

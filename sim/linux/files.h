@@ -20,6 +20,8 @@ struct files {
     openings;
 };
 
+/* The guests' descriptors all count against qsim's one limit. */
+void files_raise_host_limit(void);
 void files_open_stdio(struct process *process, const int stdio[3], bool *stdin_was_read);
 void files_clear(struct process *process);
 void files_drop_openings(struct files *files);

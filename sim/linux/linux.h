@@ -25,6 +25,9 @@ struct machine *linux_create_machine(const struct linux_options *options,
  * machine runs no Linux program. */
 bool linux_pass_signal(struct machine *machine, int host_signal, bool is_from_terminal);
 
+/* Ends all processes at once, if the machine runs any. Between runs only. */
+void linux_kill(struct machine *machine);
+
 /* The number of the system call that the processor is about to make. */
 uint64_t linux_syscall_number(const struct isa *isa, const struct cpu *cpu);
 /* The host's number for the signal whose handler the processor has just entered. */

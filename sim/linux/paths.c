@@ -8,6 +8,7 @@
 
 #include "sim/base/text.h"
 #include "sim/linux/proc/proc.h"
+#include "sim/linux/saved/saving.h"
 
 enum { HERMETIC_UMASK = 022 };
 
@@ -104,6 +105,22 @@ bool paths_start(struct process *process, int program, const char *sysroot, stru
         return error_set(error, "cannot find the current folder and the program's: %s",
                          strerror(errno));
     return true;
+}
+
+ARCHIVE_COVERS(struct paths, 56);
+void paths_archive(struct archive *archive, struct process *process)
+{
+    struct paths *paths = &process->paths;
+    saving_file(archive, &paths->cwd);
+    saving_file(archive, &paths->program);
+    archive_string(archive, &paths->sysroot);
+    ARCHIVE_UP_TO(archive, paths->umask, ALLPERMS);
+    for (size_t i = 0; process->hermetic && i <= COUNT_OF(work_aliases); i++) {
+        const char *name = i < COUNT_OF(work_aliases) ? work_aliases[i].name : program_alias;
+        if (archive->reads)
+            ARRAY_PUSH(paths->aliases, (struct alias){.name = name});
+        archive_string(archive, &paths->aliases.items[i].host);
+    }
 }
 
 void paths_clear(struct paths *paths)

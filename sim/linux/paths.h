@@ -61,6 +61,8 @@ int paths_name_of(const struct process *process, const struct file *file, char p
 
 /* If `path` is `folder` or lies in it, what follows that; otherwise NULL. */
 const char *path_after(const char *path, const char *folder);
+/* Whether a descriptor of the host would show a guest qsim's memory, or the host's /proc. */
+bool path_exposes_qsim(int host);
 /* The host's link to one of qsim's descriptors. */
 void path_of_descriptor(int host, char name[NAME_MAX]);
 /* Where that link leads. Returns the length. */

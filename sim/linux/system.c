@@ -80,7 +80,7 @@ static void destroy_system(struct kernel *kernel)
     free(system);
 }
 
-static struct system *create_system(const struct linux_options *options)
+struct system *system_create(const struct linux_options *options)
 {
     struct system *system = NEW(struct system);
     system->kernel = (struct kernel){.syscall = serve_syscall,
@@ -116,7 +116,7 @@ struct machine *linux_create_machine(const struct linux_options *options,
                                      const struct machine_options *machine_options,
                                      struct error *error)
 {
-    struct system *system = create_system(options);
+    struct system *system = system_create(options);
     struct process *process = process_create(system, options);
     struct program program = {0};
     struct machine *machine = NULL;
@@ -157,4 +157,14 @@ bool linux_pass_signal(struct machine *machine, int host_signal, bool is_from_te
         if (is_from_terminal ? (*process)->group == group : *process == first)
             signals_send(*process, NULL, &info);
     return true;
+}
+
+void linux_kill(struct machine *machine)
+{
+    struct kernel *kernel = machine_kernel(machine);
+    if (kernel->wake != wake)
+        return;
+    system_end(system_of(kernel));
+    system_of(kernel)->outcome = (struct stop){STOP_KILLED, .signal = SIGKILL};
+    scheduler_poke(system_of(kernel));
 }

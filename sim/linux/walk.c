@@ -335,7 +335,7 @@ int paths_find(struct process *process, int64_t folder, const char *path, int64_
     return MIN(result, 0);
 }
 
-static bool exposes_qsim(int host)
+bool path_exposes_qsim(int host)
 {
     struct stat status;
     if (describes_host(host) || fstat(host, &status) != 0)
@@ -354,7 +354,7 @@ int location_open(const struct process *process, const struct location *location
     int host = (int)host_result(openat(location->folder, location->name, flags, mode));
     umask(host_umask);
     /* A mount can put such a file under any name, so look at what was really opened. */
-    if (host >= 0 && exposes_qsim(host)) {
+    if (host >= 0 && path_exposes_qsim(host)) {
         close(host);
         return -EACCES;
     }

@@ -61,6 +61,16 @@ static bool run_save(struct repl *repl, char *args)
     return saved;
 }
 
+bool command_save(struct repl *repl, char *args)
+{
+    char *path = take_path(repl, args);
+    bool saved = path && session_save(repl->session, path, &repl->error);
+    if (saved)
+        print_done(repl, "Saved the state to ", path);
+    free(path);
+    return saved;
+}
+
 static void forget_early_trace(struct repl *repl)
 {
     free(repl->early_trace);

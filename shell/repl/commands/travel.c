@@ -112,5 +112,8 @@ const struct command travel_commands[] = {
      .repeat = REPEAT_LINE},
     {"reverse-finish", NULL, NULL, "go back to the call of this function", NULL, run_finish,
      .repeat = REPEAT_LINE},
+    {"save", NULL, "FILE", "keep this place, for `qsim --restore FILE` on another day",
+     "Open files are kept by name, and opened again. Breakpoints and the profile are not kept.",
+     command_save, .names = NAMES_FILES},
     {0},
 };

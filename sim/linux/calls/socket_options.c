@@ -4,6 +4,7 @@
 
 #include "sim/linux/calls/calls.h"
 #include "sim/linux/net/socket.h"
+#include "sim/linux/saved/saving.h"
 
 enum { MICROSECOND = 1000, OPTION_INTS_MAX = 3 };
 
@@ -55,6 +56,42 @@ static bool is(struct option option, int name)
 {
     return option.level == SOL_SOCKET && option.name == name;
 }
+
+/* Saved states. */
+
+/* Those that a guest can set, beside the timeouts. */
+static const int settable[] = {SO_DEBUG,     SO_REUSEADDR, SO_KEEPALIVE, SO_PRIORITY,
+                               SO_DONTROUTE, SO_BROADCAST, SO_LINGER,    SO_OOBINLINE,
+                               SO_REUSEPORT, SO_SNDBUF,    SO_RCVBUF,    SO_RCVLOWAT};
+
+/* Only one that differs from a new socket's is set, as setting may mean more than the value. */
+static void archive_option(struct archive *archive, int host, struct option option)
+{
+    int present[2] = {0};
+    socklen_t size = is(option, SO_LINGER) ? sizeof(struct linger) : sizeof(int);
+    getsockopt(host, option.level, option.name, present, &(socklen_t){size});
+    int saved[] = {present[0], present[1]};
+    ARCHIVE_SIGNED(archive, saved[0]);
+    ARCHIVE_SIGNED(archive, saved[1]);
+    if (!archive_is_good(archive) || !memcmp(saved, present, size))
+        return;
+    if (is(option, SO_SNDBUF) || is(option, SO_RCVBUF))
+        saved[0] /= 2; /* Linux doubles them */
+    setsockopt(host, option.level, option.name, saved, size);
+}
+
+/* A saved state has them in the order of the two tables, so new ones go at their ends. */
+void socket_archive_options(struct archive *archive, struct socket *socket)
+{
+    size_t count = archive_number(archive, COUNT_OF(settable), COUNT_OF(settable));
+    for (size_t i = 0; i < count; i++)
+        archive_option(archive, socket->file->host, (struct option){SOL_SOCKET, settable[i]});
+    count = archive_number(archive, COUNT_OF(protocol_options), COUNT_OF(protocol_options));
+    for (size_t i = 0; i < count; i++)
+        archive_option(archive, socket->file->host, protocol_options[i]);
+}
+
+/* The calls. */
 
 /* The timeout that the option is, with its layout; or NULL. */
 static int64_t *timeout_of(const struct call *call, struct option option,

@@ -4,6 +4,7 @@
 
 #include "sim/linux/calls/calls.h"
 #include "sim/linux/kinds/kinds.h"
+#include "sim/linux/saved/saving.h"
 
 #define EVENT_COUNT_MAX (UINT64_MAX - 1)
 
@@ -84,16 +85,29 @@ static void close_counter(struct file *file)
     free(file->state);
 }
 
-static const struct file_kind event_kind = {.name = "anon_inode:[eventfd]",
-                                            .read = read_counter,
-                                            .write = write_event,
-                                            .poll = poll_counter,
-                                            .close = close_counter};
-static const struct file_kind timer_kind = {.name = "anon_inode:[timerfd]",
-                                            .read = read_counter,
-                                            .poll = poll_counter,
-                                            .watch = watch_timer,
-                                            .close = close_counter};
+ARCHIVE_COVERS(struct counter, 32);
+static void archive_counter(struct archive *archive, struct file *file)
+{
+    struct counter *counter = file->state = archive->reads ? NEW(struct counter) : file->state;
+    ARCHIVE_UNSIGNED(archive, counter->count);
+    ARCHIVE_UNSIGNED(archive, counter->is_semaphore);
+    ARCHIVE_UP_TO(archive, counter->clock, CLOCK_BOOTTIME);
+    ARCHIVE_UP_TO(archive, counter->due, WAIT_FOREVER);
+    ARCHIVE_UP_TO(archive, counter->interval, WAIT_FOREVER);
+}
+
+const struct file_kind event_kind = {.name = "anon_inode:[eventfd]",
+                                     .read = read_counter,
+                                     .write = write_event,
+                                     .poll = poll_counter,
+                                     .close = close_counter,
+                                     .archive = archive_counter};
+const struct file_kind timer_kind = {.name = "anon_inode:[timerfd]",
+                                     .read = read_counter,
+                                     .poll = poll_counter,
+                                     .watch = watch_timer,
+                                     .close = close_counter,
+                                     .archive = archive_counter};
 
 static int add_counter(struct call *call, const struct file_kind *kind, struct counter counter,
                        int64_t guest_flags)

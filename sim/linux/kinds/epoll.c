@@ -4,6 +4,7 @@
 
 #include "sim/linux/calls/calls.h"
 #include "sim/linux/kinds/kinds.h"
+#include "sim/linux/saved/saving.h"
 
 enum { NESTING_MAX = 4, EVENT_BITS = 0xffff };
 
@@ -29,8 +30,6 @@ struct epoll {
     size_t next;    /* where the next report starts, so that a short one starves nobody */
     bool is_nested; /* it has been in another's list */
 };
-
-static const struct file_kind epoll_kind;
 
 static void remove_interest(struct epoll *epoll, size_t index)
 {
@@ -99,10 +98,41 @@ static void close_epoll(struct file *file)
     free(epoll);
 }
 
-static const struct file_kind epoll_kind = {.name = "anon_inode:[eventpoll]",
-                                            .poll = poll_epoll,
-                                            .watch = watch_epoll,
-                                            .close = close_epoll};
+ARCHIVE_COVERS(struct epoll, 40);
+static void archive_epoll(struct archive *archive, struct file *file)
+{
+    struct epoll *epoll = file->state = archive->reads ? NEW(struct epoll) : without_closed(file);
+    ARCHIVE_UNSIGNED(archive, epoll->next);
+    ARCHIVE_UNSIGNED(archive, epoll->is_nested);
+}
+
+ARCHIVE_COVERS(struct interest, 48);
+static void archive_interests(struct archive *archive, struct file *file)
+{
+    struct epoll *epoll = file->state;
+    ARCHIVE_EACH(archive, interest, epoll->interests)
+    {
+        saving_file_pointer(archive, &interest->file);
+        if (!interest->file) {
+            epoll->interests.count--;
+            return;
+        }
+        interest->file->watchers += archive->reads;
+        ARCHIVE_SIGNED(archive, interest->number);
+        ARCHIVE_UNSIGNED(archive, interest->events);
+        ARCHIVE_UNSIGNED(archive, interest->data);
+        ARCHIVE_UNSIGNED(archive, interest->is_spent);
+        ARCHIVE_UNSIGNED(archive, interest->reported);
+        saving_activity(archive, &interest->seen);
+    }
+}
+
+const struct file_kind epoll_kind = {.name = "anon_inode:[eventpoll]",
+                                     .poll = poll_epoll,
+                                     .watch = watch_epoll,
+                                     .close = close_epoll,
+                                     .archive = archive_epoll,
+                                     .archive_links = archive_interests};
 
 static int add_epoll(struct call *call, int flags)
 {
@@ -144,6 +174,21 @@ static int check_new_interest(const struct epoll *epoll, struct file *file)
         return -ELOOP;
     ((struct epoll *)file->state)->is_nested = true;
     return 0;
+}
+
+bool epolls_are_sound(struct archive *archive)
+{
+    ARRAY_EACH (file, saving_of(archive)->files) {
+        if ((*file)->kind != &epoll_kind)
+            continue;
+        struct epoll *epoll = (*file)->state;
+        ARRAY_EACH (interest, epoll->interests)
+            if (interest->file->kind == &epoll_kind &&
+                (!((struct epoll *)interest->file->state)->is_nested ||
+                 nests_deeper(interest->file, NESTING_MAX)))
+                return false;
+    }
+    return true;
 }
 
 /* epoll, operation, file, event */

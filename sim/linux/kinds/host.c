@@ -7,6 +7,7 @@
 
 #include "sim/linux/backing.h"
 #include "sim/linux/kinds/kinds.h"
+#include "sim/linux/saved/saving.h"
 
 /* From the kernel's list of device numbers. */
 enum { MEMORY_MAJOR = 1, RANDOM_MINOR = 8, URANDOM_MINOR = 9 };
@@ -157,7 +158,8 @@ const struct file_kind host_kind = {.read = read_host,
                                     .poll = host_poll_file,
                                     .watch = host_watch_file,
                                     .count_unread = host_count_unread,
-                                    .close = close_host};
+                                    .close = close_host,
+                                    .archive = saving_host_file};
 
 static int64_t read_random(struct call *call, struct file *file, const struct transfer *transfer)
 {
@@ -167,8 +169,8 @@ static int64_t read_random(struct call *call, struct file *file, const struct tr
 }
 
 /* /dev/random and /dev/urandom, whose bytes come from the seed. */
-static const struct file_kind random_kind = {
-    .read = read_random, .write = write_host, .seek = seek_host};
+const struct file_kind random_kind = {
+    .read = read_random, .write = write_host, .seek = seek_host, .archive = saving_host_file};
 
 static bool is_random_device(const struct stat *status)
 {

@@ -5,7 +5,7 @@
 
 /* host.c */
 
-extern const struct file_kind host_kind;
+extern const struct file_kind host_kind, random_kind;
 /* Three of its operations, for other kinds that have a host's descriptor. */
 unsigned host_poll_file(struct call *call, struct file *file, unsigned events);
 void host_watch_file(struct call *call, struct file *file, unsigned events);
@@ -29,6 +29,10 @@ void stream_adopt(struct file *file, int number);
 extern const struct file_kind pipe_kind;
 /* Sets the capacity, unless `bytes` is negative. Returns it, or minus an errno. */
 int64_t pipe_resize(struct file *file, int64_t bytes);
+
+/* counters.c, epoll.c and signalfd.c */
+
+extern const struct file_kind event_kind, timer_kind, epoll_kind, signals_kind;
 
 /* Takes a guest's flags that may only be O_NONBLOCK and O_CLOEXEC, by any of their names. Returns
  * the host's, or -EINVAL. */

@@ -4,6 +4,7 @@
 
 #include "sim/linux/calls/calls.h"
 #include "sim/linux/kinds/kinds.h"
+#include "sim/linux/saved/saving.h"
 
 enum { USUAL_CAPACITY = 1 << 16, CAPACITY_MAX = 1 << 20 };
 
@@ -109,6 +110,31 @@ static void close_pipe(struct file *file)
     free(pipe);
 }
 
+/* A pipe is written out with the first of its ends, which the others name. */
+ARCHIVE_COVERS(struct pipe, 72);
+static void archive_pipe(struct archive *archive, struct file *file)
+{
+    const struct saving *saving = saving_of(archive);
+    size_t own = saving->files.count - 1, first = 0;
+    while (!archive->reads && saving->files.items[first]->state != file->state)
+        first++;
+    const struct file *end = saving->files.items[archive_number(archive, first, own)];
+    bool is_shared = end != file && archive_require(archive, end->kind == &pipe_kind);
+    if (archive->reads) {
+        file->state = is_shared ? end->state : NEW(struct pipe);
+        count_end(file, 1);
+    }
+    struct pipe *pipe = file->state;
+    file->activity = &pipe->activity;
+    if (is_shared)
+        return;
+    saving_activity(archive, &pipe->activity);
+    ARCHIVE_UP_TO(archive, pipe->capacity, CAPACITY_MAX);
+    archive_buffer(archive, &pipe->bytes);
+    ARCHIVE_UP_TO(archive, pipe->taken, pipe->bytes.size);
+    archive_require(archive, held(pipe) <= pipe->capacity);
+}
+
 const struct file_kind pipe_kind = {.name = "pipe",
                                     .read = read_pipe,
                                     .write = write_pipe,
@@ -116,6 +142,7 @@ const struct file_kind pipe_kind = {.name = "pipe",
                                     .count_unread = count_unread,
                                     .reopen = reopen_pipe,
                                     .close = close_pipe,
+                                    .archive = archive_pipe,
                                     .can_peek = true};
 
 int64_t pipe_resize(struct file *file, int64_t bytes)

@@ -1,6 +1,7 @@
 /* Files that are read for the signals that are pending for the reader. */
 #include "sim/linux/calls/calls.h"
 #include "sim/linux/kinds/kinds.h"
+#include "sim/linux/saved/saving.h"
 
 /* struct signalfd_siginfo, which is the same on every ABI. */
 enum { SSI_SIGNO, SSI_CODE, SSI_PID, SSI_UID, SSI_TID, SSI_OVERRUN, SSI_STATUS, SSI_INT, SSI_PTR };
@@ -64,11 +65,18 @@ static void close_signals(struct file *file)
     free(file->state);
 }
 
-static const struct file_kind signals_kind = {.name = "anon_inode:[signalfd]",
-                                              .read = read_signals,
-                                              .poll = poll_signals,
-                                              .watch = watch_signals,
-                                              .close = close_signals};
+static void archive_signals(struct archive *archive, struct file *file)
+{
+    file->state = archive->reads ? NEW(signal_set) : file->state;
+    saving_signal_set(archive, file->state);
+}
+
+const struct file_kind signals_kind = {.name = "anon_inode:[signalfd]",
+                                       .read = read_signals,
+                                       .poll = poll_signals,
+                                       .watch = watch_signals,
+                                       .close = close_signals,
+                                       .archive = archive_signals};
 
 /* descriptor or -1, signals, size of the set, flags */
 int64_t sys_signalfd(struct call *call)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "sim/linux/kinds/kinds.h"
+#include "sim/linux/saved/saving.h"
 
 struct stream {
     struct buffer ahead; /* read from the host, and not yet by the guest */
@@ -73,12 +74,22 @@ static void close_stream(struct file *file)
     free(stream);
 }
 
+ARCHIVE_COVERS(struct stream, 32);
+static void archive_stream(struct archive *archive, struct file *file)
+{
+    struct stream *stream = file->state = archive->reads ? NEW(struct stream) : file->state;
+    archive_buffer(archive, &stream->ahead);
+    ARCHIVE_UNSIGNED(archive, stream->ended);
+    saving_host_file(archive, file);
+}
+
 const struct file_kind stream_kind = {.name = "pipe",
                                       .read = read_stream,
                                       .write = write_stream,
                                       .poll = poll_stream,
                                       .reopen = reopen_stream,
-                                      .close = close_stream};
+                                      .close = close_stream,
+                                      .archive = archive_stream};
 
 void stream_adopt(struct file *file, int number)
 {

@@ -5,6 +5,7 @@
 
 #include "sim/linux/kinds/kinds.h"
 #include "sim/linux/net/socket.h"
+#include "sim/linux/saved/saving.h"
 
 enum {
     QUEUE_BYTES = 212992, /* Linux's net.core.wmem_default */
@@ -52,6 +53,23 @@ void socket_drop_packets(struct socket *socket)
 {
     while (socket->first)
         drop_first(socket);
+}
+
+ARCHIVE_COVERS(struct packet, sizeof(struct address) + 60);
+void socket_archive_packets(struct archive *archive, struct socket *socket)
+{
+    struct packet *packet = socket->first;
+    for (; archive_number(archive, packet != NULL, true); packet = packet->next) {
+        size_t size = archive_count(archive, packet ? packet->size - packet->taken : 0);
+        if (!packet) {
+            packet = create_packet(size);
+            add_packet(socket, packet);
+        }
+        archive_bytes(archive, packet->data + packet->taken, size);
+        address_archive(archive, &packet->envelope.address);
+        ARCHIVE_EACH(archive, right, packet->envelope.rights)
+        saving_file(archive, right);
+    }
 }
 
 static size_t room_in(const struct socket *socket)

@@ -4,9 +4,7 @@
 #include <unistd.h>
 
 #include "sim/linux/kinds/kinds.h"
-
-/* Closing a socket closes those in its queue, and so on, which must not exhaust qsim's stack. */
-enum { SOCKETS_MAX = 10000 };
+#include "sim/linux/saved/saving.h"
 
 int socket_create(struct call *call, int host, int family, int type, struct socket **created)
 {
@@ -114,6 +112,8 @@ const struct file_kind socket_kind = {.name = "socket",
                                       .watch = watch_socket,
                                       .count_unread = socket_count_unread,
                                       .close = close_socket,
+                                      .archive = socket_archive,
+                                      .archive_links = socket_archive_links,
                                       .can_peek = true};
 
 void sockets_clear(struct system *system)

@@ -9,6 +9,9 @@
 
 #include "sim/linux/call.h"
 
+/* Closing a socket closes those in its queue, and so on, which must not exhaust qsim's stack. */
+enum { SOCKETS_MAX = 10000 };
+
 /* In the host's form. */
 struct address {
     socklen_t size; /* 0 if there is none */

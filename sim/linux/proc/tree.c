@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "sim/linux/proc/proc.h"
+#include "sim/linux/saved/saving.h"
 
 enum { PROC_BLOCK_BYTES = 1024, NUMBER_DIGITS_MAX = 9, HASH_FACTOR = 31 };
 enum { READABLE = S_IRUSR | S_IRGRP | S_IROTH, SEARCHABLE = S_IXUSR | S_IXGRP | S_IXOTH };
@@ -108,6 +109,8 @@ int proc_list(struct process *reader, struct file *folder)
 {
     struct proc_node node;
     TRY(proc_find(reader, folder->path, &node));
+    if (!node.entry->children)
+        return -ENOTDIR;
     add_entry(folder, alloc_string("."), S_IFDIR);
     add_entry(folder, alloc_string(".."), S_IFDIR);
     for (const struct proc_entry *entry = node.entry->children; entry->name; entry++) {
@@ -136,7 +139,7 @@ static int64_t read_proc(struct call *call, struct file *file, const struct tran
         return -EISDIR;
     if (!at || !reading->text) {
         struct proc_node node;
-        if (proc_find(call->process, file->path, &node) < 0)
+        if (proc_find(call->process, file->path, &node) < 0 || !S_ISREG(node.entry->type))
             return -ESRCH;
         free(reading->text);
         reading->text = text_of(&node, &reading->size);
@@ -165,7 +168,22 @@ static void close_proc(struct file *file)
     free(reading);
 }
 
-const struct file_kind proc_kind = {.read = read_proc, .seek = seek_proc, .close = close_proc};
+ARCHIVE_COVERS(struct reading, 24);
+static void archive_proc(struct archive *archive, struct file *file)
+{
+    struct reading *reading = file->state = archive->reads ? NEW(struct reading) : file->state;
+    ARCHIVE_UP_TO(archive, reading->position, INT32_MAX);
+    archive_require(archive, file->path);
+    if (!archive_number(archive, reading->text != NULL, true))
+        return;
+    reading->size = archive_count(archive, reading->size);
+    if (archive->reads)
+        reading->text = alloc_zeroed(reading->size + 1, 1);
+    archive_bytes(archive, reading->text, reading->size);
+}
+
+const struct file_kind proc_kind = {
+    .read = read_proc, .seek = seek_proc, .close = close_proc, .archive = archive_proc};
 
 int proc_open(struct call *call, const char *path, int flags, struct file **file)
 {
