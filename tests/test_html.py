@@ -339,6 +339,15 @@ def test_a_call_that_skips_the_callees_first_words_links_to_it(browser, guest):
     assert browser.text("h1") == "candidates"
 
 
+def test_a_board_shows_its_modes(browser, qsim, tmp_path):
+    """The example firmware never runs in user mode, and exits with its one TLB miss."""
+    firmware = BUILD / "examples/firmware"
+    qsim("run", "--machine", "malta", "--profile", "run.qprof", firmware, status=1)
+    browser.open(report(tmp_path, tmp_path / "run.qprof"))
+    modes = dict(browser.table("mode"))
+    assert number(modes["kernel"]) > 0 and modes["user"] == "0"
+
+
 def test_a_wrong_address_gets_a_notice(browser, labels):
     for view in "procedure?id=99", "procedure?id=-1", "thread?id=x", "global?id=0":
         browser.open(labels, view)

@@ -12,6 +12,11 @@ enum { HOTTEST_SHOWN = 3, STRIP_WIDTH = 64 };
 static const char *const mode_names[RUN_MODES] = {
     [RUN_KERNEL] = "kernel", [RUN_INTERRUPT] = "interrupts", [RUN_USER] = "user"};
 
+const char *threads_mode_name(enum run_mode mode)
+{
+    return mode_names[mode];
+}
+
 static ranking rank_costs(const profile_costs *costs)
 {
     assert(costs);

@@ -9,3 +9,6 @@ void threads_print(const struct profile *profile, size_t rows, FILE *out);
 
 /* `cpus`, `processes`, `threads` and `timeline`. */
 void threads_put_json(struct json *json, const struct profile *profile);
+
+/* "kernel", "interrupts" or "user". */
+const char *threads_mode_name(enum run_mode mode);

@@ -36,6 +36,7 @@ def write_page(folder: Path, options: list[str], scale: float) -> tuple[Path, fl
 
 
 def time_opening(browser: Browser, page: Path, view: str) -> float:
+    browser.driver.get("about:blank")  # closing the last page takes time too
     start = time.perf_counter()
     browser.open(page, view)
     return time.perf_counter() - start

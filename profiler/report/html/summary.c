@@ -1,6 +1,8 @@
 /* The part of the report's data that is read as the page opens. */
 #include "profiler/cycles.h"
+#include "profiler/profile_system.h"
 #include "profiler/report/html/writers.h"
+#include "profiler/report/threads.h"
 #include "profiler/report/values.h"
 
 enum { MOST_HIGHLIGHTS = 200 }; /* of the hottest lines, and of the candidates for specialising */
@@ -133,6 +135,17 @@ static void put_mix(struct json *json, const struct profile *profile)
     ARRAY_CLEAR(mix);
 }
 
+static void put_modes(struct json *json, const struct profile *profile)
+{
+    json_begin_array(json, "modes");
+    for (enum run_mode mode = 0; profile_has_modes(profile) && mode < RUN_MODES; mode++) {
+        json_begin_row(json);
+        json_put_text(json, "name", threads_mode_name(mode));
+        json_put_count(json, "count", profile_time_in_mode(profile, NULL, mode));
+    }
+    json_end_array(json);
+}
+
 static void put_caches(struct json *json, const struct profile *profile)
 {
     json_begin_array(json, "caches");
@@ -155,5 +168,6 @@ void html_put_summary(struct json *json, const struct profile *profile)
     put_hot_lines(json, profile);
     put_candidates(json, profile);
     put_mix(json, profile);
+    put_modes(json, profile);
     put_caches(json, profile);
 }

@@ -27,6 +27,7 @@
  * @property {(Line & {procedure: number, count: number})[]} hotLines
  * @property {(CodePlace & {text: string, count: number, sample: Sample})[]} candidates
  * @property {Named[]} mix
+ * @property {Named[]} modes only a board has any
  * @property {{name: string, shape: string, accesses: number, misses: number}[]} caches
  */
 

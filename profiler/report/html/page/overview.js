@@ -43,13 +43,18 @@ function imagesCard()
     return card('Images', list);
 }
 
-function mixCard()
+/**
+ * @param {string} title
+ * @param {string} kind what the rows are
+ * @param {Named[]} rows
+ */
+function splitCard(title, kind, rows)
 {
-    const list = table('mix', profile.mix, {}, [
-        textColumn('Class', row => row.name),
+    const list = table(kind.toLowerCase(), rows, {}, [
+        textColumn(kind, row => row.name),
         shareColumn('Instructions', row => row.count, instructionTotal),
     ]);
-    return card('Instruction mix', list);
+    return rows.length > 0 && card(title, list);
 }
 
 function candidatesCard()
@@ -105,6 +110,7 @@ function showOverview()
         sideBySide(hotProceduresCard(), measured('instructions') && hotLinesCard()),
         profile.valuePeriod > 0 && candidatesCard(),
         profile.caches.length > 0 && cachesCard(),
-        sideBySide(imagesCard(), measured('instructions') && mixCard(), settingsCard()),
+        sideBySide(imagesCard(), splitCard('Modes', 'Mode', profile.modes),
+                   splitCard('Instruction mix', 'Class', profile.mix), settingsCard()),
     ];
 }
