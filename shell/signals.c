@@ -120,7 +120,8 @@ void signals_begin_run(struct machine *machine, struct sigaction *earlier)
 void signals_end_run(const struct sigaction *earlier)
 {
     sigaction(SIGINT, earlier, NULL);
-    running = NULL;
+    if (earlier->sa_handler != stop_guest)
+        running = NULL;
 }
 
 static void remove_and_die(int number)

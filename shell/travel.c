@@ -136,10 +136,14 @@ bool travel_to_point(struct session *session, struct point point, struct error *
         return false;
     if (session_is_past(session))
         machine_await_turn(session->machine, point.thread);
-    return true;
+    /* It may get no turn at this event, as when the kernel writes for it between two. */
+    return machine_now(session->machine) == point.event ||
+           travel_to(session, point.event, &stop, error);
 }
 
 /* Searching. */
+
+enum { FIRST_STRETCH = 1 << 15, STRETCH_GROWTH = 16 };
 
 struct search {
     struct quarry *quarry;
@@ -157,9 +161,10 @@ static bool search_until(struct session *session, struct search *search, uint64_
         limits.of[EVENT_INSTRUCTIONS] = MIN(limits.of[EVENT_INSTRUCTIONS], end);
         struct stop stop = session_run(session, &limits);
         struct point point = {machine_now(machine), machine_thread(machine)->number};
+        if (stop.reason == STOP_INTERRUPTED)
+            return error_set(error, "the search was interrupted");
         if (stop.reason != STOP_LIMIT && !is_on_the_way(&stop) && point.event < end)
-            return error_set(error, "the search %s at event %s%s%s",
-                             stop.reason == STOP_INTERRUPTED ? "was interrupted" : "failed",
+            return error_set(error, "the search failed at event %s%s%s",
                              text_count(point.event).text, *stop.detail ? ": " : "", stop.detail);
         if (search->quarry->is_here(search->quarry, &point) && point.event < search->present) {
             search->found = true;
@@ -169,18 +174,36 @@ static bool search_until(struct session *session, struct search *search, uint64_
     return true;
 }
 
-/* It runs from each checkpoint to the next, the latest first. */
+/* Goes through the past in stretches, the latest first, and leaves `end` where it has got to. What
+ * is sought may be met every few instructions, and each stop is slow, so they start short. */
+static bool search_back(struct session *session, struct search *search, uint64_t floor,
+                        uint64_t *end, struct error *error)
+{
+    for (uint64_t length = FIRST_STRETCH; *end > floor && !search->found;) {
+        uint64_t start = MAX(floor, history_checkpoint_at(session->history, *end - 1));
+        if (*end - start > length) {
+            start = *end - length;
+            length *= STRETCH_GROWTH;
+        }
+        if (!travel_to(session, start, &(struct stop){0}, error) ||
+            !search_until(session, search, *end, error))
+            return false;
+        *end = start;
+    }
+    return true;
+}
+
 bool travel_search(struct session *session, uint64_t floor, struct quarry *quarry, bool *found,
                    struct error *error)
 {
     struct search search = {.quarry = quarry, .present = machine_now(session->machine)};
-    struct stop stop;
-    for (uint64_t end = search.present, start; end > floor && !search.found; end = start) {
-        start = MAX(floor, history_checkpoint_at(session->history, end - 1));
-        if (!travel_to(session, start, &stop, error) || !search_until(session, &search, end, error))
-            return false;
-    }
-    *found = search.found;
-    return search.found ? travel_to_point(session, search.latest, error)
-                        : travel_to(session, floor, &stop, error);
+    uint64_t end = search.present;
+    struct sigaction earlier;
+    signals_begin_run(session->machine, &earlier);
+    bool searched = search_back(session, &search, floor, &end, error);
+    signals_end_run(&earlier);
+    *found = searched && search.found;
+    if (*found)
+        return travel_to_point(session, search.latest, error);
+    return travel_to(session, searched ? floor : end, &(struct stop){0}, error) && searched;
 }

@@ -25,6 +25,6 @@ struct quarry {
 };
 
 /* Goes back to the latest such point before the present, and not before `floor`; or else to
- * `floor`. */
+ * `floor`. If Ctrl-C cuts that short, it fails at the event back to which it has found none. */
 bool travel_search(struct session *session, uint64_t floor, struct quarry *quarry, bool *found,
                    struct error *error);

@@ -204,10 +204,12 @@ static void explain_stray(const struct history *history, struct stop *stop)
 {
     if (stop->reason != STOP_REFUSED && stop->reason != STOP_END_OF_TRACE)
         return;
+    const char *why = stop->reason == STOP_REFUSED
+                          ? "needs the outside world, which answers only as it did"
+                          : "has come to the end of the history";
     *stop = (struct stop){.reason = STOP_REFUSED};
     snprintf(stop->detail, sizeof stop->detail,
-             "the changed past needs the outside world, which answers only as it did; "
-             "`goto` any event up to %s drops the change",
+             "the changed past %s; `goto` any event up to %s drops the change", why,
              text_count(history->frontier).text);
 }
 
@@ -287,8 +289,7 @@ bool history_play(struct history *history, uint64_t event, struct error *error)
     if (now == event)
         return true;
     if (stop.reason == STOP_INTERRUPTED)
-        return error_set(error, "interrupted at event %s, on the way to %s", text_count(now).text,
-                         text_count(event).text);
+        return error_set(error, "interrupted on the way to event %s", text_count(event).text);
     history_return(history);
     return error_set(error, "the past has run differently at event %s: %s", text_count(now).text,
                      stop.detail);

@@ -303,7 +303,8 @@ bool input_replay_seek(struct kernel *kernel, const struct machine *machine,
     replay->horizon = horizon;
     replay->damaged = !journal_seek(&replay->journal, position, &replay->error) ||
                       !read_next(replay, machine_now(machine));
-    *error = replay->error;
+    if (replay->damaged)
+        *error = replay->error;
     return !replay->damaged;
 }
 

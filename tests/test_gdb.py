@@ -117,7 +117,7 @@ def test_libraries_are_found_and_the_status_is_kept(gdb, guest, arch):
     output = gdb("run", program, commands=commands + more, status=1)
     assert re.search(r"#0 .* in fopen\S* \(\) from target:.*libc\.so", output)
     assert re.search(r"#1 .* in main \(\) at ", output)
-    assert "exited with code 01" in output
+    assert "exited with code 01" in output and "rchitecture" not in output
 
 
 def test_threads_are_seen(gdb, guest, arch):

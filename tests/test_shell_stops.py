@@ -292,6 +292,13 @@ def test_next_and_finish_stop_where_a_longjmp_lands(qsim, guest, engine, flags):
     assert "without a return" in output and not answers(output)
 
 
+def test_next_stops_where_an_exception_is_caught(qsim, guest):
+    program = guest("shell/catches.cc", "-O0", "-lstdc++")
+    commands = f"tbreak catches.cc:{line_of('catches.cc', 'throws')}", "run", "next"
+    output = qsim(*batch(*commands), program).stdout
+    assert places(output)[-1] == ("main", line_of("catches.cc", "catches"))
+
+
 def test_nexti_takes_a_call_as_one(qsim, guest, engine):
     program = guest("shell/loop.s")
     output = qsim("--engine", engine, *batch("nexti 3", "nexti"), program).stdout

@@ -3,14 +3,16 @@
 import json
 import random
 import re
+import signal
 import subprocess
+import time
 
 import pytest
 from conftest import BUILD, EVERY_FAMILY, MIPS32, ROOT, TARGETS, sysroot
 from transcript import batch, numbers, places, stops
 
 OVERRUN = ROOT / "docs/examples/overrun.c"
-LINES = {"copy": "= name[i]", "short": '"Ada"', "few": "interest(10)"}
+LINES = {"copy": "= name[i]", "short": '"Ada"', "few": "interest(10)", "sum": "day % 3"}
 
 pytestmark = pytest.mark.on(*EVERY_FAMILY)
 
@@ -244,3 +246,39 @@ def test_the_tutorial_is_what_happens(qsim, guest):
     output = qsim(*batch(*commands), guest(OVERRUN, "-O0")).stdout
     lines = iter(re.sub(r"at event \d+", "at event …", output).splitlines())
     assert all(text in lines for text in shown if not text.startswith("(qsim) "))
+
+
+@pytest.fixture
+def leaps(guest, arch):
+    return guest("travel/leaps.c", "-O0", "-static", arch=arch)
+
+
+def test_reverse_step_goes_back_through_a_longjmp(qsim, leaps):
+    commands = "tbreak leaps.c:22", "run", *["step"] * 9, *["reverse-step"] * 9
+    found = stops(qsim(*batch(*commands), leaps).stdout)
+    assert [stop[2] for stop in found[:10]] == ["main", *["descend"] * 8, "main"]
+    assert found[10:] == found[8::-1]
+
+
+@pytest.mark.on(MIPS32)
+def test_a_watchpoint_is_left_behind_at_an_exec(qsim, leaps):
+    commands = "break main if argc > 1", "run", "delete", "watch level", "rc", "rc"
+    output = qsim(*batch(*commands), leaps).stdout
+    assert "New value = <not mapped>" in output
+    assert "The history starts at event 0" in output
+
+
+@pytest.mark.on(MIPS32)
+def test_ctrl_c_ends_a_search_that_is_busy_with_conditions(overrun):
+    commands = "run", f"break overrun.c:{line('sum')} if day < 0", "rc", "print $events"
+    command = [BUILD / "qsim", *batch(*commands), overrun]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as shell:
+        while "Breakpoint 1" not in shell.stdout.readline():
+            assert shell.poll() is None
+        time.sleep(0.05)
+        shell.send_signal(signal.SIGINT)
+        output = shell.stdout.read()
+        assert "interrupted" in shell.stderr.read()
+    assert [stop[0] for stop in stops(output)] == numbers(output) != [0]

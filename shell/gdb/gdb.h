@@ -60,6 +60,7 @@ bool gdb_list_more_threads(struct gdb *gdb, const char *text);
 bool gdb_describe_thread(struct gdb *gdb, const char *text);
 
 /* state.c */
+const char *gdb_architecture(const struct isa *isa);
 /* Empty if gdb knows the ISA's registers by itself. */
 void gdb_describe_registers(const struct isa *isa, FILE *out);
 bool gdb_read_registers(struct gdb *gdb, const char *text);

@@ -20,6 +20,7 @@ static struct view view_of(const struct gdb *gdb)
 static void write_target(const struct gdb *gdb, FILE *out)
 {
     fputs("<?xml version=\"1.0\"?><target>", out);
+    fprintf(out, "<architecture>%s</architecture>", gdb_architecture(view_isa(view_of(gdb))));
     fprintf(out, "<osabi>%s</osabi>", view_memory(view_of(gdb))->mmu ? "none" : "GNU/Linux");
     gdb_describe_registers(view_isa(view_of(gdb)), out);
     fputs("</target>", out);

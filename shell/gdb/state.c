@@ -40,6 +40,11 @@ static const struct run *runs_of(const struct isa *isa)
     return isa == &alpha_isa ? alpha_runs : mips_runs;
 }
 
+const char *gdb_architecture(const struct isa *isa)
+{
+    return isa == &alpha_isa ? "alpha" : "mips";
+}
+
 static bool is_float(const struct isa *isa, const struct run *run)
 {
     return run->source == OF_ISA && run->first == isa->first_float;

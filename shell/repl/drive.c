@@ -279,6 +279,8 @@ bool drive_to_event(struct repl *repl, uint64_t event)
     terminal_reclaim(&repl->terminal);
     drive_note_travel(repl);
     tell_of_stdin(repl);
+    if (!went && event >= history_first(repl->session->history))
+        report_halt(repl, "Stopped at");
     if (!went)
         return false;
     if (stop.reason == STOP_INTERRUPTED)

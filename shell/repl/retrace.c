@@ -183,6 +183,14 @@ static bool is_same_line(const struct source_line *a, const struct source_line *
     return a->line == b->line && !strcmp(a->file, b->file);
 }
 
+/* A call may pass by the first instructions of a function, and so the start of its first line. */
+static bool starts_statement(const struct retrace *self, guest_addr pc, struct source_line *line)
+{
+    return code_statement_at(view_of(self), pc, line) ||
+           (retrace_depth(self) && pc == frame_at(self, 0).target &&
+            symbols_line_at(view_of(self), pc, line));
+}
+
 /* In the innermost frame. Without a `line`, all statements are of others and all calls count. */
 static struct targets targets_in_frame(struct retrace *self, const struct source_line *line,
                                        unsigned kinds)
@@ -195,7 +203,7 @@ static struct targets targets_in_frame(struct retrace *self, const struct source
     for (guest_addr pc = procedure.start; pc < procedure.end && code_fetch(view, pc, &insn);
          pc += INSN_BYTES) {
         struct source_line own;
-        if (code_statement_at(view, pc, &own) &&
+        if (starts_statement(self, pc, &own) &&
             kinds & (line && is_same_line(&own, line) ? OF_THE_LINE : OF_OTHER_LINES))
             ARRAY_PUSH(targets.all, (struct target){pc, depth});
         guest_addr next = pc + (insn.flags & INSN_DELAYED ? 2 : 1) * INSN_BYTES;
@@ -215,7 +223,7 @@ static bool has_line(const struct retrace *self)
 
 static bool is_at_statement(const struct retrace *self, struct source_line *line)
 {
-    return !view_cpu(view_of(self))->in_slot && code_statement_at(view_of(self), pc_of(self), line);
+    return !view_cpu(view_of(self))->in_slot && starts_statement(self, pc_of(self), line);
 }
 
 /* Of the innermost frame that has lines; or the present one, if none has. */
@@ -233,10 +241,12 @@ static bool retrace_statement(struct retrace *self, bool into_calls, struct sour
 {
     for (bool steps = true;;) {
         size_t depth = retrace_depth(self);
-        if (steps && (!retrace_instruction(self) ||
-                      (!(into_calls && has_line(self)) && !retrace_to_depth(self, depth))))
+        if (steps && !retrace_instruction(self))
             return false;
-        if (!retrace_to_depth(self, depth_with_line(self)))
+        /* After a longjmp, the frame with lines may lie between this one and that. */
+        bool enters = into_calls && (has_line(self) || depth_with_line(self) < retrace_depth(self));
+        if ((!enters && !retrace_to_depth(self, depth)) ||
+            !retrace_to_depth(self, depth_with_line(self)))
             return false;
         if (!has_line(self) || is_at_statement(self, line))
             return true;

@@ -7,6 +7,7 @@
 #include "shell/repl/drive.h"
 #include "shell/repl/retrace.h"
 #include "shell/repl/show.h"
+#include "shell/signals.h"
 #include "sim/history.h"
 
 /* The user's own stops. */
@@ -56,13 +57,15 @@ static bool has_stops(const struct repl *repl)
     return false;
 }
 
-enum ending { AT_INSTRUCTION, AT_LINE, AT_START };
+enum ending { AT_INSTRUCTION, AT_LINE, AT_START, CUT_SHORT };
 
 static void report(struct repl *repl, enum ending ending)
 {
+    if (ending == CUT_SHORT) /* the terminal has echoed a Ctrl-C */
+        putchar('\n');
     if (ending == AT_START)
         show_stop_at_instruction(repl, "The history starts at");
-    else if (ending == AT_INSTRUCTION)
+    else if (ending != AT_LINE)
         show_stop_at_instruction(repl, "Stopped at");
     else
         show_stop_at_line(repl, "Stopped at", code_stop_line(repl_view(repl), repl_pc(repl)));
@@ -91,8 +94,8 @@ bool reverse_unless_stopped(struct repl *repl, uint64_t origin, struct point poi
 static bool go_back(struct repl *repl, uint64_t origin, struct point point, enum ending ending)
 {
     bool stopped, went = reverse_unless_stopped(repl, origin, point, &stopped);
-    if (went && !stopped)
-        report(repl, ending);
+    if (!stopped)
+        report(repl, went ? ending : CUT_SHORT);
     return went;
 }
 
@@ -136,15 +139,22 @@ static bool make_move(struct repl *repl, const struct move *move)
     struct point point = {origin, retrace.thread};
     if (!check(repl))
         return false;
+    struct sigaction earlier;
+    signals_begin_run(repl_machine(repl), &earlier);
     for (uint64_t i = 0; i < move->count && move->make(&retrace, move); i++)
         point.event = machine_now(repl_machine(repl));
+    signals_end_run(&earlier);
     if (!retrace.failed && point.event < origin)
         return go_back(repl, origin, point, move->ending);
-    struct stop stop;
-    if (!retrace.failed && travel_to(repl->session, origin, &stop, &repl->error))
+    if (!retrace.failed)
         error_set(&repl->error, "this thread was at no such place earlier in the history; "
                                 "`reverse-stepi` and `goto` go further back");
+    bool is_back = travel_to(repl->session, origin, &(struct stop){0}, &repl->error);
     drive_note_travel(repl);
+    if (is_back)
+        repl_select(repl, machine_thread_at(repl_machine(repl), retrace.thread));
+    if (retrace.failed)
+        report(repl, CUT_SHORT);
     return false;
 }
 

@@ -17,6 +17,8 @@ enum {
 };
 
 static const char *const long_jumps[] = {"longjmp", "_longjmp", "siglongjmp", "__longjmp_chk"};
+/* An exception is about to land at this function's second argument. */
+static const char set_landing[] = "_Unwind_SetIP";
 
 /* The run ends when fewer than `depth` frames are left, or at a target within `target_depth`. */
 struct goal {
@@ -116,32 +118,53 @@ static bool has_arrived(const struct repl *repl, const struct goal *goal, struct
     return found.call != frame.call || found.sp != frame.sp;
 }
 
+static void add_entry(const struct repl *repl, const char *name, struct addresses *addresses)
+{
+    struct placed_symbol found;
+    if (symbols_find(repl_view(repl), name, &found))
+        ARRAY_PUSH(*addresses, symbols_past_skippable(repl_view(repl), found.address));
+}
+
+static void await_landing(struct repl *repl, struct addresses *landings)
+{
+    const struct isa *isa = repl_isa(repl);
+    guest_addr landing =
+        view_cpu(repl_view(repl))->regs[isa->convention.first_word + 1] & isa->address_mask;
+    if (holds(*landings, landing))
+        return;
+    ARRAY_PUSH(*landings, landing);
+    machine_add_breakpoint(repl_machine(repl), landing);
+}
+
 static bool run_to(struct repl *repl, const struct goal *goal)
 {
     struct machine *machine = repl_machine(repl);
-    struct addresses returns = {0}, jumps = {0};
+    struct addresses returns = {0}, jumps = {0}, throws = {0}, landings = {0};
     struct frame frame = goal->depth ? frame_at(repl, goal->depth) : (struct frame){0};
     /* A stub's callee returns straight to the stub's caller. */
     for (size_t depth = goal->depth; depth && frame_at(repl, depth).sp == frame.sp; depth--)
         ARRAY_PUSH(returns, frame_at(repl, depth).return_address);
-    for (size_t i = 0; i < COUNT_OF(long_jumps); i++) {
-        struct placed_symbol found;
-        if (symbols_find(repl_view(repl), long_jumps[i], &found))
-            ARRAY_PUSH(jumps, symbols_past_skippable(repl_view(repl), found.address));
-    }
+    for (size_t i = 0; i < COUNT_OF(long_jumps); i++)
+        add_entry(repl, long_jumps[i], &jumps);
+    add_entry(repl, set_landing, &throws);
 
-    struct addresses all[] = {returns, jumps, goal->targets};
+    struct addresses all[] = {returns, jumps, throws, goal->targets};
     for (size_t i = 0; i < COUNT_OF(all); i++)
         arm(repl, all[i], true);
     bool quiet;
     uint64_t before = progress_of(repl);
     do {
+        if (holds(throws, repl_pc(repl)))
+            await_landing(repl, &landings);
         quiet = holds(jumps, repl_pc(repl))
                     ? follow_long_jump(repl)
                     : drive_with_thread(repl, machine_now(machine) + FRAME_CHECK_PERIOD);
     } while (quiet && (progress_of(repl) == before || !has_arrived(repl, goal, frame)));
     for (size_t i = 0; i < COUNT_OF(all); i++)
         arm(repl, all[i], false);
+    arm(repl, landings, false);
+    ARRAY_CLEAR(landings);
+    ARRAY_CLEAR(throws);
     ARRAY_CLEAR(returns);
     ARRAY_CLEAR(jumps);
     return quiet;
