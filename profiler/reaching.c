@@ -5,7 +5,7 @@
 #include "isa/operands.h"
 #include "sim/base/search.h"
 
-enum { DEEPEST_CALL = 16 };
+enum { DEEPEST_CALL = 16, HIGHEST_CALLER = 4 };
 
 /* A node is the index of the first word at an address. */
 struct arrow {
@@ -261,7 +261,7 @@ struct definitions reaching_find(struct reaching *reaching, const struct profile
     if (node)
         ARRAY_PUSH(search.pending, (size_t)(node - reaching->profile->insns.items));
     run_search(&search);
-    if (into_callers) {
+    for (unsigned up = 0; into_callers && up < HIGHEST_CALLER; up++) {
         ARRAY_EACH (call, search.callers)
             visit(&search, *call);
         search.callers.count = 0;

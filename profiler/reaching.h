@@ -15,7 +15,7 @@ struct definitions {
     bool from_outside; /* the value may also be from the kernel, or from beyond where it looked */
 };
 
-/* It looks into the procedures that were called, and with `into_callers` one call up as well. The
- * caller clears `insns`. */
+/* It looks into the procedures that were called, and with `into_callers` a few calls up as well.
+ * The caller clears `insns`. */
 struct definitions reaching_find(struct reaching *reaching, const struct profile_insn *use,
                                  unsigned reg, bool into_callers);

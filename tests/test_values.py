@@ -232,6 +232,13 @@ def test_values_reach_a_use_through_a_return_and_a_call(qsim, known, arch):
     assert 85 < shares(line)[0][0] <= 90 and shares(line)[0][1] == 7
 
 
+@ONE_OF_EACH
+def test_an_argument_is_followed_up_through_callers_that_hand_it_on(qsim, guest, arch):
+    program = guest("values/handed_on.c", "-static", arch=arch)
+    qsim("--values", "--profile", "p", program)
+    assert "[a0 <- (100.0% 0x2a)]" in qsim("list", "p", "use", "-vregvals").stdout
+
+
 def test_the_values_of_two_definitions_are_merged(qsim, guest):
     program = guest("values/join.S")
     qsim("--values", "--profile", "p", program)
