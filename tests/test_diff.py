@@ -214,6 +214,15 @@ def test_lines_are_followed_through_edits(qsim, forge, seed):
     assert set(rows(result["lines"], "old_line", "new_line")) == expected
 
 
+def test_a_name_that_is_not_utf8_matches_its_json(qsim, guest, tmp_path):
+    rename = [tool("mipsel", "objcopy"), "--redefine-sym", b"outer=caf\xe9"]
+    subprocess.run([*rename, guest(SOURCE), tmp_path / "latin"], check=True)
+    qsim("--profile", "p", "./latin")
+    qsim("report", "p", "--format", "json", "-o", "p.json")
+    assert "caf\\ufffd" in (tmp_path / "p.json").read_text()
+    assert compare(qsim, "p.json", "p")["procedures"] == []
+
+
 def test_names_stay_text(qsim, forge):
     name = '"</script>\n\x1b[2J'
     files = forge("old", {name: 1}), forge("new", {name: 2})

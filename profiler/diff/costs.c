@@ -1,10 +1,12 @@
 #include "profiler/diff/costs.h"
 
 #include "profiler/report/report.h"
+#include "sim/base/text.h"
 
+/* JSON holds only UTF-8, and a name must match whichever kind of file it came from. */
 char *costs_keep(struct costs *costs, const char *text)
 {
-    char *copy = alloc_string(text);
+    char *copy = text_as_utf8(text);
     ARRAY_PUSH(costs->strings, copy);
     return copy;
 }

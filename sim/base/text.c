@@ -74,6 +74,21 @@ void text_print(FILE *out, const char *text)
     free(harmless);
 }
 
+char *text_as_utf8(const char *text)
+{
+    static const char replacement[] = u8"\ufffd";
+    struct buffer result = {0};
+    while (*text) {
+        const char *start = text;
+        if (next_character(&text) == NOT_UTF8)
+            buffer_put(&result, replacement, strlen(replacement));
+        else
+            buffer_put(&result, start, (size_t)(text - start));
+    }
+    buffer_put(&result, "", 1);
+    return (char *)result.data;
+}
+
 void text_print_json(FILE *out, const char *text)
 {
     fputc('"', out);

@@ -9,6 +9,8 @@
 void text_print(FILE *out, const char *text);
 /* The same as a string, which the caller frees. */
 char *text_harmless(const char *text);
+/* What a reader of text_print_json's output gets back. The caller frees it. */
+char *text_as_utf8(const char *text);
 /* With its quotes. Bytes that are not UTF-8 become U+FFFD. */
 void text_print_json(FILE *out, const char *text);
 
