@@ -8,7 +8,7 @@ import subprocess
 import time
 
 import pytest
-from conftest import BUILD, EVERY_FAMILY, MIPS32, ROOT
+from conftest import ALPHA, BUILD, EVERY_FAMILY, MIPS32, ROOT
 from transcript import answers, numbers
 
 OVERRUN = ROOT / "docs/examples/overrun.c"
@@ -96,6 +96,15 @@ def test_steps_and_watchpoints_go_both_ways(qsim, gdb, overrun, replays):
     assert numbers(output) == [1, 3, 4, 3, 0]
     assert len(re.findall(r">:\t(sw|sd|stq)\t", output)) == 3
     assert "Value = 100" in output and "No more reverse-execution history" in output
+
+
+@pytest.mark.on(MIPS32, ALPHA)
+def test_a_crash_is_left_by_monitor_and_a_watchpoint_ends_a_reverse_step(gdb, overrun):
+    back = "continue", "monitor goto 500", "maintenance flush register-cache"
+    commands = *back, "tbreak overrun.c:31", "continue", "watch savings", "reverse-next"
+    output = gdb(overrun, commands=[*commands, "x/i $pc"], program=overrun)
+    assert "Old value = 109\nNew value = 100" in output
+    assert re.search(r"^=> .*>:\t(sw|stq)\t", output, re.MULTILINE)
 
 
 def test_registers_are_the_shells(gdb, overrun, arch):

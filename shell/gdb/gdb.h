@@ -79,6 +79,7 @@ bool gdb_remove_point(struct gdb *gdb, const char *text);
 /* They are in the machine only while it moves. */
 void gdb_arm_points(struct gdb *gdb, bool on, bool forward);
 bool gdb_has_breakpoint(const struct gdb *gdb, guest_addr address);
+bool gdb_has_watch(const struct gdb *gdb);
 /* The one that the machine has stopped for, or NULL. */
 const struct gdb_point *gdb_point_reached(const struct gdb *gdb);
 /* Whether gdb takes the processor to stop before a watched access, and steps over it itself. */

@@ -251,9 +251,7 @@ static bool is_here(struct quarry *quarry, struct point *point)
 static bool go_back(struct gdb *gdb, uint64_t origin, bool *stopped)
 {
     struct point point = {machine_now(gdb_machine(gdb)), running_thread(gdb)};
-    bool went = reverse_unless_stopped(gdb->repl, origin, point, stopped);
-    gdb->repl->last_stop = (struct stop){.reason = STOP_BREAKPOINT};
-    return went;
+    return reverse_unless_stopped(gdb->repl, origin, point, stopped);
 }
 
 static bool tell_start(struct gdb *gdb)
@@ -285,6 +283,20 @@ static bool run_backward(const struct motion *motion)
     return went && tell_point(gdb, &search.latest, running_thread(gdb));
 }
 
+/* Runs the next instruction, if there is a watchpoint that it could hit. */
+static const struct gdb_point *watch_hit_next(struct gdb *gdb)
+{
+    if (!gdb_has_watch(gdb))
+        return NULL;
+    struct events limits = events_never();
+    uint64_t next = limits.of[EVENT_INSTRUCTIONS] = machine_now(gdb_machine(gdb)) + 1;
+    gdb_arm_points(gdb, true, false);
+    session_run(gdb->repl->session, &limits);
+    gdb_arm_points(gdb, false, false);
+    const struct gdb_point *point = gdb_point_reached(gdb);
+    return point && point->kind >= POINT_STORES && point->watch.hit_at == next ? point : NULL;
+}
+
 static bool step_backward(const struct motion *motion)
 {
     struct gdb *gdb = motion->gdb;
@@ -292,10 +304,15 @@ static bool step_backward(const struct motion *motion)
     struct retrace retrace = {repl->session, repl->thread->number, .error = &repl->error};
     uint64_t origin = machine_now(gdb_machine(gdb));
     bool found = retrace_instruction(&retrace);
-    bool went = !retrace.failed &&
-                (found || travel_to(repl->session, origin, &(struct stop){0}, &repl->error));
+    struct point before = {machine_now(gdb_machine(gdb)), retrace.thread};
+    const struct gdb_point *hit = found ? watch_hit_next(gdb) : NULL;
+    bool stays = !found || (hit && gdb_steps_over_watches(repl_isa(repl)));
+    bool went = (stays ? travel_to(repl->session, origin, &(struct stop){0}, &repl->error)
+                       : travel_to_point(repl->session, before, &repl->error)) &&
+                !retrace.failed;
     drive_note_travel(repl);
-    repl->last_stop = (struct stop){.reason = STOP_LIMIT};
+    if (went && hit)
+        return tell_point(gdb, hit, retrace.thread);
     return went && (found ? tell_stop(gdb, SIGTRAP, retrace.thread) : tell_start(gdb));
 }
 

@@ -82,6 +82,14 @@ bool gdb_has_breakpoint(const struct gdb *gdb, guest_addr address)
     return false;
 }
 
+bool gdb_has_watch(const struct gdb *gdb)
+{
+    ARRAY_EACH (point, gdb->points)
+        if (is_watch(point))
+            return true;
+    return false;
+}
+
 const struct gdb_point *gdb_point_reached(const struct gdb *gdb)
 {
     const struct machine *machine = gdb_machine(gdb);

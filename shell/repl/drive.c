@@ -260,7 +260,9 @@ bool drive_judge_start(struct repl *repl)
 void drive_note_travel(struct repl *repl)
 {
     repl_select(repl, machine_thread(repl_machine(repl)));
-    repl->ended = machine_final_stop(repl_machine(repl)) != NULL;
+    const struct stop *final = machine_final_stop(repl_machine(repl));
+    repl->ended = final != NULL;
+    repl->last_stop = final ? *final : (struct stop){.reason = STOP_LIMIT};
 }
 
 void drive_leave_changed_past(struct repl *repl)
