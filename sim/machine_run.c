@@ -115,8 +115,10 @@ static bool step(struct machine *machine, struct completion *completion, struct 
     const struct edge *crossed = interp_complete(core, &effect);
     if (stop_ends_flow(stop)) /* it does not run on into the next procedure */
         core->next_crossing = next_crossing;
-    if (insn->flags & INSN_PRIVILEGED)
-        NOTIFY(machine, remapped);
+    if (insn->flags & INSN_PRIVILEGED && core->memory->mmu->remap_listeners) {
+        NOTIFY(machine, remapped, stop_ends_flow(stop));
+        machine_drain(machine);
+    }
     if (stop->reason == STOP_DIVERTED)
         wake_kernel_next(machine, stop);
     if (core->budgeted)

@@ -69,8 +69,9 @@ struct observer {
     void (*store_failed)(struct observer *self, struct cursor at);
 
     /* Only for a board. A privileged instruction has completed, which may have changed the mode or
-     * where addresses lead. Otherwise those change only just before a `pc_set`. */
-    void (*remapped)(struct observer *self);
+     * where addresses lead. The logs are drained just before it, and just after this call.
+     * Otherwise those change only just before a `pc_set`. `ends_flow` is as stop_ends_flow. */
+    void (*remapped)(struct observer *self, bool ends_flow);
 
     /* Changes from outside the guest. Within a system call, they come between `syscall_started`
      * and `syscall_ended`, whose stop has STOP_NONE if the guest goes on. */

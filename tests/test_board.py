@@ -379,7 +379,10 @@ def test_debians_kernel_boots_to_a_shell_and_counts_the_same(qsim, malta, tmp_pa
         assert result.stderr == ""
         return result.stdout, json.loads((tmp_path / "stats").read_text())["events"]
 
-    output, events = boot("--engine", "unicorn", "--profile", "boot.qprof")
+    files = "--profile", "boot.qprof", "--trace", "boot.trc"
+    output, events = boot("--engine", "unicorn", *files)
+    verdict = qsim("verify", "boot.trc", timeout=900).stdout
+    assert f"{events['instructions']:,} instructions regenerate exactly" in verdict
     digits = "".join(f"{n}\n" for n in range(1, 2001)).replace("5", "")
     assert md5(digits.encode()).hexdigest() in output and "\n0.125\n" in output
     assert 20 < int(re.search(r"slept (\d+)", output)[1]) < 30

@@ -211,9 +211,9 @@ void counter_add(struct counter *counter, const struct batch *batch)
         const struct span *span = batch->spans[i];
         struct call_site *site = count_span(counter, span);
         now += span->length;
-        if (batch->ends_flow) {
+        if (batch->ends_flow && span->insns->flow == FLOW_SYSCALL)
             tally_return(counter, span, locate(counter, span->target), (uint64_t)-1);
-        } else if (site) {
+        if (site && !batch->ends_flow) {
             calls_cross(counter->calls, site, landing->pc, landing->sp, now);
             tell_listener(counter, landing->pc, now);
         }

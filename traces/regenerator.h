@@ -72,7 +72,7 @@ struct batch {
     size_t failed_stores; /* how many of them are ADDRESS_NONE */
 
     const struct landing *landings; /* one for each span that `leaves` */
-    bool ends_flow;                 /* it is one system call, which does not return */
+    bool ends_flow;                 /* it is one system call or `eret`, which does not run on */
 
     const struct thread *thread;
     const struct news *news; /* in order, before its first instruction */

@@ -8,9 +8,14 @@
 #include "sim/base/text.h"
 #include "traces/regenerator.h"
 #include "traces/replay.h"
-#include "traces/verify_paging.h"
+#include "traces/verify/paging.h"
+#include "traces/verify/race.h"
 
 enum { DESCRIPTION_MAX = INSN_TEXT_MAX + 100, STEPS_AT_ONCE = 256 };
+
+/* Up to so many instructions are stepped. That is as quick as translating them with taps, and
+ * shares no code with the engines that translate. */
+enum { MOST_STEPPED = 1 << 24 };
 
 PRINTF_LIKE(3, 4)
 static bool fail(const struct trace *trace, struct error *error, const char *format, ...)
@@ -79,6 +84,9 @@ static bool check_regeneration(const struct trace *trace, struct regenerator *re
     }
     if (trace->last.of[EVENT_CALLS] - found.of[EVENT_CALLS] <= possible_calls)
         found.of[EVENT_CALLS] = trace->last.of[EVENT_CALLS];
+    /* Nor do the exceptions after the last instruction. */
+    for (int kind = EVENT_INSN_KINDS; kind < EVENT_KINDS; kind++)
+        found.of[kind] = trace->last.of[kind];
     return regenerator_check(regenerator, error) &&
            check_counts(trace, "its address stream ends", &found, &trace->last, error);
 }
@@ -194,6 +202,39 @@ static bool compare_streams(const struct trace *trace, struct regenerator *regen
     return good && regenerator_check(regenerator, error);
 }
 
+/* Steps from where a race last agreed, to find what differs. Returns false. */
+static bool explain_race(const struct trace *trace, uint64_t agreed, const char *engine,
+                         const struct machine_options *options, struct error *error)
+{
+    struct regenerator *regenerator = regenerator_create(trace, agreed, MOST_STEPPED, error);
+    struct machine *machine = regenerator ? replay_create_machine(trace, options, error) : NULL;
+    struct events limits = events_never();
+    limits.of[EVENT_INSTRUCTIONS] = agreed;
+    if (machine)
+        machine_run(machine, &limits);
+    if (machine && compare_streams(trace, regenerator, machine, error))
+        fail(trace, error,
+             "soon after event %s its replay on %s differs from its address stream, though not "
+             "when it is stepped; try another --engine",
+             text_count(agreed).text, engine);
+    machine_destroy(machine);
+    regenerator_destroy(regenerator);
+    return false;
+}
+
+static bool compare(const struct trace *trace, struct regenerator *regenerator,
+                    struct machine *machine, const struct machine_options *options,
+                    struct error *error)
+{
+    uint64_t end = trace->last.of[EVENT_INSTRUCTIONS];
+    if (end - machine_now(machine) <= MOST_STEPPED)
+        return compare_streams(trace, regenerator, machine, error);
+    uint64_t agreed = race_run(machine, regenerator, end);
+    return regenerator_check(regenerator, error) &&
+           (agreed == end ||
+            explain_race(trace, agreed, machine_engine_name(machine), options, error));
+}
+
 static bool check_replay(const struct trace *trace, struct regenerator *regenerator,
                          const struct machine_options *options, struct error *error)
 {
@@ -202,7 +243,7 @@ static bool check_replay(const struct trace *trace, struct regenerator *regenera
         return false;
     struct events first = machine_events(machine);
     bool good = check_counts(trace, "its replay starts", &first, &trace->first, error) &&
-                (!regenerator || compare_streams(trace, regenerator, machine, error)) &&
+                (!regenerator || compare(trace, regenerator, machine, options, error)) &&
                 check_end(trace, machine, error);
     machine_destroy(machine);
     return good;

@@ -47,13 +47,6 @@ static struct buffer *add_entry(struct address_log *log, struct timeline *timeli
     return timeline_add(timeline, machine_now(log->machine), kind);
 }
 
-static void note_paging(struct observer *observer)
-{
-    struct address_log *log = log_of(observer);
-    if (log->is_board)
-        pager_note(&log->pager, false);
-}
-
 /* Code. */
 
 static void put_change(struct address_log *log, enum change_kind kind, uint64_t address,
@@ -197,7 +190,8 @@ static void pc_set(struct observer *observer, guest_addr from, guest_addr pc, en
     struct address_log *log = log_of(observer);
     const struct isa *isa = log->planner.isa;
     note_placements(log);
-    note_paging(observer);
+    if (log->is_board)
+        pager_note(&log->pager, false);
     struct buffer *out = add_entry(log, &log->marks, MARK_DIVERSION);
     buffer_put_number(out, why);
     buffer_put_number(out, from);
@@ -321,6 +315,14 @@ static void syscall_ended(struct observer *observer, const struct stop *stop)
         add_entry(log, &log->marks, MARK_NO_RETURN);
 }
 
+static void remapped(struct observer *observer, bool ends_flow)
+{
+    struct address_log *log = log_of(observer);
+    if (ends_flow)
+        timeline_add(&log->marks, machine_now(log->machine) - 1, MARK_NO_RETURN);
+    pager_note(&log->pager, false);
+}
+
 struct address_log *address_log_create(struct machine *machine, struct container_writer *writer)
 {
     const struct isa *isa = machine_isa(machine);
@@ -330,7 +332,7 @@ struct address_log *address_log_create(struct machine *machine, struct container
                                              .leave = leave,
                                              .drain = drain,
                                              .store_failed = store_failed,
-                                             .remapped = isa_is_system(isa) ? note_paging : NULL,
+                                             .remapped = isa_is_system(isa) ? remapped : NULL,
                                              .syscall_ended = syscall_ended,
                                              .pc_set = pc_set,
                                              .thread_added = thread_added,

@@ -1,4 +1,4 @@
-#include "traces/verify_paging.h"
+#include "traces/verify/paging.h"
 
 /* An exception may be taken before the batch's first instruction, and its last may change anything.
  */
@@ -13,6 +13,12 @@ static void note_paging(struct observer *observer)
         check->changed_within |= !paging_is_same(&check->latest, &check->at_start);
 }
 
+static void remapped(struct observer *observer, bool ends_flow)
+{
+    (void)ends_flow;
+    note_paging(observer);
+}
+
 static void pc_set(struct observer *observer, guest_addr from, guest_addr pc, enum diversion why)
 {
     (void)from, (void)pc, (void)why;
@@ -21,7 +27,7 @@ static void pc_set(struct observer *observer, guest_addr from, guest_addr pc, en
 
 void paging_check_start(struct paging_check *check, struct machine *machine)
 {
-    *check = (struct paging_check){{.remapped = note_paging, .pc_set = pc_set}, .machine = machine};
+    *check = (struct paging_check){{.remapped = remapped, .pc_set = pc_set}, .machine = machine};
     paging_read(machine, &check->latest);
     machine_attach(machine, &check->observer);
 }
