@@ -157,9 +157,11 @@ def test_the_engines_agree_on_random_firmware(qsim, guest, tmp_path, seed):
     script = ["break at-event 300000", "continue", "info registers", "info events"]
     commands = [word for command in script for word in ("-ex", command)]
     unicorn, interp = (
-        qsim(*BOARD, "--engine", engine, "--batch", *commands, program).stdout
-        for engine in ("unicorn", "interp")
+        qsim(*BOARD, "--engine", e, "--trace", e, "--batch", *commands, program).stdout
+        for e in ("unicorn", "interp")
     )
+    qsim("verify", "unicorn")
+    qsim("verify", "interp")
     assert unicorn == interp and re.search("300,?000", interp)
 
 

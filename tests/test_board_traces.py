@@ -2,9 +2,11 @@
 
 import json
 import os
+import random
 import re
 import subprocess
 
+import chunks
 import pytest
 from conftest import BUILD, MIPS32, ROOT
 from test_board import BOARD, IN_KSEG0, firmware, on_terminal, read_until  # noqa: F401
@@ -148,3 +150,35 @@ def test_a_run_that_is_ended_as_it_waits_for_a_key_replays(qsim, spaces, tmp_pat
         assert process.wait(timeout=60) == 130
     qsim("verify", "t")
     assert sum(each[-1] == 0x180003F8 for each in records(qsim, "t")) == 4
+
+
+def test_verify_notices_another_physical_address(qsim, spaces, tmp_path):
+    """The user moves the first data page, so that only the TLBs of two runs differ."""
+    runs = []
+    for move in 0, 0x1000:
+        script = "goto 183", "x/i $pc", f"set $k0 = $k0 + {move}", "continue"
+        options = *BOARD, "--trace", "t", *commands(*script)
+        assert "mtc0 k0,$2" in qsim(*options, spaces, input="a.").stdout
+        runs.append(chunks.read(tmp_path / "t"))
+    mixed = [each for each in runs[0] if each.type != b"INPT"]
+    mixed += [each for each in runs[1] if each.type == b"INPT"]
+    chunks.write(tmp_path / "t", mixed)
+    assert "another mode, ASID or TLB" in qsim("verify", "t", status=1).stderr
+
+
+@pytest.mark.parametrize("name", [b"SBRD", b"SMEM", b"INPT", b"ADDR", b"CODE"])
+def test_damage_neither_crashes_nor_hangs(qsim, tmp_path, name):
+    trace = chunks.read(GOLDEN)
+    victim = [chunk for chunk in trace if chunk.type == name][-1]
+    good, dice = victim.payload, random.Random(name)
+    places = [i for i in range(len(good)) if any(good[i : i + 2])]
+    statuses = set()
+    for _ in range(15):
+        bad = bytearray(good)
+        for place in dice.sample(places, 2):
+            bad[place] = dice.choice([0, 1, 0x7F, 0xFF, dice.randrange(256)])
+        victim.payload = bytes(bad)
+        chunks.write(tmp_path / "t", trace)
+        for command in "verify", "cache":
+            statuses.add(qsim(command, "t", status=None, errors="replace").returncode)
+    assert {1} <= statuses <= {0, 1, 2}

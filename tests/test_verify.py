@@ -89,6 +89,19 @@ def test_the_first_difference_between_the_streams_is_named(
     assert int(other, 16) - int(one, 16) == 4
 
 
+def test_a_difference_is_named_in_a_trace_too_long_to_step(
+    qsim, guest, verify, tmp_path
+):
+    runs, store = [], 3 + 13 * 1_300_000 + 1
+    for offset in (0, 4):
+        commands = [f"goto {store - 1}", f"set $s0 = $s0 + {offset}", "stepi 5"]
+        script = (f"-ex={c}" for c in commands)
+        qsim("--batch", "--trace", "t", *script, guest("trace/long.S"))
+        runs.append(chunks.read(tmp_path / "t"))
+    verify(runs[1], 0)
+    assert f"at event {store:,} " in verify(replace(runs[0], [b"INPT"], runs[1]), 1)
+
+
 @pytest.mark.parametrize("content", ["all", "inputs", "addresses"])
 def test_a_wrong_end_fails(record, verify, content):
     shorter = record(content, "--trace-count", 20)
