@@ -77,7 +77,16 @@ def hop_through(qsim, tmp_path, program, options, hops):
 
 
 HOPS = int(os.environ.get("QSIM_SAVE_HOPS", 6))
-STATEFUL = "linux/sockets linux/sharing linux/waiting linux/files linux/proc tasks/signals tasks/processes tasks/threads".split()
+STATEFUL = [
+    "linux/sockets",
+    "linux/sharing",
+    "linux/waiting",
+    "linux/files",
+    "linux/proc",
+    "tasks/signals",
+    "tasks/processes",
+    "tasks/threads",
+]
 
 
 @pytest.mark.parametrize("source", STATEFUL)

@@ -89,7 +89,7 @@ void archive_refuse(struct archive *archive, const char *format, ...)
         return;
     va_list arguments;
     va_start(arguments, format);
-    *archive->error = (struct error){ERROR_GENERAL};
+    archive->error->kind = ERROR_GENERAL;
     vsnprintf(archive->error->message, sizeof archive->error->message, format, arguments);
     va_end(arguments);
     archive->was_refused = archive->in.failed = true;

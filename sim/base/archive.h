@@ -30,11 +30,11 @@ size_t archive_count(struct archive *archive, size_t count);
     ((field) = (__typeof__(field))archive_signed(archive, field, sizeof(field)))
 
 /* Loops over an ARRAY. When reading, each item is added as zeros just before its turn. */
-#define ARCHIVE_EACH(archive, item, array)                                                     \
-    for (size_t at_##item = 0, end_##item = archive_count(archive, (array).count);             \
-         at_##item < end_##item && archive_is_good(archive); at_##item++)                      \
-        for (__typeof__(*(array).items) *(item) = (__typeof__((array).items))archive_item(     \
-                 archive, (struct any_array *)&(array), at_##item, sizeof(__typeof__(*item))); \
+#define ARCHIVE_EACH(archive, item, array)                                                       \
+    for (size_t at_##item = 0, end_##item = archive_count(archive, (array).count);               \
+         at_##item < end_##item && archive_is_good(archive); at_##item++)                        \
+        for (__typeof__(*(array).items) *(item) = (__typeof__((array).items))archive_item(       \
+                 archive, (struct any_array *)&(array), at_##item, sizeof(__typeof__(*(item)))); \
              item; (item) = NULL)
 struct __attribute__((may_alias)) any_array {
     char *items;

@@ -91,6 +91,7 @@ void saving_file_pointer(struct archive *archive, struct file **file)
                                .references = 1,
                                .activity = &(*file)->own_activity};
     } else {
+        assert(*file);
         map_put_number(&saving->numbers, (uintptr_t)*file, 0, count + 1);
     }
     ARRAY_PUSH(saving->files, *file);

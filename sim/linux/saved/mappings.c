@@ -47,11 +47,13 @@ void saving_backings(struct archive *archive)
     struct system *system = saving_of(archive)->system;
     size_t count = archive_count(archive, system->commons.backings.count);
     for (size_t i = 0; i < count && archive_is_good(archive); i++) {
-        struct backing *backing = archive->reads ? NULL : system->commons.backings.items[i];
-        uint64_t segment =
-            archive_number(archive, backing ? backing->segment->number : 0, UINT_MAX);
-        if (!backing)
-            backing = adopt_segment(system, segment);
+        struct backing *backing;
+        if (archive->reads) {
+            backing = adopt_segment(system, archive_number(archive, 0, UINT_MAX));
+        } else {
+            backing = system->commons.backings.items[i];
+            archive_number(archive, backing->segment->number, UINT_MAX);
+        }
         if (archive_require(archive, backing))
             archive_backing(archive, backing);
     }

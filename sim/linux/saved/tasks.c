@@ -30,7 +30,8 @@ static void archive_object(struct archive *archive, const void **object)
     size_t count = saving->objects.count, number = 0;
     while (number < count && saving->objects.items[number] != *object)
         number++;
-    *object = saving->objects.items[archive_number(archive, number % count, count - 1)];
+    *object =
+        saving->objects.items[archive_number(archive, number < count ? number : 0, count - 1)];
 }
 
 static void archive_host_wait(struct archive *archive, struct pollfd *wait)
