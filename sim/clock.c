@@ -84,24 +84,43 @@ void clock_plan(struct clock *clock, struct region *region)
     }
 }
 
-void clock_add_chords(struct events *total, const struct region *region)
+/* The counts are summed at every checkpoint, so what that needs is put side by side. */
+static void list_chords(struct region *region, bool all)
 {
     ARRAY_EACH (block, region->blocks) {
         for (unsigned i = 0; i < (*block)->edge_count; i++) {
             const struct edge *edge = &(*block)->edges[i];
-            if (edge->in_tree || !edge->count)
+            if (edge->in_tree || (!all && !edge->count))
                 continue;
             struct events events = edge_events(edge);
+            struct chord chord = {.count = &edge->count};
             for (int kind = 0; kind < EVENT_INSN_KINDS; kind++)
-                total->of[kind] +=
-                    edge->count * (uint64_t)increment_of(edge, events.of[kind], kind);
+                chord.adds[kind] = increment_of(edge, events.of[kind], kind);
+            ARRAY_PUSH(region->chords, chord);
         }
     }
 }
 
-void clock_bank(struct clock *clock, const struct region *region)
+static void add_listed(struct events *total, const struct region *region)
 {
-    clock_add_chords(&clock->banked, region);
+    ARRAY_EACH (chord, region->chords)
+        for (int kind = 0; kind < EVENT_INSN_KINDS; kind++)
+            total->of[kind] += *chord->count * (uint64_t)chord->adds[kind];
+}
+
+void clock_add_chords(struct events *total, struct region *region)
+{
+    if (region->planned && !region->chords.count)
+        list_chords(region, true);
+    add_listed(total, region);
+}
+
+void clock_bank(struct clock *clock, struct region *region)
+{
+    if (!region->chords.count)
+        list_chords(region, false);
+    add_listed(&clock->banked, region);
+    ARRAY_CLEAR(region->chords);
 }
 
 /* Adds `sign` times what the count at a point exceeds the chords' sum by. Returns the instructions.

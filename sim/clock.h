@@ -25,7 +25,7 @@ struct clock {
 /* Sets the potentials and advances for the region's tree. */
 void clock_plan(struct clock *clock, struct region *region);
 /* Keeps what the region's chords have added, before their counters are cleared. */
-void clock_bank(struct clock *clock, const struct region *region);
+void clock_bank(struct clock *clock, struct region *region);
 
 /* Flow arrives at or departs from a point other than by an edge. */
 void clock_enter(struct clock *clock, struct cursor at);
@@ -37,7 +37,7 @@ bool clock_refuel(struct clock *clock, uint64_t limit, int32_t most);
 
 /* The counts at a point are the first of these, and the second for every planned region. */
 struct events clock_banked(const struct clock *clock, struct cursor at);
-void clock_add_chords(struct events *total, const struct region *region);
+void clock_add_chords(struct events *total, struct region *region);
 
 static inline uint64_t clock_now(const struct clock *clock, struct cursor at)
 {

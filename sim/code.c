@@ -35,6 +35,7 @@ static void free_region(struct region *region)
         free(*block);
     }
     ARRAY_CLEAR(region->blocks);
+    ARRAY_CLEAR(region->chords);
     free(region);
 }
 

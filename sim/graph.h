@@ -82,6 +82,12 @@ struct block {
     struct lifted *lifted;      /* micro-ops, made on first use */
 };
 
+/* What each crossing of an edge outside the tree adds to the counts; see clock.h. */
+struct chord {
+    const uint64_t *count;
+    int32_t adds[EVENT_INSN_KINDS];
+};
+
 struct region {
     const struct procedure *procedure;
     guest_addr bias;         /* an address in the run, less the image's own */
@@ -90,6 +96,7 @@ struct region {
     ARRAY(struct block *) blocks;
     size_t index; /* among the live regions */
     bool planned;
+    ARRAY(struct chord) chords; /* of the plan, once the clock has needed them */
 };
 
 /* Where control is: `index` instructions of `block` have completed. With no block it is between
