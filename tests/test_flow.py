@@ -144,6 +144,12 @@ def test_arguments_are_found_however_the_code_is_compiled(recorded, arch, flag):
 
 
 @ONE_OF_EACH
+def test_calling_a_variadic_function_adds_no_arguments(recorded, arch):
+    found = read_report(recorded("variadic", arch)[1] / "p")
+    assert passed(found, "main", "add_two") == [("small integer", {"40": 1})]
+
+
+@ONE_OF_EACH
 def test_processors_share_lines_falsely_and_truly(qsim, recorded, arch):
     profile = recorded("threads", arch)[1] / "p"
     found = read_report(profile)

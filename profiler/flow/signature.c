@@ -27,8 +27,9 @@ struct path {
 struct scan {
     const struct image *image;
     const struct isa *isa;
-    bool enters_calls;
-    uint64_t read, wide, returned; /* `wide` are those whose high half was read too */
+    const struct procedure *caller; /* whose calls are entered; with NULL, none is */
+    uint64_t read, wide, returned;  /* `wide` are those whose high half was read too */
+    uint64_t used;                  /* read, other than by a callee that puts them in its frame */
     ARRAY(struct path) paths;
     struct map seen; /* address -> the registers that have been followed from there */
 };
@@ -43,8 +44,9 @@ static bool decode(const struct image *image, guest_addr address, struct insn *i
 }
 
 /* A write to part of a floating-point register reads the rest, only to keep it. */
-static void scan_float_reads(struct scan *scan, const struct insn *insn, uint64_t untouched)
+static uint64_t scan_float_reads(struct scan *scan, const struct insn *insn, uint64_t untouched)
 {
+    uint64_t all = 0;
     struct uop uops[UOP_MAX];
     for (unsigned count = scan->isa->lift(scan->isa, insn, 0, uops), i = 0; i < count; i++) {
         const struct uop *uop = &uops[i];
@@ -56,20 +58,26 @@ static void scan_float_reads(struct scan *scan, const struct insn *insn, uint64_
                              ? scan->isa->describe_float(uop, &form) && form.from == TYPE_SINGLE
                              : uop->size == sizeof(float) || (masks && uop->imm == UINT32_MAX);
         uint64_t read = (bit(uop->a) | bit(uop->b) | bit(uop->c)) & untouched;
-        scan->read |= read;
+        all |= read;
         scan->wide |= is_narrow ? 0 : read;
     }
+    return all;
 }
 
-static void scan_insn(struct scan *scan, const struct insn *insn, uint64_t *untouched)
+static void scan_insn(struct scan *scan, const struct insn *insn, guest_addr at,
+                      uint64_t *untouched)
 {
     struct insn_operands operands = insn_operands(scan->isa, insn);
     uint64_t read = operands.reads.bits[0] & *untouched, floats = -bit(scan->isa->first_float);
     if (insn->flags & INSN_LOADS) /* a partial load keeps some of its register */
         read &= bit(operands.base) | bit(operands.index);
-    scan->read |= read & ~floats;
     if (read & floats)
-        scan_float_reads(scan, insn, read & floats);
+        read = (read & ~floats) | scan_float_reads(scan, insn, read & floats);
+    scan->read |= read;
+    bool is_in_callee = scan->caller && (at < scan->caller->start || at >= scan->caller->end);
+    uint64_t frames = bit(scan->isa->sp) | scan->isa->preserved; /* one may be a frame pointer */
+    if (!is_in_callee || operands.stored.reg == UOP_NONE || !(frames & bit(operands.base)))
+        scan->used |= read;
     *untouched &= ~operands.writes.bits[0];
 }
 
@@ -81,18 +89,18 @@ static void step(struct scan *scan, struct path *path)
         path->untouched = 0;
         return;
     }
-    scan_insn(scan, &insn, &path->untouched);
+    scan_insn(scan, &insn, path->at, &path->untouched);
     path->at += INSN_BYTES;
     if (!insn_transfers(&insn))
         return;
     uint64_t if_taken = path->untouched;
     if (insn.flags & INSN_DELAYED && decode(scan->image, path->at, &slot)) {
-        scan_insn(scan, &slot, &if_taken);
+        scan_insn(scan, &slot, path->at, &if_taken);
         path->at += INSN_BYTES;
     }
     if (insn.flow == FLOW_RETURN)
         scan->returned |= if_taken;
-    else if (!(insn.flags & INSN_INDIRECT) && (insn.flow == FLOW_JUMP || scan->enters_calls))
+    else if (!(insn.flags & INSN_INDIRECT) && (insn.flow == FLOW_JUMP || scan->caller))
         ARRAY_PUSH(scan->paths, (struct path){insn.target, if_taken});
     if (!(insn.flags & INSN_CONDITIONAL))
         path->untouched = 0;
@@ -101,9 +109,9 @@ static void step(struct scan *scan, struct path *path)
 }
 
 /* Breadth first, so that the steps are spent near the start. */
-static struct scan scan_from(struct place start, uint64_t registers, bool enters_calls)
+static struct scan scan_from(struct place start, uint64_t registers, const struct procedure *caller)
 {
-    struct scan scan = {start.image, image_isa(start.image), .enters_calls = enters_calls};
+    struct scan scan = {start.image, image_isa(start.image), .caller = caller};
     ARRAY_PUSH(scan.paths, (struct path){start.address, registers});
     for (size_t i = 0, steps = 0; i < scan.paths.count && steps < MOST_STEPS; i++) {
         struct path path = scan.paths.items[i];
@@ -208,7 +216,10 @@ struct signature signature_of(const struct procedure *procedure)
     for (unsigned i = 0; i < convention->floats; i++)
         floats |= float_bits(isa, convention->first_float + i * convention->float_step);
     struct scan scan =
-        scan_from((struct place){procedure->image, procedure->start}, words | floats, true);
+        scan_from((struct place){procedure->image, procedure->start}, words | floats, procedure);
+    /* A callee with `...` saves registers up to the last, whether or not they hold anything. */
+    if (scan.read & ~scan.used & bit(convention->first_word + convention->words - 1))
+        scan.read = scan.used;
 
     struct signature signature = {0};
     bool is_full = false;
@@ -245,7 +256,7 @@ struct result_use signature_results_at(struct place return_site)
     const struct isa *isa = image_isa(return_site.image);
     uint64_t words = bit(isa->convention.result_words) - 1;
     uint64_t floats = float_bits(isa, isa->first_float);
-    struct scan scan = scan_from(return_site, words << isa->result | floats, false);
+    struct scan scan = scan_from(return_site, words << isa->result | floats, NULL);
     struct result_use use = {(uint8_t)(scan.read >> isa->result & words),
                              (uint8_t)(scan.returned >> isa->result & words)};
     if (scan.read & floats)
