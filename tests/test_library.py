@@ -10,11 +10,13 @@ import chunks
 import pytest
 from conftest import BUILD, EVERY_FAMILY, ROOT, TARGETS
 from scatter import scatter
+from test_board_traces import GOLDEN, check_spaces
 from test_image import binutils
 
 Record = namedtuple(
     "Record",
     "event pc address word access size flow conditional branch_pc taken "
+    "mode asid physical_pc physical_address "
     "thread process processor space own_address line procedure",
 )
 FLOWS = {"jump": 1, "call": 2, "call if taken": 2, "return": 3}
@@ -51,6 +53,17 @@ def test_the_records_are_those_of_single_stepping(guest, arch):
     assert int(re.search(r":(\d+)", place)[1]) == store.line
     assert records(recording.trace, 777, 55)[1] == found[777 : 777 + 55]
     assert records(recording.trace, 1 << 60, 55)[1] == []
+
+
+def test_a_boards_records_have_modes_and_physical_addresses():
+    found = records(GOLDEN)[1]
+    check_spaces(
+        [
+            (r.event, r.asid, "ksu"[r.mode], r.pc, r.physical_pc)
+            + ((r.address, r.physical_address) if r.access else ())
+            for r in found
+        ]
+    )
 
 
 def test_a_file_that_cannot_be_read_gives_an_error(qsim, guest, tmp_path):

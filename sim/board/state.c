@@ -13,6 +13,7 @@ static const struct field {
     size_t offset, size, count, units, stride;
     uint64_t limit; /* 0 if any value that fits will do */
 } fields[] = {
+/* NOLINTBEGIN(bugprone-macro-parentheses): the path to a member cannot have any */
 #define MEMBER(path) (((struct board_state *)0)->path)
 #define AT(path) offsetof(struct board_state, path), sizeof MEMBER(path)
 #define FLAG_OR(path, limit) _Generic(MEMBER(path), bool : 2, default : limit)
@@ -36,6 +37,8 @@ static const struct field {
 #define EXCEPTION(path)                                                     \
     ONE(path.code, EXCEPTION_CODES), ONE(path.pc, 0), ONE(path.in_slot, 0), \
         ONE(path.is_refill, 0), ONE(path.address, 0), ONE(path.coprocessor, COPROCESSORS)
+    /* NOLINTEND(bugprone-macro-parentheses) */
+
     /* Files hold these in this order. New ones come last, and keep their values at reset when a
      * file lacks them. */
     ALL(cp0.regs),

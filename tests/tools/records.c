@@ -12,6 +12,8 @@ static void print(const struct qsim_record *record, const struct qsim_place *pla
     printf("%" PRIu64 " %" PRIu64 " %" PRIu64 " %u %u %u %u %d %" PRIu64 " %d ", record->event,
            record->pc, record->address, record->word, record->access, record->access_size,
            record->flow, record->conditional, record->branch_pc, record->taken);
+    printf("%u %u %" PRIu64 " %" PRIu64 " ", record->mode, record->asid, record->physical_pc,
+           record->physical_address);
     printf("%u %u %u %u %" PRIu64 " %u %s\n", record->thread, record->process, record->processor,
            record->space, place->address, place->line, place->procedure);
 }
