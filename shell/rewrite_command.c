@@ -92,7 +92,12 @@ struct profile *rewrite_command_read_counts(const char *path, const struct optio
                       path, text_count(counts->counters[COUNTER_LOST]).text);
     bool is_conserved;
     struct profile *profile = profile_create_from_counts(counts, &is_conserved);
-    if (!is_conserved)
+    if (counts_are_in_doubt(counts))
+        message_print("warning: a process that counted in %s is still running, or ended before it "
+                      "could note where its threads were; the counts along each one's last path "
+                      "may be off by one",
+                      path);
+    else if (!is_conserved)
         message_print("warning: the counts in %s do not add up: a thread was stopped in the middle "
                       "of a procedure, and those along its path may be off by one",
                       path);

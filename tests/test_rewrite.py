@@ -315,9 +315,45 @@ def test_a_program_that_is_told_to_end(qsim, guest, on_board, tmp_path, arch):
     )
 
 
+def stores_made(folder, arch):
+    order = "<" if TARGETS[arch].order == "little" else ">"
+    return sum(struct.unpack(order + "3I", (folder / "progress").read_bytes()))
+
+
+@pytest.mark.on(*THE_OTHERS)
+def test_a_program_that_ends_while_threads_run_and_sleep(
+    qsim, guest, on_board, tmp_path, arch
+):
+    qsim("rewrite", guest("rewrite/busy.c", arch=arch), "-o", "busy")
+    ends = {"exit": 2, "_exit": 1, "abort": -signal.SIGABRT, "orphan": 2}
+    for how, status in ends.items():
+        result = on_board(arch, "busy", how)
+        assert result.returncode == status
+        assert result.stdout == (f"{how}\n" if status == 2 else "")
+        assert stores_in(qsim, "busy.counts", "work") == stores_made(tmp_path, arch)
+
+
+def test_a_static_program_that_ends_so(qsim, guest, on_board, tmp_path):
+    qsim("rewrite", guest("rewrite/busy.c", "-static"), "-o", "busy")
+    assert on_board("mipsel", "busy", "exit").stdout == "exit\n"
+    assert stores_in(qsim, "busy.counts", "work") == stores_made(tmp_path, "mipsel")
+
+
+def test_threads_in_the_simulator_and_threads_that_are_killed(
+    qsim, guest, on_board, tmp_path, arch
+):
+    qsim("rewrite", guest("rewrite/busy.c", arch=arch), "-o", "busy")
+    qsim("run", "./busy", "exit", status=2)
+    assert stores_in(qsim, "busy.counts", "work") == stores_made(tmp_path, arch)
+    on_board(arch, "busy", "kill")
+    assert "may be off by one" in qsim("report", "busy.counts").stderr
+
+
 @pytest.mark.on(*ONE_OF_EACH)
-def test_threads_and_fork_lose_no_count(guest, counted, arch):
-    work = procedure(counted(arch, guest("rewrite/crowd.c", arch=arch)), "work")
+def test_threads_and_fork_lose_no_count(qsim, guest, on_board, arch):
+    qsim("rewrite", guest("rewrite/crowd.c", arch=arch), "-o", "crowd")
+    assert on_board(arch, "crowd").returncode == 0
+    work = procedure(report(qsim, "crowd.counts"), "work")
     expected = 2 * 3 * 200_000 * 2
     assert work["calls"] == expected
     assert work["self"] == expected * (1 if arch in ALPHA else 2)

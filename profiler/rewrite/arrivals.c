@@ -16,7 +16,7 @@ static bool may_handle_signal(const struct translation *t, const struct block *b
 static void check_for_signal(struct translation *t, const struct block *block)
 {
     struct assembler *as = &t->as;
-    const unsigned sp = as->isa->sp, ra = as->isa->ra, base = as->target->base;
+    const unsigned sp = as->isa->sp, base = as->target->base;
     enum section section = as->section;
     label likely = asm_label(as), done = asm_label(as);
     if (base_expected(t, block)) {
@@ -28,11 +28,7 @@ static void check_for_signal(struct translation *t, const struct block *block)
         as->section = SECTION_VENEERS;
     }
     asm_bind(as, likely);
-    asm_imm(as, OP_ADD_IMM, sp, sp, -FRAME_BYTES);
-    asm_imm(as, OP_STORE, ra, sp, FRAME_RA);
-    asm_call(as, t->on_signal);
-    asm_imm(as, OP_LOAD, ra, sp, FRAME_RA);
-    asm_imm(as, OP_ADD_IMM, sp, sp, FRAME_BYTES);
+    runtime_call(t, t->on_signal);
     if (as->section != section)
         asm_goto(as, done);
     as->section = section;

@@ -59,8 +59,10 @@ static struct item *last_item(struct assembler *as)
 
 void asm_word(struct assembler *as, uint32_t word)
 {
-    ARRAY_PUSH(as->sections[as->section].items,
-               (struct item){.word = word, .progress = as->progress, .rewind = as->rewind});
+    ARRAY_PUSH(as->sections[as->section].items, (struct item){.word = word,
+                                                              .progress = as->progress,
+                                                              .rewind = as->rewind,
+                                                              .is_vague = as->is_vague});
     as->rewind += as->rewind ? INSN_BYTES : 0;
     as->can_move = false;
 }

@@ -15,6 +15,7 @@ struct item {
     label to, veneer; /* of a direct transfer; the second is for when the first is too far */
     struct progress progress;
     uint8_t rewind; /* how many bytes back to resume if a signal comes just before it */
+    bool is_vague;  /* a signal there cannot tell whether a counter has counted */
 };
 
 struct label_place {
@@ -40,6 +41,7 @@ struct assembler {
     enum section section;
     struct progress progress;
     uint8_t rewind; /* rises with each word, unless it is 0 */
+    bool is_vague;
 
     bool can_move;    /* the last word may go into the delay slot of a jump that comes next */
     bool has_islands; /* flushes add them; only for a target without delay slots */

@@ -130,6 +130,9 @@ static void accept_reached(struct classifier *classifier)
         spot_of(survey, block)->is_code = true;
         for (unsigned i = 0; i < block->length; i++)
             survey_flag(survey, block_address(block, i), WORD_CODE);
+        for (unsigned i = 0; i < block->edge_count; i++)
+            if (block->edges[i].to)
+                spot_of(survey, block->edges[i].to)->follows_code = true;
         if (block->resume)
             ARRAY_PUSH(classifier->resumed, block->resume);
     }

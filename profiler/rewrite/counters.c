@@ -69,6 +69,7 @@ static bool add_plainly(struct assembler *as, const struct count *count, unsigne
     return count->then;
 }
 
+/* Until the store has been tested, only a register knows whether it counted. */
 static bool add_atomically(struct assembler *as, const struct count *count, unsigned base,
                            int offset, unsigned value)
 {
@@ -79,6 +80,7 @@ static bool add_atomically(struct assembler *as, const struct count *count, unsi
     if (has_halves)
         branch_if_not_zero(as, value, tried, false);
     store(as, OP_STORE_CONDITIONAL, value, base, low, count->after);
+    as->is_vague = true;
     if (has_halves) {
         asm_if(as, OP_IF_ZERO, value, again);
         label carry = asm_here(as);
@@ -100,7 +102,10 @@ static bool add_atomically(struct assembler *as, const struct count *count, unsi
 bool counters_add_at(struct translation *t, const struct count *count, unsigned base, int offset,
                      unsigned scratch)
 {
-    return (t->is_atomic ? add_atomically : add_plainly)(&t->as, count, base, offset, scratch);
+    bool was_vague = t->as.is_vague;
+    bool went = (t->is_atomic ? add_atomically : add_plainly)(&t->as, count, base, offset, scratch);
+    t->as.is_vague = was_vague;
+    return went;
 }
 
 struct registers {

@@ -247,6 +247,13 @@ struct counts *counts_create(const char *path, const char *image, struct error *
     return counts;
 }
 
+bool counts_are_in_doubt(const struct counts *counts)
+{
+    return counts->plan->mechanism != MECHANISM_CALLS &&
+           map_get_number(&counts->targets, SITE_INTERRUPTED, ADDRESS_UNKNOWN) >
+               map_get_number(&counts->targets, SITE_RESUMED, ADDRESS_UNKNOWN);
+}
+
 void counts_destroy(struct counts *counts)
 {
     if (!counts)

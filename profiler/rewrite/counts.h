@@ -19,6 +19,9 @@ bool counts_is_file(const char *path);
 struct counts *counts_create(const char *path, const char *image, struct error *error);
 void counts_destroy(struct counts *counts);
 
+/* Whether some thread may have been stopped at a place that was not noted, or is still running. */
+bool counts_are_in_doubt(const struct counts *counts);
+
 /* counts_profile.c: uses the counts up. Clears `*is_conserved` if they show that a thread stopped
  * in the middle of a procedure. */
 struct profile *profile_create_from_counts(struct counts *counts, bool *is_conserved);

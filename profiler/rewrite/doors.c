@@ -41,7 +41,7 @@ static enum need need_of(const struct survey *survey, const struct block *block)
         block->start == survey->program->file.header.e_entry)
         return NEED_CERTAIN;
     if (flags & (WORD_TAKEN | WORD_FUNCTION) || block_starts_procedure(block) ||
-        (spot->before ? wants_hosting(survey, spot->before) : !spot->predecessors))
+        (spot->before ? wants_hosting(survey, spot->before) : !spot->follows_code))
         return NEED_LIKELY;
     return spot->before || spot->part->has_jump || spot->part->is_open ? NEED_POSSIBLE : NEED_NONE;
 }

@@ -24,7 +24,7 @@ static uint64_t append_aligned(struct buffer *out, const struct buffer *bytes)
 static GElf_Phdr append_piece(struct buffer *out, const struct piece *pieces, enum piece_kind kind)
 {
     static const uint32_t flags[PIECES] = {
-        [PIECE_HEADERS] = PF_R, [PIECE_RECORD] = PF_R | PF_W, [PIECE_CODE] = PF_R | PF_X};
+        [PIECE_HEADERS] = PF_R | PF_W, [PIECE_RECORD] = PF_R | PF_W, [PIECE_CODE] = PF_R | PF_X};
     const struct piece *piece = &pieces[kind];
     return (GElf_Phdr){.p_type = PT_LOAD,
                        .p_flags = flags[kind],

@@ -89,7 +89,7 @@ void patch_write_tables(const struct translation *t, struct buffer *out)
             bytes_store(way, INSN_BYTES, big_endian, WAY_HOSTED);
     }
     ARRAY_EACH (item, t->as.sections[SECTION_HOT].items)
-        buffer_put(out, &item->rewind, 1);
+        buffer_put(out, &(uint8_t){item->rewind | item->is_vague * VAGUE_BIT}, 1);
 }
 
 static void add_mark(struct plan *plan, guest_addr address, struct progress progress)

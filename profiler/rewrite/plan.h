@@ -69,6 +69,7 @@ enum {
     SITE_INTERRUPTED = 1,
     SITE_RESUMED,
     SITE_FIRST,
+    ADDRESS_UNKNOWN = 1, /* for those two: a thread may have been stopped anywhere */
 };
 
 /* The header's fields, which are little-endian. */

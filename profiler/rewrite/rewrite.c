@@ -76,6 +76,8 @@ static void fill_code(struct job *job, uint64_t table_bytes)
                     item->word);
 
     put_in_pool(job, POOL_FATAL, asm_address(&t->as, t->on_fatal));
+    put_in_pool(job, POOL_STOP, asm_address(&t->as, t->on_stop));
+    put_in_pool(job, POOL_EXIT, asm_address(&t->as, t->on_exit));
     put_in_pool(job, POOL_CODE, t->as.start);
     put_in_pool(job, POOL_CODE_SIZE, code_bytes(job));
     put_in_pool(job, POOL_WAYS_IN, piece->address);

@@ -18,6 +18,25 @@ static void move_work(struct translation *t, enum op op)
         asm_imm(&t->as, op, reg(t, i), t->as.isa->sp, FRAME_WORK + i * COUNTER_BYTES);
 }
 
+void runtime_move_registers(struct translation *t, enum op op, int offset)
+{
+    const struct isa *isa = t->survey->isa;
+    for (unsigned i = 0; i < SAVED_REGISTERS_BYTES / sizeof(uint64_t); i++)
+        if (i != isa->zero && i != isa->sp)
+            asm_imm(&t->as, op, i, isa->sp, offset + (int)(i * sizeof(uint64_t)));
+}
+
+void runtime_call(struct translation *t, label routine)
+{
+    struct assembler *as = &t->as;
+    const unsigned sp = as->isa->sp, ra = as->isa->ra;
+    asm_imm(as, OP_ADD_IMM, sp, sp, -FRAME_BYTES);
+    asm_imm(as, OP_STORE, ra, sp, FRAME_RA);
+    asm_call(as, routine);
+    asm_imm(as, OP_LOAD, ra, sp, FRAME_RA);
+    asm_imm(as, OP_ADD_IMM, sp, sp, FRAME_BYTES);
+}
+
 void runtime_load_from_pool(struct translation *t, unsigned d, enum pool_entry entry)
 {
     guest_addr address = t->pool_address + (guest_addr)entry * POOL_STRIDE;
@@ -32,10 +51,8 @@ static void add_constant(struct translation *t, unsigned d, unsigned a, uint64_t
     asm_op(&t->as, OP_ADD, d, a, reg(t, B));
 }
 
-/* Makes the word at `place` + `offset` hold `value`, if it is 0. Goes to `other` if it then holds
- * something else. Uses A. */
-static void claim_word(struct translation *t, unsigned place, int offset, unsigned value,
-                       label other)
+void runtime_claim_word(struct translation *t, unsigned place, int offset, unsigned value,
+                        label other)
 {
     struct assembler *as = &t->as;
     const unsigned a = reg(t, A);
@@ -72,8 +89,8 @@ static void count_pair(struct translation *t)
     asm_imm(as, OP_SHR, place, place, spare_bits / 2);
     asm_imm(as, OP_SHR, place, place, spare_bits - spare_bits / 2 - slot_bits);
     add_constant(t, place, place, t->record + t->layout.slots);
-    claim_word(t, place, 0, site, next);
-    claim_word(t, place, (int)width, key, next);
+    runtime_claim_word(t, place, 0, site, next);
+    runtime_claim_word(t, place, (int)width, key, next);
     asm_imm(as, OP_ADD_IMM, place, place, (int64_t)SLOT_WORDS / 2 * width);
     asm_goto(as, found);
     asm_bind(as, next);
@@ -122,7 +139,7 @@ static void write_look_up(struct translation *t)
     asm_imm(as, OP_AND_IMM, a, reg(t, KEY), SITE_BYTES - WAY_BYTES);
     asm_op(as, OP_ADD, place, place, a);
     add_constant(t, place, place, t->record + t->layout.sites - (uint64_t)SITE_FIRST * SITE_BYTES);
-    claim_word(t, place, 0, reg(t, KEY), done);
+    runtime_claim_word(t, place, 0, reg(t, KEY), done);
     asm_goto(as, done);
 
     asm_bind(as, diverted);
@@ -178,26 +195,45 @@ static void find_signal_frame(struct translation *t, label done)
     check_return_address(t, done);
 }
 
+/* Sets B to the byte of POOL_REWINDS for the address in KEY, if that is in the new code. */
+static void find_rewind(struct translation *t, label outside)
+{
+    struct assembler *as = &t->as;
+    const unsigned offset = reg(t, TRIES), a = reg(t, A), b = reg(t, B);
+    runtime_load_from_pool(t, a, POOL_CODE);
+    asm_op(as, OP_SUB, offset, reg(t, KEY), a);
+    runtime_load_from_pool(t, b, POOL_CODE_SIZE);
+    asm_op(as, OP_BELOW, b, offset, b);
+    asm_if(as, OP_IF_ZERO, b, outside);
+    asm_imm(as, OP_SHR, offset, offset, INSN_BITS);
+    runtime_load_from_pool(t, a, POOL_REWINDS);
+    asm_op(as, OP_ADD, a, a, offset);
+    asm_op(as, OP_LOAD_BYTE, b, a, 0);
+}
+
+void runtime_check_place(struct translation *t, unsigned context, label vague)
+{
+    struct assembler *as = &t->as;
+    label clear = asm_label(as);
+    asm_imm(as, OP_LOAD, reg(t, KEY), context, pc_offset(t, as->target->frames));
+    find_rewind(t, clear);
+    asm_imm(as, OP_AND_IMM, reg(t, B), reg(t, B), VAGUE_BIT);
+    asm_if(as, OP_IF_NOT_ZERO, reg(t, B), vague);
+    asm_bind(as, clear);
+}
+
 /* Does nothing unless a handler is starting, and its signal came in the program's own code. */
 static void write_on_signal(struct translation *t)
 {
     struct assembler *as = &t->as;
-    const unsigned key = reg(t, KEY), offset = reg(t, TRIES), a = reg(t, A), b = reg(t, B);
+    const unsigned key = reg(t, KEY), offset = reg(t, TRIES), b = reg(t, B);
     label done = asm_label(as), old_text = asm_label(as), count = asm_label(as);
     t->on_signal = asm_here(as);
     move_work(t, OP_STORE);
     find_signal_frame(t, done);
     asm_imm(as, OP_LOAD, key, reg(t, PLACE), 0);
-    runtime_load_from_pool(t, a, POOL_CODE);
-    asm_op(as, OP_SUB, offset, key, a);
-    runtime_load_from_pool(t, b, POOL_CODE_SIZE);
-    asm_op(as, OP_BELOW, b, offset, b);
-    asm_if(as, OP_IF_ZERO, b, old_text);
-
-    asm_imm(as, OP_SHR, offset, offset, INSN_BITS);
-    runtime_load_from_pool(t, a, POOL_REWINDS);
-    asm_op(as, OP_ADD, a, a, offset);
-    asm_op(as, OP_LOAD_BYTE, b, a, 0);
+    find_rewind(t, old_text);
+    asm_imm(as, OP_AND_IMM, b, b, UINT8_MAX - VAGUE_BIT);
     asm_op(as, OP_SUB, key, key, b);
     asm_imm(as, OP_STORE, key, reg(t, PLACE), 0);
     asm_goto(as, count);
@@ -216,6 +252,12 @@ static void write_on_signal(struct translation *t)
     asm_through(as, OP_GOTO_REG, 0, as->isa->ra);
 }
 
+void runtime_return_from_signal(struct translation *t, const struct signal_frame *frame)
+{
+    asm_move(&t->as, t->survey->program->abi->argument_registers[0], t->as.isa->sp);
+    syscalls_enter(t, frame->sigreturn);
+}
+
 /* The handler may have changed the address. Every register is about to be restored. */
 static void write_resume(struct translation *t, unsigned kind)
 {
@@ -225,8 +267,14 @@ static void write_resume(struct translation *t, unsigned kind)
     asm_imm(as, OP_LOAD, reg(t, KEY), as->isa->sp, frame->context + pc_offset(t, frame));
     asm_constant(as, reg(t, SITE), SITE_RESUMED);
     count_pair(t);
-    asm_move(as, t->survey->program->abi->argument_registers[0], as->isa->sp);
-    syscalls_enter(t, frame->sigreturn);
+    runtime_return_from_signal(t, frame);
+}
+
+void runtime_count_unknown(struct translation *t, unsigned site)
+{
+    asm_constant(&t->as, reg(t, KEY), ADDRESS_UNKNOWN);
+    asm_constant(&t->as, reg(t, SITE), site);
+    count_pair(t);
 }
 
 void runtime_count_interruption(struct translation *t, unsigned context)
@@ -238,9 +286,12 @@ void runtime_count_interruption(struct translation *t, unsigned context)
 
 void runtime_write(struct translation *t)
 {
+    t->as.is_vague = true;
     write_look_up(t);
     write_on_signal(t);
-    fatal_write_handler(t);
     for (unsigned i = 0; i < SIGNAL_FRAMES && t->survey->target->frames[i].sigreturn; i++)
         write_resume(t, i);
+    t->as.is_vague = false;
+    ending_write(t);
+    fatal_write_handler(t);
 }

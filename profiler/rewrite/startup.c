@@ -16,12 +16,11 @@
 #include "profiler/rewrite/syscalls.h"
 
 enum {
-    INTEGER_REGISTERS = 32,
     FILE_MODE = 0666,
     KEPT_DESCRIPTOR = 1000, /* out of the program's way, and below the usual limit */
     /* The frame: room for a system call's arguments, the registers, and a path. */
     SAVED_AT = SYSCALL_FRAME,
-    PATH_AT = SAVED_AT + INTEGER_REGISTERS * sizeof(uint64_t),
+    PATH_AT = SAVED_AT + SAVED_REGISTERS_BYTES,
     STARTUP_FRAME = PATH_AT + PATH_MAX + 16,
 };
 
@@ -36,13 +35,6 @@ static unsigned reg(const struct translation *t, unsigned role)
 static const struct abi *abi_of(const struct translation *t)
 {
     return t->survey->program->abi;
-}
-
-static guest_addr add_string(struct translation *t, const char *text)
-{
-    guest_addr address = t->pool_address + t->pool.size;
-    buffer_put(&t->pool, text, strlen(text) + 1);
-    return address;
 }
 
 /* Finding the file's name. */
@@ -64,7 +56,7 @@ static void search_environment(struct translation *t)
     asm_imm(as, OP_LOAD, a, cursor, 0);
     asm_imm(as, OP_ADD_IMM, cursor, cursor, width);
     asm_if(as, OP_IF_ZERO, a, done);
-    asm_constant(as, b, add_string(t, "QSIM_COUNTS="));
+    asm_constant(as, b, pool_add_string(t, "QSIM_COUNTS="));
     label compare = asm_here(as);
     asm_op(as, OP_LOAD_BYTE, c, a, 0);
     asm_op(as, OP_LOAD_BYTE, reg(t, D), b, 0);
@@ -140,13 +132,13 @@ static void open_file(struct translation *t, const char *fallback_name, label fa
     asm_move(as, reg(t, CURSOR), reg(t, NAMED));
     asm_move(as, reg(t, A), reg(t, PROGRAM));
     append_string(t, fallback);
-    asm_constant(as, reg(t, A), add_string(t, COUNTS_SUFFIX));
+    asm_constant(as, reg(t, A), pool_add_string(t, COUNTS_SUFFIX));
     append_string(t, fallback);
     open_named(t, fallback);
     asm_goto(as, opened);
 
     asm_bind(as, fallback);
-    asm_constant(as, reg(t, NAMED), add_string(t, fallback_name));
+    asm_constant(as, reg(t, NAMED), pool_add_string(t, fallback_name));
     asm_bind(as, last_try);
     open_named(t, failed);
     asm_bind(as, opened);
@@ -189,14 +181,6 @@ static void map_record(struct translation *t, label failed)
          IN(OFFSET));
 }
 
-static void move_registers(struct translation *t, enum op op)
-{
-    const struct isa *isa = t->survey->isa;
-    for (unsigned i = 0; i < INTEGER_REGISTERS; i++)
-        if (i != isa->zero && i != isa->sp)
-            asm_imm(&t->as, op, i, isa->sp, SAVED_AT + i * sizeof(uint64_t));
-}
-
 void startup_write(struct translation *t, const char *fallback_name)
 {
     static const char message[] = "qsim: this run is not counted, as its counts file cannot be "
@@ -206,7 +190,7 @@ void startup_write(struct translation *t, const char *fallback_name)
     label unusable = asm_label(as), failed = asm_label(as), done = asm_label(as);
     t->startup = asm_here(as);
     asm_imm(as, OP_ADD_IMM, sp, sp, -STARTUP_FRAME);
-    move_registers(t, OP_STORE);
+    runtime_move_registers(t, OP_STORE, SAVED_AT);
     search_environment(t);
     search_auxiliary_vector(t, failed);
     open_file(t, fallback_name, failed);
@@ -215,16 +199,17 @@ void startup_write(struct translation *t, const char *fallback_name)
     CALL("fcntl", 0, IN(FILE_NUMBER), NUMBER(F_DUPFD), NUMBER(KEPT_DESCRIPTOR));
     CALL("close", 0, IN(FILE_NUMBER));
     fatal_catch_signals(t, PATH_AT);
+    ending_prepare(t, (int)(SAVED_AT + abi_of(t)->result_register * sizeof(uint64_t)));
     asm_goto(as, done);
 
     asm_bind(as, unusable);
     CALL("close", 0, IN(FILE_NUMBER));
     asm_bind(as, failed);
-    CALL("write", 0, NUMBER(STDERR_FILENO), NUMBER(add_string(t, message)),
+    CALL("write", 0, NUMBER(STDERR_FILENO), NUMBER(pool_add_string(t, message)),
          NUMBER(sizeof message - 1));
 
     asm_bind(as, done);
-    move_registers(t, OP_LOAD);
+    runtime_move_registers(t, OP_LOAD, SAVED_AT);
     asm_imm(as, OP_ADD_IMM, sp, sp, STARTUP_FRAME);
     if (t->survey->program->is_dynamic)
         asm_constant(as, as->target->callee, t->plan->entry);

@@ -68,6 +68,7 @@ struct spot {
     unsigned callers;      /* the calls among those */
     struct block *before;  /* the call, system call or trap that control may go on from to here */
     bool is_code;
+    bool follows_code; /* one of its predecessors is code, and no mere padding or data */
 
     /* Of its last instruction: an indirect transfer's target, or a system call's number. */
     enum origin origin;

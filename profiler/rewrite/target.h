@@ -69,6 +69,7 @@ struct target {
     uint32_t preserved; /* those that the ABI has a procedure preserve */
     uint8_t work[WORK_REGISTERS]; /* for the run-time code: they survive a system call */
 
+    const char *getpid;                        /* the name of that system call */
     unsigned gp_offset;                        /* from the start of the global offset table */
     struct signal_frame frames[SIGNAL_FRAMES]; /* the first is for SA_SIGINFO */
     unsigned sigreturn_offset; /* from a handler's return address to the system call there */

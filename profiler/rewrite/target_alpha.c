@@ -71,6 +71,7 @@ const struct target target_alpha = {
     .spare = 1U << ALPHA_AT | 1U << ALPHA_T10 | 1U << ALPHA_T11,
     .preserved = 0x7fU << ALPHA_S0 | 1U << ALPHA_SP,
     .work = {9, 10, 11, 12, 13, 14, 15},
+    .getpid = "getxpid",
     .gp_offset = 0x8000,
     .frames = {{"rt_sigreturn", .context = 128, .pc = 64}, {"sigreturn", .context = 0, .pc = 16}},
     .sigreturn_offset = 2 * INSN_BYTES,

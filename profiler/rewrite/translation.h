@@ -8,16 +8,36 @@
  * part is not touched, in case hand-written code keeps something just below the stack pointer. */
 enum { FRAME_BYTES = 256, FRAME_RA = 0, FRAME_BASE = 8, FRAME_TARGET = 16, FRAME_WORK = 24 };
 
-/* The run-time code reads these, which are 8 bytes apart, from the pool. Strings follow them. */
+enum { SAVED_REGISTERS_BYTES = 32 * sizeof(uint64_t) };
+
+/* The run-time code keeps these, which are 8 bytes apart, in the pool. Strings follow them. Unlike
+ * the counts, the pool is each process's own. */
 enum pool_entry {
     POOL_CODE,
     POOL_CODE_SIZE,
     POOL_WAYS_IN, /* a table with a word for each of the old text: see `enum way_in` */
-    POOL_REWINDS, /* a table with a byte for each word of new code: its item's `rewind` */
+    POOL_REWINDS, /* a table with a byte for each word of new code: its `rewind`, and VAGUE_BIT */
     POOL_FATAL,
-    POOL_RESUME, /* and so on, for each kind of signal frame: where its handler returns to */
+    POOL_STOP,
+    POOL_EXIT,
+    POOL_DESTRUCTORS, /* the loader's function that runs them */
+    POOL_DOUBTED,     /* the process that has yet to end in good order, or 0 */
+    POOL_FIRST_LINKS, /* of the folder of its threads, at the start; 0 if that cannot be read */
+    POOL_STOPPER,     /* the thread that is ending it, or 0 */
+    POOL_HELD,        /* a counter of the threads that wait for that */
+    POOL_RESUME,      /* and so on, for each kind of signal frame: where its handler returns to */
     POOL_ENTRIES = POOL_RESUME + SIGNAL_FRAMES,
     POOL_STRIDE = 8,
+};
+
+enum { VAGUE_BIT = 1 };
+
+/* What the program is about to do. */
+enum hook {
+    HOOK_END,    /* end the process */
+    HOOK_LEAVE,  /* end or replace it, perhaps */
+    HOOK_THREAD, /* start a thread */
+    HOOKS
 };
 
 /* How an indirect transfer gets to an old address. Any other value is the offset in the new code of
@@ -45,7 +65,8 @@ struct translation {
     struct buffer pool;
 
     struct block_labels *labels; /* by block */
-    label startup, look_up, on_signal, on_fatal, resumes[SIGNAL_FRAMES];
+    label startup, look_up, on_signal, on_fatal, on_stop, on_exit;
+    label resumes[SIGNAL_FRAMES], hooks[HOOKS];
     guest_addr base; /* what the base register holds where code is being added; 0 if unknown */
 };
 
@@ -106,12 +127,41 @@ void startup_write(struct translation *t, const char *fallback_name);
 /* These use the work registers. The first counts the address in `context`, a handler's third
  * argument, as interrupted. */
 void runtime_count_interruption(struct translation *t, unsigned context);
+void runtime_count_unknown(struct translation *t, unsigned site);
+/* Goes to `vague` if that address does not tell what has been counted. */
+void runtime_check_place(struct translation *t, unsigned context, label vague);
+/* Makes the word at `place` + `offset` hold `value`, if it is 0. Goes to `other` if it then holds
+ * something else. Uses the last work register but one. */
+void runtime_claim_word(struct translation *t, unsigned place, int offset, unsigned value,
+                        label other);
 void runtime_load_from_pool(struct translation *t, unsigned d, enum pool_entry entry);
+/* Stores or loads all the integer registers, at `offset` from the stack pointer. */
+void runtime_move_registers(struct translation *t, enum op op, int offset);
+/* Calls a routine, with a frame that holds the return address register. */
+void runtime_call(struct translation *t, label routine);
+void runtime_return_from_signal(struct translation *t, const struct signal_frame *frame);
+
+/* ending.c: writes the routines that account for every thread when a process ends. */
+void ending_write(struct translation *t);
+/* For the entry point, whose frame has room and holds the loader's function at this offset. */
+void ending_prepare(struct translation *t, int destructors_at);
+/* Comes before a block's last transfer or system call, and calls its hook if it has one. */
+void ending_watch(struct translation *t, const struct block *block);
 
 /* fatal.c: the handler for signals that end the program, and the code that installs it, which needs
  * room at `offset` from the stack pointer. */
 void fatal_write_handler(struct translation *t);
 void fatal_catch_signals(struct translation *t, int offset);
+/* Installs a handler that runs with every signal blocked. Uses the first three work registers. */
+void fatal_set_exclusive_handler(struct translation *t, int offset, unsigned signal,
+                                 enum pool_entry handler);
+
+static inline guest_addr pool_add_string(struct translation *t, const char *text)
+{
+    guest_addr address = t->pool_address + t->pool.size;
+    buffer_put(&t->pool, text, strlen(text) + 1);
+    return address;
+}
 
 static inline guest_addr counter_address(const struct translation *t, uint32_t number)
 {

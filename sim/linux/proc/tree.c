@@ -53,6 +53,22 @@ static uint64_t inode_of(const char *path)
     return (hash & INT32_MAX) | 1;
 }
 
+/* A folder has two, and one for each folder in it. Programs count their threads that way. */
+static nlink_t count_links(const struct proc_node *node)
+{
+    nlink_t links = S_ISDIR(node->entry->type) ? 2 : 1;
+    for (const struct proc_entry *entry = node->entry->children; entry && entry->name; entry++) {
+        if (!S_ISDIR(entry->type))
+            continue;
+        struct proc_node child = *node;
+        links += !entry->next;
+        for (int64_t number = 0; entry->next && (number = entry->next(&child, number)) >= 0;
+             number++)
+            links++;
+    }
+    return links;
+}
+
 int proc_status(struct process *reader, const char *path, struct stat *status)
 {
     struct proc_node node;
@@ -62,7 +78,7 @@ int proc_status(struct process *reader, const char *path, struct stat *status)
     *status = (struct stat){.st_dev = PROC_DEVICE,
                             .st_ino = inode_of(path),
                             .st_mode = type | rights,
-                            .st_nlink = 1,
+                            .st_nlink = count_links(&node),
                             .st_uid = node.process ? node.process->euid : 0,
                             .st_gid = node.process ? node.process->egid : 0,
                             .st_blksize = PROC_BLOCK_BYTES};
