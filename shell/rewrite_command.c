@@ -54,6 +54,8 @@ static bool rewrite(const struct options *options, const struct profile *weights
         message_print("%s uses %s, so its counters are safe for threads and fork; if it starts "
                       "neither, --threads no is faster",
                       options->file, result.concurrency);
+    for (size_t i = 0; done && i < result.cautions.count; i++)
+        message_print("warning: %s: %s", options->file, result.cautions.items[i]);
     rewritten_clear(&result);
     return done;
 }
@@ -82,6 +84,12 @@ struct profile *rewrite_command_read_counts(const char *path, const struct optio
     struct counts *counts = counts_create(path, options->image, error);
     if (!counts)
         return NULL;
+    if (options->output && output_is_same_file(options->output, counts->program)) {
+        error_set(error, "will not write %s, as %s cannot be read without it; name another file",
+                  options->output, path);
+        counts_destroy(counts);
+        return NULL;
+    }
     if (counts->strangers)
         message_print("warning: %s also holds the counts of other programs, which are left out; "
                       "--image chooses whose to read",

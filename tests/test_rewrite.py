@@ -334,6 +334,7 @@ def test_a_program_that_ends_while_threads_run_and_sleep(
 
 
 def test_a_static_program_that_ends_so(qsim, guest, on_board, tmp_path):
+    """It first runs a coroutine, which returns to code that only padding leads to."""
     qsim("rewrite", guest("rewrite/busy.c", "-static"), "-o", "busy")
     assert on_board("mipsel", "busy", "exit").stdout == "exit\n"
     assert stores_in(qsim, "busy.counts", "work") == stores_made(tmp_path, "mipsel")

@@ -100,6 +100,14 @@ def test_a_program_that_cannot_write_counts_says_so_and_runs(small, tmp_path, pa
     assert "this run is not counted" in run(tmp_path, QSIM_COUNTS=path).stderr
 
 
+def test_other_files_are_not_overwritten(qsim, small, original, tmp_path):
+    shutil.copy(original, tmp_path / "prog")
+    assert "this run is not counted" in run(tmp_path, QSIM_COUNTS="prog").stderr
+    assert (tmp_path / "prog").read_bytes() == original.read_bytes()
+    qsim("report", "small.counts", "-o", "small", status=BAD_INPUT)
+    assert total(qsim, "small.counts") == INSTRUCTIONS
+
+
 def test_the_simulator_runs_a_rewritten_program_too(qsim, small, engine):
     qsim("run", "--engine", engine, "--env", "QSIM_COUNTS=simulated", "./small")
     assert total(qsim, "simulated") == INSTRUCTIONS
@@ -190,6 +198,28 @@ def test_what_is_not_safe_is_refused(qsim, guest, tmp_path, flags, words):
     assert not os.listdir(tmp_path)
 
 
+@pytest.mark.parametrize("way", ["INDEXES", "SUMS", "COPIES"])
+def test_unoptimised_c_that_reads_its_code_is_refused(qsim, guest, way):
+    program = guest("rewrite/doubtful.c", "-O0", f"-D{way}")
+    result = qsim("rewrite", program, "-o", "out", status=BAD_INPUT)
+    assert "reads its own code" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "flags, words",
+    [
+        (["-DPOINTS", "-s"], "by its looks"),
+        (["-DCHECKS"], "checksum"),
+        (["-DCANCELS"], "no destructors"),
+        (["-DCATCHES", "-fexceptions", "-fnon-call-exceptions"], "signal handlers"),
+    ],
+)
+def test_what_may_not_work_gets_a_warning(qsim, guest, flags, words):
+    program = guest("rewrite/doubtful.c", *flags)
+    (line,) = qsim("rewrite", program, "-o", "out").stderr.splitlines()
+    assert "warning" in line and words in line
+
+
 def test_mistakes_on_the_command_line(qsim, small, original, tmp_path):
     shutil.copy(original, tmp_path / "prog")
     os.link(tmp_path / "prog", tmp_path / "alias")
@@ -200,6 +230,7 @@ def test_mistakes_on_the_command_line(qsim, small, original, tmp_path):
         (["small.counts", "-o", "out"], "not an ELF file"),
         (["missing", "-o", "out"], "missing"),
         (["/usr/mipsel-linux-gnu/lib/libm.so.6", "-o", "out"], "library"),
+        (["/usr/mipsel-linux-gnu/lib/libc.so.6", "-o", "out"], "library"),
         (["prog", "--counters", "fast", "-o", "out"], "quick, slow or calls"),
     ]:
         assert words in qsim("rewrite", *args, status=BAD_INPUT).stderr

@@ -242,6 +242,9 @@ void survey_follow_constants(struct survey *survey)
     }
     ARRAY_EACH (address, found) {
         survey_flag(survey, address->value, address->is_taken ? WORD_TAKEN : 0);
+        struct part *part = spot_of(survey, address->at.block)->part;
+        part->takes_start |= address->value == survey->program->file.start;
+        part->takes_end |= address->value == survey->program->text.end;
         survey_follow_pointer(survey, address->at, address->reg, address->value);
     }
     ARRAY_CLEAR(found);

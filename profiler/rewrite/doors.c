@@ -109,15 +109,21 @@ static bool is_mere_padding(const struct survey *survey, const struct block *blo
            next && block_starts_procedure(next);
 }
 
+static bool refuse_reading(const struct survey *survey, const struct block *block,
+                           struct error *error)
+{
+    return program_refuse(survey->program, error,
+                          "it reads its own code at 0x%" PRIx64 ", which would have to change; "
+                          "profile it with 'qsim --profile'",
+                          own_address(survey, block->start));
+}
+
 static bool refuse_door(const struct survey *survey, const struct block *block, struct error *error)
 {
     uint64_t address = own_address(survey, block->start);
     if (word_of(survey, block, 0)->flags & WORD_READ ||
         word_of(survey, block, 1)->flags & WORD_READ)
-        return program_refuse(survey->program, error,
-                              "it reads its own code at 0x%" PRIx64 ", which would have to change; "
-                              "profile it with 'qsim --profile'",
-                              address);
+        return refuse_reading(survey, block, error);
     return program_refuse(survey->program, error,
                           "control may come to 0x%" PRIx64 " from outside, and there is no room "
                           "for a jump there; put a nop before and after that instruction",
@@ -210,6 +216,8 @@ static bool check_code(const struct survey *survey, const struct block *block, s
                                   "the instruction at 0x%" PRIx64 " belongs to the %s extension, "
                                   "which qsim cannot decode; build it without that",
                                   address, extension);
+        if (!i && word_of(survey, block, 0)->flags & WORD_DATA && block_starts_procedure(block))
+            return refuse_reading(survey, block, error);
         if (word_of(survey, block, i)->flags & WORD_WRITTEN)
             return program_refuse(survey->program, error,
                                   "it stores into its own code at 0x%" PRIx64 "; profile it with "

@@ -238,7 +238,8 @@ static void read_relocations(struct dynamic *dynamic, uint32_t table_tag, uint32
 static bool check_tags(const struct dynamic *dynamic, struct error *error)
 {
     const struct program *program = dynamic->program;
-    if (tag(dynamic, DT_SONAME) && !program->is_dynamic)
+    bool may_be_library = program->bias && !(tag(dynamic, DT_FLAGS_1) & DF_1_PIE);
+    if (tag(dynamic, DT_SONAME) && (may_be_library || !program->is_dynamic))
         return program_refuse(program, error, "it is a library; name the program that uses it");
     if (tag(dynamic, DT_TEXTREL) || tag(dynamic, DT_FLAGS) & DF_TEXTREL)
         return program_refuse(program, error,

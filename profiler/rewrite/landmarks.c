@@ -89,6 +89,18 @@ void survey_flag_jump_tables(struct survey *survey)
         flag_tables_in_text(survey, *part);
 }
 
+/* Some assemblers give the C library's own constructors no type. */
+static void flag_constructors(struct survey *survey)
+{
+    static const char *const lists[] = {".init_array", ".fini_array", ".ctors", ".dtors"};
+    const unsigned width = survey->isa->word_bytes;
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        struct span list = program_section(survey->program, lists[i]);
+        for (guest_addr at = list.start; at < list.end; at += width)
+            survey_flag(survey, program_load(survey->program, at, width), WORD_FUNCTION);
+    }
+}
+
 void survey_flag_landmarks(struct survey *survey)
 {
     const struct program *program = survey->program;
@@ -96,11 +108,12 @@ void survey_flag_landmarks(struct survey *survey)
     flag_spans(survey, program_symbols(program, STT_OBJECT), 0, WORD_DATA);
     flag_spans(survey, program_symbols(program, STT_FUNC), WORD_FUNCTION, WORD_DESCRIBED);
     flag_spans(survey, unwinding.functions, WORD_FUNCTION, WORD_DESCRIBED | WORD_UNWOUND);
-    ARRAY_EACH (pad, unwinding.pads)
-        survey_flag(survey, *pad, WORD_PAD);
-    ARRAY_CLEAR(unwinding.pads);
+    ARRAY_EACH (site, unwinding.sites)
+        survey_flag(survey, site->pad, WORD_PAD);
+    ARRAY_CLEAR(unwinding.sites);
     survey_flag(survey, program->file.header.e_entry, WORD_FUNCTION | WORD_TAKEN);
     ARRAY_EACH (address, program->exports)
         survey_flag(survey, *address, WORD_TAKEN);
+    flag_constructors(survey);
     flag_pointers(survey, 0);
 }

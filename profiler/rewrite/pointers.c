@@ -1,13 +1,28 @@
 /* Finds data in the text by what the program does with its address: a word that is loaded, stored
  * or printed through it must not become a door or a trap. */
+#include <fnmatch.h>
+
 #include "profiler/rewrite/survey.h"
 
-enum { MAX_STEPS = 160, MAX_POINTERS = 6 };
+enum { MAX_STEPS = 160, MAX_POINTERS = 8 };
+
+/* Functions of libraries that read through some of their arguments, which are given by bit. */
+static const struct {
+    const char *pattern;
+    unsigned arguments;
+} readers[] = {
+    {"*memcpy*", 2}, {"*memmove*", 2}, {"memcmp", 3},  {"bcmp", 3},    {"bcopy", 1},  {"memchr", 1},
+    {"*strcpy*", 2}, {"*strncpy*", 2}, {"strcmp", 3},  {"strncmp", 3}, {"strlen", 1}, {"write", 2},
+    {"pwrite", 2},   {"pwrite64", 2},  {"send", 2},    {"fwrite", 1},  {"puts", 1},   {"fputs", 1},
+    {"printf", 1},   {"crc32", 2},     {"adler32", 2},
+};
 
 struct pointer {
     uint8_t reg;
     bool is_exact; /* no unknown index has been added */
     guest_addr address;
+    bool is_stored; /* it lies on the stack, at `offset` from the register */
+    int64_t offset;
 };
 
 struct pointers {
@@ -30,7 +45,7 @@ struct walk {
 static const struct pointer *pointer_in(const struct pointers *pointers, unsigned reg)
 {
     for (unsigned i = 0; i < pointers->count; i++)
-        if (pointers->items[i].reg == reg)
+        if (pointers->items[i].reg == reg && !pointers->items[i].is_stored)
             return &pointers->items[i];
     return NULL;
 }
@@ -48,11 +63,35 @@ static void keep_only(struct pointers *pointers, uint32_t registers)
 
 static void assign(struct pointers *pointers, uint8_t reg, const struct pointer *value)
 {
-    const struct pointer *old = pointer_in(pointers, reg);
-    if (old)
-        pointers->items[old - pointers->items] = pointers->items[--pointers->count];
+    for (unsigned i = pointers->count; i-- > 0;)
+        if (pointers->items[i].reg == reg)
+            pointers->items[i] = pointers->items[--pointers->count];
     if (value && pointers->count < MAX_POINTERS)
-        pointers->items[pointers->count++] = (struct pointer){reg, value->is_exact, value->address};
+        pointers->items[pointers->count++] =
+            (struct pointer){.reg = reg, .is_exact = value->is_exact, .address = value->address};
+}
+
+/* The one on the stack that a load or store refers to, or NULL. */
+static struct pointer *stored_at(struct pointers *pointers, const struct uop *uop)
+{
+    for (struct pointer *it = pointers->items; it < pointers->items + pointers->count; it++)
+        if (it->is_stored && it->reg == uop->a && it->offset == uop->imm)
+            return it;
+    return NULL;
+}
+
+/* Code that is not optimised keeps every variable on the stack. */
+static void store(const struct walk *walk, struct pointers *pointers, const struct uop *uop)
+{
+    const struct survey *survey = walk->survey;
+    struct pointer *old = stored_at(pointers, uop);
+    if (old)
+        *old = pointers->items[--pointers->count];
+    const struct pointer *value = pointer_in(pointers, uop->b);
+    if (value && !walk->link && pointers->count < MAX_POINTERS &&
+        (uop->a == survey->isa->sp || uop->a == survey->target->frame))
+        pointers->items[pointers->count++] =
+            (struct pointer){uop->a, value->is_exact, value->address, true, uop->imm};
 }
 
 static void flag_reference(struct walk *walk, const struct pointer *base, const struct uop *uop)
@@ -95,6 +134,12 @@ static void run_uop(struct walk *walk, struct pointers *pointers, const struct u
         survey_flag(walk->survey, a->address, WORD_TAKEN);
     if (derives && uop->dst < UOP_FIRST_TEMP)
         survey_flag(walk->survey, walk->link, WORD_LINK_USED);
+    if (uop->code == UOP_STORE)
+        store(walk, pointers, uop);
+    if ((uop->code == UOP_LOAD || uop->code == UOP_LOAD_SIGNED) && stored_at(pointers, uop)) {
+        result = *stored_at(pointers, uop);
+        derives = true;
+    }
     assign(pointers, uop->dst, derives ? &result : NULL);
 }
 
@@ -125,6 +170,19 @@ static void flag_output(struct walk *walk, const struct path *path)
     const char *name = abi_syscall(abi, spot->constant).name;
     if (buffer && spot->origin == ORIGIN_CONSTANT && name && strcmp(name, "write") == 0)
         survey_flag(walk->survey, buffer->address & -INSN_BYTES, WORD_DATA);
+}
+
+static void flag_arguments(struct walk *walk, const struct path *path)
+{
+    const struct program *program = walk->survey->program;
+    const char *name = program->import_names.items[spot_of(walk->survey, path->at.block)->constant];
+    for (unsigned i = 0; i < program->abi->argument_register_count; i++) {
+        const struct pointer *argument =
+            pointer_in(&path->pointers, program->abi->argument_registers[i]);
+        for (size_t k = 0; argument && k < COUNT_OF(readers); k++)
+            if (readers[k].arguments >> i & 1 && fnmatch(readers[k].pattern, name, 0) == 0)
+                flag_reference(walk, argument, &(struct uop){.code = UOP_LOAD, .size = 1});
+    }
 }
 
 /* A procedure's own address serves it only to find its global offset table. */
@@ -159,6 +217,11 @@ static void follow_path(struct walk *walk, struct path path)
     }
     if (block_enters_kernel(block))
         flag_output(walk, &path);
+    const struct spot *spot = spot_of(walk->survey, block);
+    if (block_is_indirect(block) && spot->origin == ORIGIN_IMPORT)
+        flag_arguments(walk, &path);
+    if (block_is_indirect(block) && spot->origin == ORIGIN_CONSTANT)
+        add_path(walk, survey_block_at(walk->survey, spot->constant), &path.pointers);
     for (unsigned i = block->edges[0].annuls; i < block->edge_count; i++)
         add_path(walk, block->edges[i].to, &path.pointers);
     keep_only(&path.pointers, walk->survey->target->preserved);
@@ -172,7 +235,9 @@ void survey_follow_pointer(struct survey *survey, struct cursor from, unsigned r
     struct walk walk = {.survey = survey,
                         .link = insn_transfers(&from.block->insns[from.index]) ? address : 0};
     from.index++;
-    ARRAY_PUSH(walk.paths, (struct path){from, {1, {{(uint8_t)reg, true, address}}}});
+    ARRAY_PUSH(
+        walk.paths,
+        (struct path){from, {1, {{.reg = (uint8_t)reg, .is_exact = true, .address = address}}}});
     for (size_t i = 0; i < walk.paths.count && walk.steps < MAX_STEPS; i++)
         follow_path(&walk, walk.paths.items[i]);
     ARRAY_CLEAR(walk.paths);

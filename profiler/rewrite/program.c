@@ -103,8 +103,7 @@ span_list program_symbols(const struct program *program, unsigned type)
         GElf_Sym symbol;
         for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
             guest_addr start = symbol.st_value + program->bias;
-            if (GELF_ST_TYPE(symbol.st_info) == type && symbol.st_shndx != SHN_UNDEF &&
-                symbol.st_size)
+            if (GELF_ST_TYPE(symbol.st_info) == type && symbol.st_shndx != SHN_UNDEF)
                 ARRAY_PUSH(spans, (struct span){start, start + symbol.st_size});
         }
     }

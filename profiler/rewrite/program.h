@@ -48,7 +48,8 @@ bool program_has_code(const struct program *program, guest_addr address);
 /* Empty if there is none of that name. */
 struct span program_section(const struct program *program, const char *name);
 
-/* What the sized symbols of this type, such as STT_FUNC, cover. The caller clears the list. */
+/* What the symbols of this type, such as STT_FUNC, cover, if anything. The caller clears the list.
+ */
 span_list program_symbols(const struct program *program, unsigned type);
 
 /* Sets an error that says why the program cannot be rewritten, and returns false. */
@@ -59,9 +60,13 @@ bool program_refuse(const struct program *program, struct error *error, const ch
 bool program_read_dynamic(struct program *program, struct error *error);
 
 /* unwind.c: the code that has unwinding tables, and the landing pads for exceptions. */
+struct call_site {
+    struct span guarded;
+    guest_addr pad;
+};
 struct unwinding {
     span_list functions;
-    ARRAY(guest_addr) pads;
+    ARRAY(struct call_site) sites;
 };
 struct unwinding program_read_unwinding(const struct program *program);
 

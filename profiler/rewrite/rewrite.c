@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "profiler/rewrite/cautions.h"
 #include "profiler/rewrite/executable.h"
 #include "profiler/rewrite/patch.h"
 #include "profiler/rewrite/planner.h"
@@ -193,6 +194,7 @@ static bool run_job(struct job *job, struct rewritten *result, struct error *err
     t->survey = job->program ? survey_create(job->program, error) : NULL;
     if (!t->survey || !survey_place_doors(t->survey, error))
         return false;
+    cautions_find(t->survey, result);
     survey_find_live(t->survey);
     if (!planner_make_plan(t->survey, options->mechanism, options->weights, &job->plan, error))
         return false;
@@ -231,4 +233,7 @@ void rewritten_clear(struct rewritten *result)
 {
     buffer_clear(&result->file);
     free(result->concurrency);
+    ARRAY_EACH (caution, result->cautions)
+        free(*caution);
+    ARRAY_CLEAR(result->cautions);
 }

@@ -21,7 +21,8 @@ struct rewrite_options {
 struct rewritten {
     struct buffer file;
     size_t blocks, counters;
-    char *concurrency; /* what made REWRITE_THREADS_AUTO choose atomic updates, or NULL */
+    char *concurrency;      /* what made REWRITE_THREADS_AUTO choose atomic updates, or NULL */
+    ARRAY(char *) cautions; /* what may not work as in the original */
 };
 
 /* Clear the result afterwards either way. */

@@ -147,6 +147,23 @@ static void open_file(struct translation *t, const char *fallback_name, label fa
 
 /* Using the file. */
 
+/* A slip in QSIM_COUNTS must not empty some other file, such as the program. */
+static void check_contents(struct translation *t, label foreign)
+{
+    struct assembler *as = &t->as;
+    const unsigned a = reg(t, A), b = reg(t, B);
+    label empty = asm_label(as);
+    asm_imm(as, OP_ADD_IMM, a, as->isa->sp, PATH_AT);
+    asm_imm(as, OP_STORE, as->isa->zero, a, 0);
+    CALL("read", foreign, IN(FILE_NUMBER), IN(A), NUMBER(as->isa->word_bytes));
+    asm_if(as, OP_IF_ZERO, abi_of(t)->result_register, empty);
+    asm_imm(as, OP_LOAD, a, a, 0);
+    asm_constant(as, b, t->record);
+    asm_imm(as, OP_LOAD, b, b, 0);
+    asm_if_different(as, a, b, foreign);
+    asm_bind(as, empty);
+}
+
 static void lock_file(struct translation *t)
 {
     struct assembler *as = &t->as;
@@ -183,8 +200,9 @@ static void map_record(struct translation *t, label failed)
 
 void startup_write(struct translation *t, const char *fallback_name)
 {
-    static const char message[] = "qsim: this run is not counted, as its counts file cannot be "
-                                  "written and mapped; set QSIM_COUNTS to another, as in /tmp\n";
+    static const char message[] =
+        "qsim: this run is not counted, as its counts file holds something else, or cannot be "
+        "written and mapped; set QSIM_COUNTS to another, as in /tmp\n";
     struct assembler *as = &t->as;
     const unsigned sp = as->isa->sp;
     label unusable = asm_label(as), failed = asm_label(as), done = asm_label(as);
@@ -194,6 +212,7 @@ void startup_write(struct translation *t, const char *fallback_name)
     search_environment(t);
     search_auxiliary_vector(t, failed);
     open_file(t, fallback_name, failed);
+    check_contents(t, unusable);
     lock_file(t);
     map_record(t, unusable);
     CALL("fcntl", 0, IN(FILE_NUMBER), NUMBER(F_DUPFD), NUMBER(KEPT_DESCRIPTOR));

@@ -50,8 +50,9 @@ struct part {
     bool has_jump;    /* an indirect one that is no return or tail call */
     bool is_open;     /* it computes where it jumps, so any of its instructions may be a target */
     bool lacks_doors; /* for some likely target of its jumps */
-    uint32_t return_live; /* the spare registers that its callers expect it to keep */
-    uint32_t jump_live;   /* the spare registers that those targets read */
+    bool takes_start, takes_end; /* it computes where the program starts, and its text ends */
+    uint32_t return_live;        /* the spare registers that its callers expect it to keep */
+    uint32_t jump_live;          /* the spare registers that those targets read */
 };
 
 /* How a call leaves its return address. */

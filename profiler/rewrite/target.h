@@ -65,6 +65,7 @@ struct target {
 
     uint8_t base;       /* points near the counters, wherever the program has no use for it */
     uint8_t callee;     /* holds the address of a procedure that is called through a pointer */
+    uint8_t frame;      /* the frame pointer, where there is one */
     uint32_t spare;     /* `base`, and others that the ABI passes nothing in */
     uint32_t preserved; /* those that the ABI has a procedure preserve */
     uint8_t work[WORK_REGISTERS]; /* for the run-time code: they survive a system call */

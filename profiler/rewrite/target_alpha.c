@@ -3,7 +3,7 @@
 #include "profiler/rewrite/target.h"
 
 enum { RA = 1 << 21, RB = 1 << 16, RC = 1, LITERAL = 1 << 13, HAS_LITERAL = 1 << 12 };
-enum { ALPHA_T10 = 24, ALPHA_T11 = 25, ALPHA_AT = 28, UNOP = 0x2ffe0000 };
+enum { ALPHA_FRAME = 15, ALPHA_T10 = 24, ALPHA_T11 = 25, ALPHA_AT = 28, UNOP = 0x2ffe0000 };
 
 /* clang-format off */
 #define ONE(...) {1, {{__VA_ARGS__}}}
@@ -68,6 +68,7 @@ const struct target target_alpha = {
     .codes = codes,
     .base = ALPHA_AT,
     .callee = ALPHA_PV,
+    .frame = ALPHA_FRAME,
     .spare = 1U << ALPHA_AT | 1U << ALPHA_T10 | 1U << ALPHA_T11,
     .preserved = 0x7fU << ALPHA_S0 | 1U << ALPHA_SP,
     .work = {9, 10, 11, 12, 13, 14, 15},

@@ -73,7 +73,7 @@ static bool is_filler(uint32_t word)
 
 #define COMMON                                                                                 \
     .has_slots = true, .has_short_branches = true, .base = MIPS_AT, .callee = MIPS_T9,         \
-    .spare = 1U << MIPS_AT | 1U << MIPS_T6 | 1U << MIPS_T8,                                    \
+    .frame = MIPS_S8, .spare = 1U << MIPS_AT | 1U << MIPS_T6 | 1U << MIPS_T8,                  \
     .preserved = 0xffU << MIPS_S0 | 1U << MIPS_SP | 1U << MIPS_S8,                             \
     .work = {16, 17, 18, 19, 20, 21, 22}, .gp_offset = 0x7ff0, .sigreturn_offset = INSN_BYTES, \
     .getpid = "getpid", .aim = aim, .without_link = without_link, .is_filler = is_filler

@@ -88,12 +88,13 @@ static void read_call_sites(struct place_in_table in, struct span function, stru
     uint64_t size = take_leb128(&in);
     guest_addr end = in.at + size;
     for (guest_addr at = function.start; at < function.end && in.at < end; at += INSN_BYTES) {
-        take_encoded(&in, form);
-        take_encoded(&in, form);
+        guest_addr start = function.start + take_encoded(&in, form);
+        guest_addr length = take_encoded(&in, form);
+        struct span guarded = {start, MIN(start + length, function.end)};
         guest_addr pad = take_encoded(&in, form);
         take_leb128(&in);
         if (pad)
-            ARRAY_PUSH(found->pads, origin + pad);
+            ARRAY_PUSH(found->sites, (struct call_site){guarded, origin + pad});
     }
 }
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 enum { WORKERS = 3, SLEEPERS = 2, HEAD_START = 1000 };
@@ -55,9 +56,25 @@ static void *end(void *unused)
     return unused;
 }
 
+static void nothing(void)
+{
+}
+
+static void run_coroutine(void)
+{
+    static ucontext_t back, there;
+    static char stack[1 << 16];
+    getcontext(&there);
+    there.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    there.uc_link = &back;
+    makecontext(&there, nothing, 0);
+    swapcontext(&back, &there);
+}
+
 int main(int count, char **arguments)
 {
     how = arguments[count - 1];
+    run_coroutine();
     int fd = open("progress", O_RDWR | O_CREAT | O_TRUNC, 0666);
     if (ftruncate(fd, WORKERS * sizeof *counts) != 0)
         return 1;
