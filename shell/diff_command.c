@@ -105,6 +105,8 @@ static void warn_of_gaps(const struct comparison *comparison, enum side side)
 {
     const struct costs *costs = comparison->costs[side];
     const char *path = comparison->verdict.path[side], *event = event_name(costs->event);
+    if (!costs->total && comparison->costs[!side]->total)
+        message_print("warning: %s has no %s at all", path, event);
     if (costs->lacks & ~comparison->costs[!side]->lacks & LACKS_LIBRARIES)
         message_print("warning: only %s lacks what ran in libraries, so the totals differ by that",
                       path);

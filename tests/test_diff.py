@@ -189,6 +189,17 @@ def test_settings_that_differ_get_a_warning(qsim, guest, runs):
         ]
 
 
+def test_other_arguments_and_an_empty_side_get_a_warning(qsim, guest, runs, tmp_path):
+    (tmp_path / "it's here").symlink_to(guest(SOURCE))
+    qsim("--profile", "same", "./it's here")
+    assert qsim("diff", "old.json", "same").stderr == ""
+    qsim("--profile", "other", "./it's here", "-n", "5")
+    warning = "arguments is not given in old.json, and '-n 5' in other"
+    assert warning in qsim("diff", "old.json", "other").stderr
+    qsim("--profile", "empty", "--only", "inlined", guest(SOURCE))
+    assert "empty has no instructions" in qsim("diff", "old", "empty").stderr
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_lines_are_followed_through_edits(qsim, forge, seed):
     """Lines are added and removed, and one that is not next to those changes its cost."""

@@ -228,8 +228,28 @@ static void absorb_setting(void *kept, void *repeat)
         a->value[side] = a->value[side] ? a->value[side] : b->value[side];
 }
 
+/* What follows the program in a command, which is quoted as for a shell. NULL if unknown: a
+ * rewritten program does not record it, and a JSON report need not. */
+static const char *arguments_of(const struct costs *costs)
+{
+    const char *next = costs->command;
+    if (!*next || costs->lacks & LACKS_INCLUSIVE)
+        return NULL;
+    for (bool quoted = false; *next && (quoted || *next != ' '); next++) {
+        if (*next == '\'')
+            quoted = !quoted;
+        else if (*next == '\\' && !quoted && next[1])
+            next++;
+    }
+    return *next ? next + 1 : next;
+}
+
 static void find_settings(struct diff *diff)
 {
+    struct setting_change arguments = {
+        "arguments", {arguments_of(diff->costs[OLD]), arguments_of(diff->costs[NEW])}};
+    if (arguments.value[OLD] && arguments.value[NEW])
+        ARRAY_PUSH(diff->settings, arguments);
     for (enum side side = OLD; side < SIDES; side++) {
         ARRAY_EACH (setting, diff->costs[side]->settings) {
             struct setting_change change = {.name = setting->name};
