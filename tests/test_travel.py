@@ -282,3 +282,12 @@ def test_ctrl_c_ends_a_search_that_is_busy_with_conditions(overrun):
         output = shell.stdout.read()
         assert "interrupted" in shell.stderr.read()
     assert [stop[0] for stop in stops(output)] == numbers(output) != [0]
+
+
+@pytest.mark.on(MIPS32)
+def test_steps_go_on_across_the_frontier(qsim, overrun):
+    def end(*between):
+        commands = f"tbreak overrun.c:{line('short')}", "run", *between, "next 3"
+        return stops(qsim(*batch(*commands), overrun).stdout)[-1]
+
+    assert end("stepi 9", "reverse-stepi 9") == end()

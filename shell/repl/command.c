@@ -163,8 +163,8 @@ const struct command *command_execute(struct repl *repl, const char *line, const
     if (!had_strayed && has_strayed(repl))
         printf("This changes the past, so the recorded future, up to event %" PRIu64
                ", no longer follows.\nThe program can run on, that far at most, until it asks the "
-               "outside world\nfor "
-               "something else than it did.\n`goto` and the reverse commands drop the change.\n",
+               "outside world\nfor something else than it did.\n"
+               "`goto` and the reverse commands drop the change.\n",
                history_frontier(repl->session->history));
     if (command && repl->has_stopped && !repl->ended)
         command_show_displays(repl);

@@ -232,9 +232,11 @@ bool drive_on(struct repl *repl, uint64_t limit)
 
 bool drive_with_thread(struct repl *repl, uint64_t limit)
 {
-    const struct thread *thread = repl->thread;
+    unsigned number = repl->thread->number;
     if (!drive_on(repl, limit))
         return false;
+    /* At the frontier, the machine's threads take the place of its double's. */
+    const struct thread *thread = machine_thread_at(repl_machine(repl), number);
     if (thread->ended) {
         begin_report(repl);
         printf("Thread %u has ended. ", view_thread_id((struct view){.thread = thread}));

@@ -189,6 +189,7 @@ static const struct command subjects[] = {
     {"all-registers", "a", .summary = "show every register", .run = run_all_registers},
     {"events", .summary = "show how many events of each kind have completed", .run = run_events},
     {"breakpoints", .summary = "show the breakpoints and their hits", .run = run_breakpoints},
+    {"watchpoints", .summary = "the same; watchpoints are among them", .run = run_breakpoints},
     {"threads", .summary = "show the threads", .run = command_info_threads},
     {"locals", .summary = "show the selected frame's local variables", .run = command_info_locals},
     {"args", .summary = "show the selected frame's arguments", .run = command_info_args},
