@@ -198,7 +198,10 @@ void calls_arrive(struct calls *calls, guest_addr pc, guest_addr sp, uint64_t no
     const struct open_call *top = top_call(calls->running);
     if (!top->site || callee_at(calls, top->target) != callee)
         unwind(calls, callee, pc, sp);
-    calls_move_to(calls, callee);
+    if (calls->tasks)
+        tasks_arrive(calls, pc);
+    else
+        calls_move_to(calls, callee);
 }
 
 void calls_push_handler(struct calls *calls, const struct diverted *to, struct transfer kind,

@@ -269,6 +269,22 @@ static void resume_other_task(struct calls *calls, const struct diverted *to, ui
     }
 }
 
+/* Code may have had no name when control came to it, as its page was not there yet. */
+void tasks_arrive(struct calls *calls, guest_addr pc)
+{
+    struct call_thread *thread = calls->running;
+    const struct open_call *top = top_call(thread);
+    struct callee *callee = callee_at(calls, pc);
+    if (running_callee(thread) == callee)
+        return;
+    if (!top->site || top->target == pc)
+        thread->context = top->site ? top->context : contexts_position(&thread->tree, CONTEXT_ROOT);
+    if (top->site && top->target == pc)
+        take_arc(calls, call_graph_arc(&calls->graph, caller_of(calls, top), callee), true);
+    else
+        calls_move_to(calls, callee);
+}
+
 static void resume(struct calls *calls, const struct diverted *to, uint64_t now)
 {
     struct call_thread *thread = calls->running;
@@ -298,7 +314,7 @@ static void resume(struct calls *calls, const struct diverted *to, uint64_t now)
         calls->tasks->made.owners[to->privilege.asid] =
             (struct asid_owner){thread->task.process, to->privilege.era, thread->task.name};
     }
-    calls_move_to(calls, callee_at(calls, to->pc));
+    tasks_arrive(calls, to->pc);
 }
 
 void tasks_divert(struct calls *calls, enum diversion why, const struct diverted *to, uint64_t now)

@@ -35,6 +35,8 @@ void tasks_divert(struct calls *calls, enum diversion why, const struct diverted
  */
 void tasks_return_elsewhere(struct calls *calls, struct callee *callee, guest_addr pc,
                             guest_addr sp, uint64_t now);
+/* Control is at `pc`, with the calls that are open. */
+void tasks_arrive(struct calls *calls, guest_addr pc);
 /* Lists a thread as waiting. */
 void tasks_set_aside(struct calls *calls, struct call_thread *thread);
 

@@ -128,6 +128,8 @@ static struct machine *create_board(const struct options *options, const struct 
     struct board_options board_options = {
         .path = options->file,
         .initrd = options->initrd,
+        .symbol_files = options->symbols.items,
+        .symbol_file_count = options->symbols.count,
         .append = options->append,
         .memory_bytes = options->memory ? options->memory : BOARD_USUAL_MEMORY,
         .seed = options->seed,

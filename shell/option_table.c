@@ -247,6 +247,14 @@ SETTER(add_variable)
     return true;
 }
 
+SETTER(add_symbols)
+{
+    (void)row;
+    (void)error;
+    ARRAY_PUSH(options->symbols, text);
+    return true;
+}
+
 SETTER(add_command)
 {
     (void)row, (void)error;
@@ -331,6 +339,8 @@ static const struct option_row rows[] = {
      INTO(set_name, initrd), .needs = "--machine"},
     {"--append", NULL, "TEXT", "the kernel's command line", SCOPE_PROGRAM, INTO(set_text, append),
      .needs = "--machine"},
+    {"--symbols", NULL, "FILE", "a System.map, kallsyms or ELF file; may be repeated",
+     SCOPE_PROGRAM, .set = add_symbols, .needs = "--machine"},
     {"--memory", NULL, "SIZE", "the board's RAM; 256M by default", SCOPE_PROGRAM, .set = set_memory,
      .needs = "--machine"},
 

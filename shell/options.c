@@ -269,6 +269,7 @@ void options_clear(struct options *options)
 {
     ARRAY_CLEAR(options->scripts);
     ARRAY_CLEAR(options->env);
+    ARRAY_CLEAR(options->symbols);
     spec_clear(&options->model);
     ARRAY_CLEAR(options->more_files);
 }

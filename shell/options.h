@@ -75,6 +75,7 @@ struct options {
 
     /* A whole system. */
     const char *machine, *initrd, *append;
+    ARRAY(const char *) symbols;
     uint64_t memory; /* or 0 */
 
     /* Reading files. */

@@ -94,6 +94,9 @@ static bool check_spares_inputs(const struct options *options, const char *path,
     ARRAY_EACH (file, options->more_files)
         if (!check_spares(path, "a file being read", *file, error))
             return false;
+    ARRAY_EACH (file, options->symbols)
+        if (!check_spares(path, "a file of --symbols", *file, error))
+            return false;
     struct stat in;
     bool reads_file = fstat(STDIN_FILENO, &in) == 0 && S_ISREG(in.st_mode);
     const char *role = options->output || options->replay || options->restore

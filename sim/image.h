@@ -2,6 +2,8 @@
  * Addresses here are the image's own, as objdump shows them, wherever it is loaded. */
 #pragma once
 
+#include <stdio.h>
+
 #include "isa/isa.h"
 #include "sim/base/bytes.h"
 #include "sim/base/error.h"
@@ -43,6 +45,9 @@ struct image *image_create_from_elf(const struct isa *isa, int fd, const char *p
 /* Looks for a separate file with the symbols and DWARF that this one lacks. Call it before anything
  * is asked of the image, with the same `fd`. */
 void image_find_debug_file(struct image *image, int fd, const char *sysroot);
+/* From the text of a System.map or /proc/kallsyms. It has no code. */
+struct image *image_create_from_symbol_list(const struct isa *isa, FILE *file, const char *path,
+                                            struct error *error);
 /* For code that no file holds. It has one procedure, also called `name`. */
 struct image *image_create_anonymous(const struct isa *isa, const char *name);
 /* For code of which only the names are known. Each is a procedure of one instruction. */
@@ -60,6 +65,15 @@ const struct isa *image_isa(const struct image *image);
 const char *image_path(const struct image *image);
 const char *image_name(const struct image *image); /* the path's last part */
 bool image_word_at(const struct image *image, guest_addr address, uint32_t *word);
+
+struct extent {
+    guest_addr start, end; /* both 0 for none */
+};
+/* The next piece of code from `address` on, and its bytes. */
+struct extent image_code_after(const struct image *image, guest_addr address);
+const uint8_t *image_code_bytes(const struct image *image, guest_addr address);
+/* The next run of code and symbols that has no wide gap. */
+struct extent image_extent_after(struct image *image, guest_addr address);
 
 const struct procedure *image_procedure_at(struct image *image, guest_addr address); /* not NULL */
 /* Whether calls come in at `address`: the procedure's start, or the end of what they may skip. */

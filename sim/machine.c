@@ -161,6 +161,8 @@ struct image *const *machine_images(const struct machine *machine, size_t *count
 
 void machine_place_image(struct machine *machine, const struct placement *placement)
 {
+    if (machine->core->memory->mmu)
+        machine_leave(machine);
     space_place_image(machine->space, placement);
     NOTIFY(machine, image_placed, placement);
 }

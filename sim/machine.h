@@ -162,7 +162,8 @@ struct probe_work machine_probe_work(const struct machine *machine);
  * machine's own, for code outside any placement, and image 1 is the program. */
 void machine_add_image(struct machine *machine, struct image *image);
 struct image *const *machine_images(const struct machine *machine, size_t *count);
-/* The placement replaces any others in its range, and lasts until that memory is unmapped. */
+/* The placement replaces any others in its range, and lasts until that memory is unmapped. On a
+ * board, one of image 0 only removes those. */
 void machine_place_image(struct machine *machine, const struct placement *placement);
 const struct placement *machine_placements(const struct machine *machine, size_t *count);
 struct place machine_place_of(const struct machine *machine, guest_addr address);

@@ -46,6 +46,11 @@ void machine_check_mapping(struct machine *machine)
         machine_leave(machine);
         core->at.block = NULL;
     }
+    if (!core->at.block && !code_block_holding(core->code, core->cpu.pc)) {
+        machine->waking = true;
+        core->memory->mmu->meet_code(core->memory->mmu, core->cpu.pc);
+        machine->waking = false;
+    }
 }
 
 bool machine_check_slot(struct machine *machine)

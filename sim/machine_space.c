@@ -265,11 +265,17 @@ void machine_move_to(struct machine *machine, struct space *space)
 void space_place_image(struct space *space, const struct placement *placement)
 {
     guest_addr end = MIN(placement->end, space->core.memory->size);
-    if (space->core.memory->mmu) /* any page may be reached through those addresses */
+    const struct mmu *mmu = space->core.memory->mmu;
+    /* Any page may be reached through a board's addresses. Those of user mode change their images
+     * with each process, and the code that was decoded for another stays its own. */
+    if (mmu && end > mmu->fixed_start)
         space_mark_stale(space, 0, space->core.memory->size);
-    else if (placement->start < end)
+    else if (!mmu && placement->start < end)
         space_mark_stale(space, placement->start, end - placement->start);
-    placements_add(space->placements, placement);
+    if (mmu && placement->image == space->placements->elsewhere)
+        placements_remove(space->placements, placement->start, placement->end);
+    else
+        placements_add(space->placements, placement);
 }
 
 void machine_place_image_in(struct machine *machine, unsigned space,

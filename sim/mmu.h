@@ -35,6 +35,8 @@ struct mmu {
      * only the general register of its `rt` field. Returns false to have it stepped. */
     bool (*execute_quietly)(struct mmu *self, struct cpu *cpu, const struct insn *insn,
                             guest_addr pc);
+    /* Control has come to code that is not decoded yet. The board may place images. */
+    void (*meet_code)(struct mmu *self, guest_addr pc);
     struct privilege (*privilege)(struct mmu *self);
     /* These addresses never change their places, and the modes that may use one may use all. */
     guest_addr fixed_start, fixed_end;

@@ -15,6 +15,8 @@ struct board_options {
     const char *initrd, *append; /* may be NULL */
     uint64_t memory_bytes;       /* whole megabytes, within the limits above */
     uint64_t seed;
+    const char *const *symbol_files;
+    size_t symbol_file_count;
     bool big_endian;      /* it must be; otherwise it is if the ELF file is */
     int input, output;    /* host descriptors for the console; the board keeps copies */
     bool *input_was_read; /* may be NULL; else it is set when the guest is given input */

@@ -114,7 +114,10 @@ void exceptions_return(struct board *board)
     board->state.next = NEXT_RUN;
     board->state.progress.returned_at = machine_now(board->machine);
     board->state.diversions++;
-    machine_divert(board->machine, regs[from_error ? CP0_ERROR_EPC : CP0_EPC], DIVERSION_RESUME);
+    uint32_t pc = regs[from_error ? CP0_ERROR_EPC : CP0_EPC];
+    if (cp0_mode(&board->state.cp0) == MODE_USER)
+        programs_follow(board, pc);
+    machine_divert(board->machine, pc, DIVERSION_RESUME);
 }
 
 /* Guests that can never get on. */

@@ -31,8 +31,7 @@ struct loader {
     uint32_t initrd_start, initrd_bytes;
 };
 
-/* A descriptor, or -1. */
-static int open_file(const char *path, const char *what, uint64_t *size, struct error *error)
+int loader_open(const char *path, const char *what, uint64_t *size, struct error *error)
 {
     struct stat status;
     int fd = open(path, O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
@@ -48,6 +47,12 @@ static int open_file(const char *path, const char *what, uint64_t *size, struct 
         *size = (uint64_t)status.st_size;
     }
     return fd;
+}
+
+bool loader_is_elf(int fd)
+{
+    char magic[SELFMAG] = "";
+    return pread(fd, magic, SELFMAG, 0) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG);
 }
 
 static bool copy_in(struct loader *loader, int fd, const char *path, uint64_t offset,
@@ -156,7 +161,7 @@ static bool load_initrd(struct loader *loader, struct error *error)
 {
     const char *path = loader->options->initrd;
     uint64_t size = 0;
-    int fd = open_file(path, "an initramfs", &size, error);
+    int fd = loader_open(path, "an initramfs", &size, error);
     bool loaded = fd >= 0;
     if (loaded && loader->end + size + (uint64_t)2 * INITRD_ALIGNMENT > loader->low_ram)
         loaded = error_set(error,
@@ -256,7 +261,8 @@ static bool load(struct board *board, const struct board_options *options, int f
     if (!(elf ? load_elf(&loader, elf, error) : load_raw(&loader, fd, size, error)))
         return false;
     write_revision(&loader);
-    return (!options->initrd || load_initrd(&loader, error)) && pass_arguments(&loader, error);
+    return (!options->initrd || load_initrd(&loader, error)) && pass_arguments(&loader, error) &&
+           symbols_load(board, options, error);
 }
 
 struct machine *board_create_machine(const struct board_options *options,
@@ -264,11 +270,10 @@ struct machine *board_create_machine(const struct board_options *options,
                                      struct error *error)
 {
     uint64_t size = 0;
-    int fd = open_file(options->path, "a kernel or firmware", &size, error);
+    int fd = loader_open(options->path, "a kernel or firmware", &size, error);
     if (fd < 0)
         return NULL;
-    char magic[SELFMAG] = "";
-    bool is_elf = pread(fd, magic, SELFMAG, 0) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG);
+    bool is_elf = loader_is_elf(fd);
     struct elf_file elf = {.big_endian = options->big_endian};
     struct board *board = NULL;
     if (!is_elf || (elf_file_read(&elf, fd, options->path, error) &&

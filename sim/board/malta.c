@@ -221,6 +221,7 @@ static void destroy(struct kernel *kernel)
         board->log->destroy(board->log);
     console_clear(&board->console);
     map_clear(&board->warned);
+    programs_clear_index(&board->page_index);
     free(board);
 }
 
@@ -255,6 +256,7 @@ struct board *board_attach(struct machine *machine, const struct board_options *
     else
         board->log = machine_kernel(machine);
     bus_connect(board);
+    board->mmu.meet_code = symbols_meet_code;
     board->mmu.privilege = exceptions_privilege;
     processor_update_mode(board);
     machine_set_mmu(machine, &board->mmu);

@@ -12,6 +12,7 @@
 #include "sim/board/gt64120.h"
 #include "sim/board/pci.h"
 #include "sim/board/pic.h"
+#include "sim/board/programs.h"
 #include "sim/board/rtc.h"
 #include "sim/board/tlb.h"
 #include "sim/board/uart.h"
@@ -67,6 +68,9 @@ struct progress {
     struct exception first;
 };
 
+/* Among the machine's images. The kernel's stands for its code that no file names. */
+enum { IMAGE_PROGRAM = 1, IMAGE_KERNEL, IMAGE_FIRST_GIVEN };
+
 enum board_uart { UART_CONSOLE, UART_SECOND, UART_ON_BOARD, UARTS };
 enum { POWER_PORTS = 64, POLL_CYCLES = BOARD_HZ / 100 /* between looks at the console */ };
 
@@ -94,6 +98,8 @@ struct board_state {
     struct exception exception; /* NEXT_EXCEPTION; afterwards, the latest */
     int status;                 /* NEXT_EXIT */
     struct progress progress;
+
+    struct programs programs;
 };
 
 struct board {
@@ -107,6 +113,7 @@ struct board {
     struct console console;
     int output_error; /* the host's number */
     struct map warned;
+    struct page_index page_index;
     struct mmu mmu;
 };
 
@@ -160,6 +167,16 @@ void exceptions_interrupt(struct board *board, struct stop *stop);
 void exceptions_enter(struct board *board);
 void exceptions_return(struct board *board);
 struct privilege exceptions_privilege(struct mmu *mmu);
+
+/* loader.c */
+/* A descriptor, or -1. `what` should be there. */
+int loader_open(const char *path, const char *what, uint64_t *size, struct error *error);
+bool loader_is_elf(int fd);
+
+/* symbols.c */
+/* After the program has been placed. */
+bool symbols_load(struct board *board, const struct board_options *options, struct error *error);
+void symbols_meet_code(struct mmu *mmu, guest_addr pc);
 
 /* bus.c */
 /* Fills in the board's part of its MMU. */

@@ -89,6 +89,12 @@ static const struct field {
     ONE(progress.restart, 0),
     ONE(progress.repeats, MOST_REPEATS + 1),
     EXCEPTION(progress.first),
+    EACH_ALL(programs.layouts, images),
+    EACH_ALL(programs.layouts, biases),
+    EACH(programs.layouts, used),
+    EACH(programs.layouts, era),
+    ALL(programs.placed.images),
+    ALL(programs.placed.biases),
 };
 
 static const bool HOST_IS_BIG_ENDIAN = BYTE_ORDER == BIG_ENDIAN;

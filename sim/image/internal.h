@@ -9,6 +9,7 @@
 #include "sim/debug.h"
 
 #define IMAGE_END UINT64_MAX
+#define NOT_CODE_NAME "[data]"
 #define STUB_SUFFIX "@plt"
 #define TABLE_HEAD_NAME ".plt"
 

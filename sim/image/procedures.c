@@ -6,8 +6,6 @@
  * libc three times slower. */
 enum { SCRAP_BYTES = 64 };
 
-static const char not_code[] = "[data]";
-
 /* The assembler writes a descriptor for every function, which opens with the function's address.
  * `strip` leaves them in, so most stripped files need no guessing. */
 static void add_descriptor_anchors(const struct image *image, anchor_list *anchors)
@@ -136,11 +134,11 @@ void image_need_procedures(struct image *image)
             span.end = MIN(span.end, anchors.items[i].address);
 
         if (covered < span.head->address)
-            image_add_procedure(image, covered, not_code);
+            image_add_procedure(image, covered, NOT_CODE_NAME);
         divide_span(image, &span, &targets);
         covered = span.end;
     }
-    image_add_procedure(image, covered, not_code);
+    image_add_procedure(image, covered, NOT_CODE_NAME);
     map_clear(&targets.set);
     ARRAY_CLEAR(anchors);
 }
