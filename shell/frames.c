@@ -39,6 +39,7 @@ bool frames_go_up(struct stack_frame *frame)
         frame->level = 0;
         frame->pc = call.call;
         frame->is_handler_mark = call.is_handler;
+        frame->is_exception = call.is_exception;
     } else {
         return false;
     }
@@ -107,7 +108,7 @@ void frames_print(const struct stack_frame *frame, FILE *out)
     size_t count;
     const struct inlined_call *inlined = inlined_in(frame, &count);
     if (frame->is_handler_mark)
-        fputs("<signal handler called>", out);
+        fputs(frame->is_exception ? "<exception>" : "<signal handler called>", out);
     else
         print_place(frame->view, frame->pc,
                     frame->level < count ? inlined[frame->level].name : NULL, frames_line(frame),

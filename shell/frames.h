@@ -15,6 +15,7 @@ struct stack_frame {
     size_t level;      /* see sim/debug.h */
     guest_addr pc;     /* in an outer frame, the call or the interrupted instruction */
     bool is_handler_mark;
+    bool is_exception; /* and that handler is a board's */
 };
 
 struct stack_frame frames_innermost(struct view view, const struct calls *calls);

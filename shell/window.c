@@ -98,7 +98,7 @@ static bool may_load_more(const struct window *window)
     enum { MACHINE_AND_PROGRAM = 2 };
     size_t count;
     machine_images(window->machine, &count);
-    return count > MACHINE_AND_PROGRAM;
+    return count > (size_t)MACHINE_AND_PROGRAM + isa_is_system(machine_isa(window->machine));
 }
 
 struct window *window_create(struct machine *machine, const struct options *options,

@@ -4,6 +4,7 @@
 
 #include "shell/repl/code.h"
 #include "shell/symbols.h"
+#include "sim/board/board.h"
 #include "sim/linux/linux.h"
 
 static void arm(struct machine *machine, const struct site *site, bool on)
@@ -88,11 +89,18 @@ static bool catches_signal(const struct breakpoint *breakpoint, int signal)
            (!breakpoint->signals || (signal < SIGNAL_BITS && breakpoint->signals >> signal & 1));
 }
 
+static bool catches_exception(const struct breakpoint *breakpoint, uint64_t exception)
+{
+    return breakpoint->kind == BREAKPOINT_EXCEPTION && !breakpoint->disabled && exception &&
+           (!breakpoint->exceptions || breakpoint->exceptions & exception);
+}
+
 static void forget_handler(struct breakpoints *breakpoints)
 {
-    if (breakpoints->signal)
+    if (breakpoints->signal || breakpoints->exception)
         machine_remove_breakpoint(breakpoints->machine, breakpoints->handler);
     breakpoints->signal = 0;
+    breakpoints->exception = 0;
 }
 
 static void pc_set(struct observer *self, guest_addr from, guest_addr pc, enum diversion why)
@@ -101,13 +109,18 @@ static void pc_set(struct observer *self, guest_addr from, guest_addr pc, enum d
     struct breakpoints *breakpoints = CONTAINER_OF(self, struct breakpoints, observer);
     struct machine *machine = breakpoints->machine;
     ARRAY_EACH (breakpoint, breakpoints->all) {
-        if (why != DIVERSION_HANDLER || breakpoint->kind != BREAKPOINT_SIGNAL)
+        if (why != DIVERSION_HANDLER ||
+            (breakpoint->kind != BREAKPOINT_SIGNAL && breakpoint->kind != BREAKPOINT_EXCEPTION))
             continue;
-        int signal = linux_handled_signal(machine_isa(machine), machine_cpu(machine));
-        if (!catches_signal(breakpoint, signal))
+        bool is_board = isa_is_system(machine_isa(machine));
+        int signal =
+            is_board ? 0 : linux_handled_signal(machine_isa(machine), machine_cpu(machine));
+        uint64_t exception = is_board ? board_latest_exception(machine) : 0;
+        if (!catches_signal(breakpoint, signal) && !catches_exception(breakpoint, exception))
             continue;
         forget_handler(breakpoints);
         breakpoints->signal = signal;
+        breakpoints->exception = exception;
         breakpoints->handler = pc;
         machine_add_breakpoint(machine, pc);
     }
@@ -339,6 +352,9 @@ bool breakpoints_reached(const struct breakpoints *breakpoints, const struct bre
         return arrival->events.of[breakpoint->event] >= breakpoint->due;
     if (breakpoint->watchpoint)
         return watchpoint_was_hit(breakpoint->watchpoint, breakpoints->machine);
+    if (breakpoint->kind == BREAKPOINT_EXCEPTION) /* a handler's first instruction may fault */
+        return catches_exception(breakpoint, breakpoints->exception) &&
+               arrival->pc == breakpoints->handler;
     if (!breakpoints_is_new_place(breakpoints))
         return false;
     if (breakpoint->kind == BREAKPOINT_SIGNAL)

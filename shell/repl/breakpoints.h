@@ -11,7 +11,8 @@ enum breakpoint_kind {
     BREAKPOINT_EVERY,
     BREAKPOINT_WATCH,
     BREAKPOINT_SYSCALL,
-    BREAKPOINT_SIGNAL
+    BREAKPOINT_SIGNAL,
+    BREAKPOINT_EXCEPTION
 };
 
 enum { SIGNAL_BITS = 64 };
@@ -49,6 +50,9 @@ struct breakpoint {
 
     /* BREAKPOINT_SIGNAL */
     uint64_t signals; /* a bit for each of the host's numbers; 0 for all */
+
+    /* BREAKPOINT_EXCEPTION */
+    uint64_t exceptions; /* as board_latest_exception has them; 0 for all */
 };
 
 /* Empty when zeroed. */
@@ -59,8 +63,9 @@ struct breakpoints {
     unsigned last_number;
     /* Where each thread was last seen. It does not arrive there again by getting its turn back. */
     struct map seen_counts, seen_pcs;
-    /* While signals are caught, the latest handler's start has a breakpoint until the next run. */
+    /* While these are caught, the latest handler's start has a breakpoint until the next run. */
     int signal; /* 0 if there is none */
+    uint64_t exception;
     guest_addr handler;
 };
 

@@ -3,9 +3,12 @@
 #include <inttypes.h>
 
 #include "shell/message.h"
+#include "shell/repl/commands/system.h"
 #include "shell/repl/scope.h"
 #include "shell/repl/show.h"
 #include "shell/travel.h"
+#include "sim/board/board.h"
+#include "sim/board/cp0.h"
 #include "sim/history.h"
 
 bool drive_check(struct repl *repl)
@@ -84,6 +87,14 @@ static void announce(struct repl *repl, const struct breakpoint *breakpoint,
     if (breakpoint->kind == BREAKPOINT_SYSCALL) {
         printf("Catchpoint %u (call to syscall ", breakpoint->number);
         show_syscall(repl, arrival->syscall);
+        fputs("), ", stdout);
+        return;
+    }
+    if (breakpoint->kind == BREAKPOINT_EXCEPTION) {
+        printf("Catchpoint %u (", breakpoint->number);
+        system_show_exceptions(board_latest_exception(repl_machine(repl)));
+        fputs(" from ", stdout);
+        show_address(repl, board_cp0_register(repl_machine(repl), CP0_EPC));
         fputs("), ", stdout);
         return;
     }

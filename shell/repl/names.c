@@ -41,10 +41,12 @@ static void visit_registers(const struct isa *isa, const char *prefix, struct na
         visit_prefixed(visitor, prefix, isa->registers[number].name);
 }
 
-static void visit_events(const char *prefix, struct name_visitor *visitor)
+/* A variable's name can have no dash. */
+static void visit_events(const struct isa *isa, const char *prefix, struct name_visitor *visitor)
 {
-    for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++)
-        visit_prefixed(visitor, prefix, event_name(kind));
+    for (enum event_kind kind = 0; kind < event_kinds_of(isa); kind++)
+        visit_prefixed(visitor, prefix,
+                       *prefix && kind == EVENT_TLB_MISSES ? "tlb_misses" : event_name(kind));
 }
 
 void names_visit(struct machine *machine, unsigned kinds, struct name_visitor *visitor)
@@ -55,11 +57,11 @@ void names_visit(struct machine *machine, unsigned kinds, struct name_visitor *v
     if (kinds & NAMES_REGISTERS)
         visit_registers(isa, "", visitor);
     if (kinds & NAMES_EVENTS)
-        visit_events("", visitor);
+        visit_events(isa, "", visitor);
     if (kinds & NAMES_VARIABLES) {
         visitor->visit(visitor, "$events");
         visit_registers(isa, "$", visitor);
-        visit_events("$", visitor);
+        visit_events(isa, "$", visitor);
     }
     for (uint64_t number = 0; kinds & NAMES_SYSCALLS && number < SYSCALL_NUMBER_LIMIT; number++)
         if (linux_syscall_name(isa, number))

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "shell/number.h"
+#include "shell/repl/commands/system.h"
 #include "shell/repl/names.h"
 #include "shell/repl/parts.h"
 #include "shell/repl/registers.h"
@@ -97,8 +98,10 @@ static bool find_history(struct repl *repl, const char *name, struct value *valu
 
 static bool find_count(struct repl *repl, const char *name, struct value *value)
 {
-    enum event_kind kind = strcmp(name, "events") == 0 ? EVENT_INSTRUCTIONS : event_find(name);
-    if (kind == EVENT_KINDS)
+    enum event_kind kind = strcmp(name, "events") == 0       ? EVENT_INSTRUCTIONS
+                           : strcmp(name, "tlb_misses") == 0 ? EVENT_TLB_MISSES
+                                                             : event_find(name);
+    if (kind >= event_kinds_of(repl_isa(repl)))
         return false;
     uint64_t count = kind == EVENT_INSTRUCTIONS ? machine_now(repl_machine(repl))
                                                 : machine_events(repl_machine(repl)).of[kind];
@@ -124,6 +127,15 @@ static bool find_register(struct repl *repl, const char *name, struct value *val
 }
 
 /* With no types to go by, data of an integer's size is one, and all else is its address. */
+static bool find_system_register(struct repl *repl, const char *name, struct value *value)
+{
+    uint32_t bits;
+    if (!system_read_register(repl_machine(repl), name, &bits))
+        return false;
+    *value = value_of_bits(type_basic(TYPE_UNSIGNED, sizeof bits), bits);
+    return true;
+}
+
 static bool find_symbol(struct repl *repl, const char *name, struct value *value)
 {
     struct placed_symbol found;
@@ -158,6 +170,7 @@ static bool find(struct expression_scope *scope, const char *name, struct value 
     if (!name[1] || name[1] == '$' || isdigit((unsigned char)name[1]))
         return find_history(repl, name + 1, value, error);
     return find_register(repl, name + 1, value) || find_count(repl, name + 1, value) ||
+           find_system_register(repl, name + 1, value) ||
            error_set(error, "no register or count '%s'%s", name,
                      names_hint(machine, NAMES_VARIABLES, name).text);
 }

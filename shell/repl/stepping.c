@@ -153,13 +153,15 @@ static bool run_to(struct repl *repl, const struct goal *goal)
         arm(repl, all[i], true);
     bool quiet;
     uint64_t before = progress_of(repl);
+    uint32_t task = calls_task(repl_calls(repl));
     do {
         if (holds(throws, repl_pc(repl)))
             await_landing(repl, &landings);
         quiet = holds(jumps, repl_pc(repl))
                     ? follow_long_jump(repl)
                     : drive_with_thread(repl, machine_now(machine) + FRAME_CHECK_PERIOD);
-    } while (quiet && (progress_of(repl) == before || !has_arrived(repl, goal, frame)));
+    } while (quiet && (progress_of(repl) == before || calls_task(repl_calls(repl)) != task ||
+                       !has_arrived(repl, goal, frame)));
     for (size_t i = 0; i < COUNT_OF(all); i++)
         arm(repl, all[i], false);
     arm(repl, landings, false);

@@ -44,3 +44,13 @@ int board_input(const struct machine *machine);
 /* Gives one that follows a log a console, which it uses once it has left the log to the caller. */
 void board_connect(struct machine *machine, int input, int output, bool *input_was_read);
 void board_leave_log(struct machine *machine);
+
+struct tlb;
+const struct tlb *board_tlb(const struct machine *machine);
+
+/* The kinds of exception are the codes of Cause, and then one for a miss in the TLB. */
+enum { BOARD_TLB_MISS = 16, BOARD_EXCEPTION_KINDS };
+/* One word; NULL for a code that is never used. */
+const char *board_exception_name(unsigned kind);
+/* A bit for each kind that the latest exception is of. */
+uint64_t board_latest_exception(const struct machine *machine);

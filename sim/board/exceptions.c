@@ -19,23 +19,35 @@ static const uint32_t BOOT_VECTORS = 0xbfc00200;
 static const struct {
     const char *name;
     int signal;
+    const char *word;
 } kinds[EXCEPTION_CODES] = {
-    [EXCEPTION_INTERRUPT] = {"an interrupt", SIGILL},
-    [EXCEPTION_TLB_MODIFIED] = {"a store to a clean page", SIGSEGV},
-    [EXCEPTION_TLB_LOAD] = {"a TLB miss on a load or fetch", SIGSEGV},
-    [EXCEPTION_TLB_STORE] = {"a TLB miss on a store", SIGSEGV},
-    [EXCEPTION_ADDRESS_LOAD] = {"an address error on a load or fetch", SIGBUS},
-    [EXCEPTION_ADDRESS_STORE] = {"an address error on a store", SIGBUS},
-    [EXCEPTION_BUS_FETCH] = {"a bus error on a fetch", SIGBUS},
-    [EXCEPTION_BUS_DATA] = {"a bus error on a load", SIGBUS},
-    [EXCEPTION_SYSCALL] = {"a system call", SIGSYS},
-    [EXCEPTION_BREAK] = {"a break instruction", SIGTRAP},
-    [EXCEPTION_RESERVED] = {"a reserved instruction", SIGILL},
-    [EXCEPTION_COPROCESSOR] = {"a coprocessor that Status does not enable", SIGILL},
-    [EXCEPTION_OVERFLOW] = {"integer overflow", SIGFPE},
-    [EXCEPTION_TRAP] = {"a trap instruction", SIGTRAP},
-    [EXCEPTION_FLOAT] = {"a floating-point exception", SIGFPE},
+    [EXCEPTION_INTERRUPT] = {"an interrupt", SIGILL, "interrupt"},
+    [EXCEPTION_TLB_MODIFIED] = {"a store to a clean page", SIGSEGV, "tlb-modified"},
+    [EXCEPTION_TLB_LOAD] = {"a TLB miss on a load or fetch", SIGSEGV, "tlb-load"},
+    [EXCEPTION_TLB_STORE] = {"a TLB miss on a store", SIGSEGV, "tlb-store"},
+    [EXCEPTION_ADDRESS_LOAD] = {"an address error on a load or fetch", SIGBUS, "address-load"},
+    [EXCEPTION_ADDRESS_STORE] = {"an address error on a store", SIGBUS, "address-store"},
+    [EXCEPTION_BUS_FETCH] = {"a bus error on a fetch", SIGBUS, "bus-fetch"},
+    [EXCEPTION_BUS_DATA] = {"a bus error on a load", SIGBUS, "bus-data"},
+    [EXCEPTION_SYSCALL] = {"a system call", SIGSYS, "syscall"},
+    [EXCEPTION_BREAK] = {"a break instruction", SIGTRAP, "break"},
+    [EXCEPTION_RESERVED] = {"a reserved instruction", SIGILL, "reserved"},
+    [EXCEPTION_COPROCESSOR] = {"a coprocessor that Status does not enable", SIGILL, "coprocessor"},
+    [EXCEPTION_OVERFLOW] = {"integer overflow", SIGFPE, "overflow"},
+    [EXCEPTION_TRAP] = {"a trap instruction", SIGTRAP, "trap"},
+    [EXCEPTION_FLOAT] = {"a floating-point exception", SIGFPE, "float"},
 };
+
+const char *board_exception_name(unsigned kind)
+{
+    return kind == BOARD_TLB_MISS ? "tlb-miss" : kind < EXCEPTION_CODES ? kinds[kind].word : NULL;
+}
+
+uint64_t board_latest_exception(const struct machine *machine)
+{
+    const struct exception *latest = &board_of(machine_kernel(machine))->state.exception;
+    return (uint64_t)1 << latest->code | (uint64_t)latest->is_refill << BOARD_TLB_MISS;
+}
 
 static bool is_about_memory(enum exception_code code)
 {

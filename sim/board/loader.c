@@ -31,7 +31,7 @@ struct loader {
     uint32_t initrd_start, initrd_bytes;
 };
 
-int loader_open(const char *path, const char *what, uint64_t *size, struct error *error)
+int board_open_file(const char *path, const char *what, uint64_t *size, struct error *error)
 {
     struct stat status;
     int fd = open(path, O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
@@ -49,7 +49,7 @@ int loader_open(const char *path, const char *what, uint64_t *size, struct error
     return fd;
 }
 
-bool loader_is_elf(int fd)
+bool board_is_elf(int fd)
 {
     char magic[SELFMAG] = "";
     return pread(fd, magic, SELFMAG, 0) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG);
@@ -161,7 +161,7 @@ static bool load_initrd(struct loader *loader, struct error *error)
 {
     const char *path = loader->options->initrd;
     uint64_t size = 0;
-    int fd = loader_open(path, "an initramfs", &size, error);
+    int fd = board_open_file(path, "an initramfs", &size, error);
     bool loaded = fd >= 0;
     if (loaded && loader->end + size + (uint64_t)2 * INITRD_ALIGNMENT > loader->low_ram)
         loaded = error_set(error,
@@ -270,10 +270,10 @@ struct machine *board_create_machine(const struct board_options *options,
                                      struct error *error)
 {
     uint64_t size = 0;
-    int fd = loader_open(options->path, "a kernel or firmware", &size, error);
+    int fd = board_open_file(options->path, "a kernel or firmware", &size, error);
     if (fd < 0)
         return NULL;
-    bool is_elf = loader_is_elf(fd);
+    bool is_elf = board_is_elf(fd);
     struct elf_file elf = {.big_endian = options->big_endian};
     struct board *board = NULL;
     if (!is_elf || (elf_file_read(&elf, fd, options->path, error) &&

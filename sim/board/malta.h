@@ -170,8 +170,8 @@ struct privilege exceptions_privilege(struct mmu *mmu);
 
 /* loader.c */
 /* A descriptor, or -1. `what` should be there. */
-int loader_open(const char *path, const char *what, uint64_t *size, struct error *error);
-bool loader_is_elf(int fd);
+int board_open_file(const char *path, const char *what, uint64_t *size, struct error *error);
+bool board_is_elf(int fd);
 
 /* symbols.c */
 /* After the program has been placed. */

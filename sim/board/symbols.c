@@ -115,12 +115,12 @@ static struct image *read_elf(const struct board *board, int fd, const char *pat
 
 static struct image *read_symbols(const struct board *board, const char *path, struct error *error)
 {
-    int fd = loader_open(path, "a symbol list or an ELF file", &(uint64_t){0}, error);
+    int fd = board_open_file(path, "a symbol list or an ELF file", &(uint64_t){0}, error);
     FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
     if (!file)
         return NULL;
     struct image *image =
-        loader_is_elf(fd)
+        board_is_elf(fd)
             ? read_elf(board, fd, path, error)
             : image_create_from_symbol_list(machine_isa(board->machine), file, path, error);
     fclose(file);

@@ -1,9 +1,6 @@
 #include "sim/board/tlb.h"
 
 enum {
-    LOW_GLOBAL = 1 << 0,
-    LOW_VALID = 1 << 1,
-    LOW_DIRTY = 1 << 2,
     LOW_CACHING = 7 << 3,
     LOW_UNCACHED = 2 << 3,
     LOW_ACCELERATED = 7 << 3, /* uncached too */
@@ -34,7 +31,7 @@ static uint32_t page_bytes(const struct tlb_entry *entry)
     return entry->mask / 2 + 1;
 }
 
-static uint32_t frame_of(const struct tlb_entry *entry, unsigned odd)
+uint32_t tlb_frame_of(const struct tlb_entry *entry, unsigned odd)
 {
     return entry->low[odd] >> LOW_FRAME_SHIFT << MMU_PAGE_BITS & -page_bytes(entry);
 }
@@ -76,7 +73,7 @@ struct tlb_answer tlb_look_up(const struct tlb *tlb, uint8_t asid, bool at_error
     if (!(low & LOW_VALID))
         return (struct tlb_answer){.result = TLB_INVALID};
     return (struct tlb_answer){low & LOW_DIRTY ? TLB_WRITABLE : TLB_CLEAN,
-                               frame_of(entry, odd) | (address & (page_bytes(entry) - 1)),
+                               tlb_frame_of(entry, odd) | (address & (page_bytes(entry) - 1)),
                                .is_mapped = true, .is_global = entry->global,
                                .is_cached = caching != LOW_UNCACHED && caching != LOW_ACCELERATED};
 }
@@ -178,7 +175,7 @@ void tlb_forget_aliases(const struct tlb *tlb, uint32_t frame, struct mmu *mmu)
     for (unsigned i = 0; i < CP0_TLB_ENTRIES; i++) {
         const struct tlb_entry *entry = &tlb->entries[i];
         for (unsigned odd = 0; odd <= 1; odd++) {
-            uint32_t offset = frame - frame_of(entry, odd);
+            uint32_t offset = frame - tlb_frame_of(entry, odd);
             if (offset < page_bytes(entry))
                 mmu_forget(mmu, entry->start + odd * page_bytes(entry) + offset, MMU_PAGE_BYTES);
         }

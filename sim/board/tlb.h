@@ -10,6 +10,8 @@
 #define KSEG3 0xe0000000U
 #define KSEG_BYTES 0x20000000U
 
+enum { LOW_GLOBAL = 1 << 0, LOW_VALID = 1 << 1, LOW_DIRTY = 1 << 2 }; /* in EntryLo */
+
 /* It maps a pair of pages. */
 struct tlb_entry {
     uint32_t start, mask; /* the mask has the bits of an offset in the pair */
@@ -37,6 +39,9 @@ static inline bool tlb_entry_is_same(const struct tlb_entry *a, const struct tlb
     return a->start == b->start && a->mask == b->mask && a->low[0] == b->low[0] &&
            a->low[1] == b->low[1] && a->asid == b->asid && a->global == b->global;
 }
+
+/* The physical address of its even or its odd page. */
+uint32_t tlb_frame_of(const struct tlb_entry *entry, unsigned odd);
 
 /* Every entry is at an address of its own, in a segment that is not mapped. */
 void tlb_reset(struct tlb *tlb);

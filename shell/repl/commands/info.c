@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "shell/repl/command.h"
+#include "shell/repl/commands/system.h"
 #include "shell/repl/format.h"
 #include "shell/repl/registers.h"
 #include "shell/repl/scope.h"
@@ -104,6 +105,8 @@ static void print_what(struct repl *repl, const struct breakpoint *breakpoint)
         show_syscalls(repl, breakpoint);
     else if (breakpoint->kind == BREAKPOINT_SIGNAL)
         show_signals(breakpoint);
+    else if (breakpoint->kind == BREAKPOINT_EXCEPTION)
+        system_show_exceptions(breakpoint->exceptions);
     else
         printf("%s %" PRIu64 " %s", breakpoint->kind == BREAKPOINT_EVERY ? "every" : "at-event",
                breakpoint->count, event_name(breakpoint->event));
@@ -175,6 +178,8 @@ static guest_addr print_mapping(struct repl *repl, struct memory_range range)
 static bool run_maps(struct repl *repl, char *args)
 {
     (void)args;
+    if (isa_is_system(repl_isa(repl)))
+        return command_info_placements(repl);
     ARRAY_EACH (range, view_memory(repl_view(repl))->ranges)
         for (struct memory_range rest = *range; rest.start < rest.end;)
             rest.start = print_mapping(repl, rest);
@@ -190,13 +195,15 @@ static const struct command subjects[] = {
     {"events", .summary = "show how many events of each kind have completed", .run = run_events},
     {"breakpoints", .summary = "show the breakpoints and their hits", .run = run_breakpoints},
     {"watchpoints", .summary = "the same; watchpoints are among them", .run = run_breakpoints},
-    {"threads", .summary = "show the threads", .run = command_info_threads},
+    {"threads", "t", .summary = "show the threads", .run = command_info_threads},
     {"locals", .summary = "show the selected frame's local variables", .run = command_info_locals},
     {"args", .summary = "show the selected frame's arguments", .run = command_info_args},
     {"display", .summary = "show what `display` was given", .run = command_info_display},
     {"history", .summary = "show how far the run has come, and its checkpoints",
      .run = command_info_history},
     {"maps", .summary = "show what is mapped: start, end, permissions and file", .run = run_maps},
+    {"tlb", .summary = "show a board's TLB entries", .run = command_info_tlb},
+    {"cp0", .summary = "show a board's system registers", .run = command_info_cp0},
     {0},
 };
 

@@ -5,6 +5,7 @@
 
 #include "shell/number.h"
 #include "shell/repl/command.h"
+#include "shell/repl/commands/system.h"
 #include "shell/repl/scope.h"
 #include "shell/repl/show.h"
 #include "shell/repl/words.h"
@@ -27,12 +28,12 @@ static char *cut_condition(char *text)
     return NULL;
 }
 
-/* Only a program that came with a loader gets libraries. */
+/* Only a program that came with a loader gets libraries, and a board with --symbols programs. */
 static bool may_load_libraries(const struct repl *repl)
 {
     size_t count;
     machine_images(repl_machine(repl), &count);
-    return count > STATIC_IMAGE_COUNT;
+    return count > (size_t)STATIC_IMAGE_COUNT + isa_is_system(repl_isa(repl));
 }
 
 /* A breakpoint in the code sees the variables of its place, and any other those of its stop. */
@@ -70,7 +71,7 @@ static bool take_event_kind(struct repl *repl, char *args, enum event_kind *kind
     const char *word = words_take(&args);
     *kind = *word ? event_find(word) : EVENT_INSTRUCTIONS;
     if (*kind != EVENT_KINDS)
-        return command_expect_end(repl, args);
+        return (*kind < EVENT_INSN_KINDS || system_check(repl)) && command_expect_end(repl, args);
     struct hint hint = names_hint(repl_machine(repl), NAMES_EVENTS, word);
     return REPL_FAIL(repl, word, "'%s' is no kind of event%s", word,
                      *hint.text ? hint.text : "; `info events` lists them");
@@ -241,6 +242,9 @@ static bool run_catch_signal(struct repl *repl, char *args)
 {
     struct breakpoint wanted = {.kind = BREAKPOINT_SIGNAL};
     const char *condition = cut_condition(args);
+    if (isa_is_system(repl_isa(repl)))
+        return REPL_FAIL(repl, NULL,
+                         "a board's signals are its kernel's affair; see `help catch exception`");
     words_take_if(&args, "all");
     while (*args)
         if (!take_signal(repl, &args, &wanted.signals))
@@ -249,6 +253,19 @@ static bool run_catch_signal(struct repl *repl, char *args)
         return false;
     printf("Catchpoint %u at the handler of ", breakpoints_add(&repl->breakpoints, wanted)->number);
     show_signals(&wanted);
+    putchar('\n');
+    return true;
+}
+
+static bool run_catch_exception(struct repl *repl, char *args)
+{
+    struct breakpoint wanted = {.kind = BREAKPOINT_EXCEPTION};
+    const char *condition = cut_condition(args);
+    if (!system_check(repl) || !system_take_exceptions(repl, args, &wanted.exceptions) ||
+        !set_condition(repl, &wanted, condition))
+        return false;
+    printf("Catchpoint %u at the vector of ", breakpoints_add(&repl->breakpoints, wanted)->number);
+    system_show_exceptions(wanted.exceptions);
     putchar('\n');
     return true;
 }
@@ -347,6 +364,11 @@ static const struct command catches[] = {
     {"signal", NULL, "[NAME...]", "stop as a handler of these signals starts, or of any",
      "A signal that kills the program stops it anyway. Example: catch signal SIGALRM",
      .run = run_catch_signal},
+    {"exception", NULL, "[KIND...]", "stop as a board takes one of these exceptions, or any",
+     "KIND is interrupt, syscall, tlb-miss, tlb-load, tlb-store, tlb-modified, address-load,\n"
+     "address-store, bus-fetch, bus-data, break, reserved, coprocessor, overflow, trap or float.\n"
+     "Example: catch exception tlb-miss if $badvaddr < 4096",
+     .run = run_catch_exception},
     {0},
 };
 
@@ -358,7 +380,8 @@ const struct command stop_commands[] = {
      "  *ADDRESS            an instruction; with no location at all, the one at $pc\n"
      "  at-event N [KIND]   when exactly N events have completed; +N counts from here\n"
      "  every N [KIND]      at each multiple of N\n"
-     "KIND is instructions (the default), loads, stores, branches, calls, syscalls or cycles.\n"
+     "KIND is instructions (the default), loads, stores, branches, calls, syscalls or cycles,\n"
+     "and on a board also exceptions or tlb-misses.\n"
      "A location that is in no loaded file waits for a library that has it.\n"
      "Examples: break at-event 1M\n"
      "          break malloc if $a0 > 4096",

@@ -1,0 +1,137 @@
+"""A board's profiles, symbols and shell: a task switcher, and Debian's kernel."""
+
+import json
+import re
+
+import pytest
+from conftest import BARE_MIPS
+
+BOARD = ("--machine", "malta")
+BARE = ("-nostdlib", "-static", "-G0", *BARE_MIPS)
+ROUNDS, SPIN = 50, 1 + 100 * 3 + 2  # as in switcher.S
+USER_INSTRUCTIONS = 1 + 10 * (4 + 2) + 1
+
+
+@pytest.fixture(scope="module")
+def switcher(guest):
+    return guest("board/switcher.S", *BARE, "-Wl,-Ttext-segment=0x80100000")
+
+
+@pytest.fixture(scope="module")
+def user(guest):
+    return guest("board/user.S", *BARE, "-Wl,-e,user_main,-Ttext-segment=0x700000")
+
+
+def report_of(qsim, file):
+    return json.loads(qsim("report", file, "--format=json").stdout)
+
+
+def stacks_of(qsim, file, *options):
+    lines = qsim("report", file, "--format=folded", *options).stdout.splitlines()
+    return {tuple(line.split()[0].split(";")): int(line.split()[1]) for line in lines}
+
+
+def by_name(report):
+    return {row["name"]: row for row in report["procedures"]}
+
+
+def shell(qsim, *arguments, commands, status=0):
+    words = [word for command in commands for word in ("-ex", command)]
+    return qsim("--batch", *words, *BOARD, *arguments, status=status)
+
+
+def test_stacks_survive_task_switches(qsim, switcher):
+    qsim("run", *BOARD, "--profile", "p", switcher)
+    stacks = stacks_of(qsim, "p")
+    assert stacks["__start", "task_a", "round_a", "work_a"] == ROUNDS * SPIN
+    assert stacks["task_b", "round_b", "work_b"] == ROUNDS * SPIN
+    assert stacks["task_c", "work_c"] == ROUNDS * SPIN
+    for name in "work_c", "work_d":
+        below = {stack for stack in stacks if name in stack}
+        task = name.replace("work", "task")
+        assert below == {(task, name), (task, name, "handler")}
+
+
+def test_modes_address_spaces_and_exceptions(qsim, switcher):
+    qsim("run", *BOARD, "--profile", "p", "--stats", "s", switcher)
+    report = report_of(qsim, "p")
+    modes = {row["name"]: row["instructions"] for row in report["modes"]}
+    events, handler = report["events"], by_name(report)["handler"]
+    assert sum(modes.values()) == events["instructions"]
+    assert modes["user"] == 3 * USER_INSTRUCTIONS
+    assert modes["interrupts"] == handler["self"] - 3 * 4
+    assert [row["user"] for row in report["processes"]] == [0, *[USER_INSTRUCTIONS] * 3]
+    assert (events["tlb-misses"], events["exceptions"]) == (3, handler["calls"] + 3)
+    assert json.load(open("s"))["events"] == events
+    assert stacks_of(qsim, "p", "--event=tlb-misses") == {("[anonymous]",): 3}
+
+
+def test_every_way_gives_the_same_profile(qsim, switcher, user):
+    ways = [
+        ("--counters=quick", "--trace=t"),
+        ("--counters=slow",),
+        ("--engine=interp",),
+    ]
+    reports = []
+    for way in ways:
+        qsim("run", *BOARD, *way, "--symbols", user, "--profile", "p", switcher)
+        reports.append(report_of(qsim, "p"))
+    assert reports[1:] == reports[:1] * 2
+    assert report_of(qsim, "t") == reports[0]
+    qsim("verify", "t")
+    leaf = by_name(reports[0])["user_leaf"]
+    assert (leaf["image"], leaf["calls"], leaf["self"]) == (user.name, 30, 60)
+    assert [row["name"] for row in reports[0]["processes"][1:]] == [str(user)] * 3
+
+
+@pytest.mark.parametrize("name, total", [("work_b", ROUNDS * SPIN), ("user_leaf", 60)])
+def test_only_counts_one_task(qsim, switcher, user, name, total):
+    qsim("run", *BOARD, "--symbols", user, "--only", name, "--profile", "p", switcher)
+    assert report_of(qsim, "p")["events"]["instructions"] == total
+
+
+def test_a_symbol_list_may_be_untidy(qsim, switcher):
+    with open("map", "wb") as file:
+        file.write(
+            b"\xef\xbb\xbf00400000 T first\r\n\r\n/ # cat /proc/kallsyms\r\n"
+            + b"x" * 5000
+            + b"\n\x00\xff\n00400018\tt\tsecond\x1b\t[module]\r\n00400020 d end"
+        )
+    qsim("run", *BOARD, "--symbols", "map", "--profile", "p", switcher)
+    procedures = by_name(report_of(qsim, "p"))
+    assert procedures["first"]["self"] == 3 * (USER_INSTRUCTIONS - 20)
+    assert procedures["second\x1b"]["calls"] == 30
+    assert "\x1b" not in qsim("report", "p").stdout
+
+
+@pytest.mark.parametrize("text", [b"", b"00000000 T hidden\n", b"\x7fELF\x01"])
+def test_a_useless_symbol_file_is_refused(qsim, switcher, text):
+    with open("map", "wb") as file:
+        file.write(text)
+    result = qsim("run", *BOARD, "--symbols", "map", switcher, status=125)
+    assert "map" in result.stderr
+
+
+@pytest.mark.parametrize("engine", ["unicorn", "interp"])
+def test_the_shell_stops_at_exceptions(qsim, switcher, user, engine):
+    commands = [
+        *("tbreak at-event 2 exceptions", "c", "p $exceptions", "bt"),
+        *("catch exception tlb-miss", "c", "p/x $badvaddr", "info cp0", "delete"),
+        *("tbreak user_leaf", "c", "bt", "info tlb"),
+        *("break every 2 tlb-misses", "c", "p $tlb_misses", "info events"),
+    ]
+    options = "--engine", engine, "--symbols", user, switcher
+    out = shell(qsim, *options, commands=commands).stdout
+    assert re.findall(r"^\$\d = (\w+)", out, re.M) == ["2", "0x400000", "2"]
+    frames = re.findall(r"^#\d +(?:0x\w+ in )?(\S+)", out, re.M)
+    assert frames == "handler <exception> work_d task_d user_leaf user_main".split()
+    assert re.search(r"^cause +0x\w+  tlb-load", out, re.M)
+    assert re.search(r"^ +0  0x00400000 +4K +1  0x\w+ v-  0x00000000 --$", out, re.M)
+    assert re.search(r"^tlb-misses +2$", out, re.M)
+
+
+def test_finish_waits_for_its_own_task(qsim, switcher):
+    commands = ["tbreak round_b", "c", "finish", "bt", "goto 700", "bt"]
+    out = shell(qsim, switcher, commands=commands).stdout
+    frames = re.findall(r"^#\d +0x\w+ in (\S+)", out, re.M)
+    assert frames == "task_b work_a round_a task_a __start".split()
