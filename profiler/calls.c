@@ -208,8 +208,10 @@ void calls_push_handler(struct calls *calls, const struct diverted *to, struct t
                         uint64_t now)
 {
     struct call_thread *thread = calls->running;
+    bool follows_syscall = kind.exception == 1 + CLASS_SYSCALL; /* which may end its procedure */
     struct transfer transfer = {.flow = FLOW_NEXT,
-                                .from = locate(calls, to->from),
+                                .from =
+                                    locate(calls, to->from - (follows_syscall ? INSN_BYTES : 0)),
                                 .pc = to->from,
                                 .next = to->from,
                                 .exception = kind.exception,

@@ -168,12 +168,12 @@ static void enter_exception(struct calls *calls, const struct diverted *to, uint
         recognize_program(calls, now);
     if (thread->mode == RUN_USER && class == CLASS_SYSCALL)
         forks_note(calls, to->from, to->sp);
-    if (calls->graph.options.tally && calls_are_in_focus(calls)) /* a system call has completed */
-        tally_add_exception(calls->graph.options.tally,
-                            locate(calls, to->from - (class == CLASS_SYSCALL ? INSN_BYTES : 0)),
-                            class);
+    bool counts = calls->graph.options.tally && calls_are_in_focus(calls);
     calls_push_handler(calls, to, (struct transfer){.exception = 1 + class, .mode = thread->mode},
                        now);
+    if (counts)
+        tally_add_exception(calls->graph.options.tally, top_call(thread)->site->transfer.from,
+                            class);
     set_mode(calls,
              class == CLASS_INTERRUPT || thread->mode == RUN_INTERRUPT ? RUN_INTERRUPT : RUN_KERNEL,
              now);

@@ -217,6 +217,14 @@ static void syscall_ended(struct observer *observer, const struct stop *stop)
                        target_of(profiler, edge), edge->taken, (uint64_t)-1);
 }
 
+static void flow_ending(struct observer *observer, struct cursor at)
+{
+    struct profiler *profiler = profiler_of(observer);
+    const struct block *block = at.block;
+    if (profiler->gate && is_in_focus(profiler) && at.index + 1 == block->length)
+        gate_count(&block->edges[block->edge_count > 1 && machine_cpu(profiler->machine)->taken]);
+}
+
 static void image_placed(struct observer *observer, const struct placement *placement)
 {
     (void)placement;
@@ -287,6 +295,7 @@ struct profiler *profiler_create(struct machine *machine, const struct profiler_
                      .pc_set = pc_set,
                      .image_placed = image_placed,
                      .syscall_ended = syscall_ended,
+                     .flow_ending = flow_ending,
                      .thread_added = thread_added,
                      .thread_named = thread_named,
                      .thread_ended = thread_ended,

@@ -110,6 +110,8 @@ static bool step(struct machine *machine, struct completion *completion, struct 
         NOTIFY(machine, store_failed, core->at);
         core->clock.banked.of[EVENT_STORES]--;
     }
+    if (stop_ends_flow(stop) && insn->flow != FLOW_SYSCALL)
+        NOTIFY(machine, flow_ending, core->at);
     *completion = (struct completion){core->cpu.pc, *insn, effect.access, effect.address};
     struct crossing *next_crossing = core->next_crossing;
     const struct edge *crossed = interp_complete(core, &effect);

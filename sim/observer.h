@@ -73,6 +73,10 @@ struct observer {
      * Otherwise those change only just before a `pc_set`. `ends_flow` is as stop_ends_flow. */
     void (*remapped)(struct observer *self, bool ends_flow);
 
+    /* The privileged instruction at `at` is about to complete, and control does not go on after it.
+     * If it ends its block, it crosses the edge unlogged. */
+    void (*flow_ending)(struct observer *self, struct cursor at);
+
     /* Changes from outside the guest. Within a system call, they come between `syscall_started`
      * and `syscall_ended`, whose stop has STOP_NONE if the guest goes on. */
     void (*memory_changed)(struct observer *self, const struct memory_change *change);

@@ -52,7 +52,7 @@ def test_stacks_survive_task_switches(qsim, switcher):
         assert below == {(task, name), (task, name, "handler")}
 
 
-def test_modes_address_spaces_and_exceptions(qsim, switcher):
+def test_modes_address_spaces_and_exceptions(qsim, switcher, tmp_path):
     qsim("run", *BOARD, "--profile", "p", "--stats", "s", switcher)
     report = report_of(qsim, "p")
     modes = {row["name"]: row["instructions"] for row in report["modes"]}
@@ -62,7 +62,7 @@ def test_modes_address_spaces_and_exceptions(qsim, switcher):
     assert modes["interrupts"] == handler["self"] - 3 * 4
     assert [row["user"] for row in report["processes"]] == [0, *[USER_INSTRUCTIONS] * 3]
     assert (events["tlb-misses"], events["exceptions"]) == (3, handler["calls"] + 3)
-    assert json.load(open("s"))["events"] == events
+    assert json.loads((tmp_path / "s").read_text())["events"] == events
     assert stacks_of(qsim, "p", "--event=tlb-misses") == {("[anonymous]",): 3}
 
 
@@ -90,8 +90,15 @@ def test_only_counts_one_task(qsim, switcher, user, name, total):
     assert report_of(qsim, "p")["events"]["instructions"] == total
 
 
-def test_a_symbol_list_may_be_untidy(qsim, switcher):
-    with open("map", "wb") as file:
+def test_only_includes_the_handlers_that_interrupt(qsim, switcher):
+    qsim("run", *BOARD, "--profile", "whole", switcher)
+    qsim("run", *BOARD, "--only", "work_c", "--profile", "part", switcher)
+    inclusive = by_name(report_of(qsim, "whole"))["work_c"]["inclusive"]
+    assert report_of(qsim, "part")["events"]["instructions"] == inclusive > ROUNDS * SPIN
+
+
+def test_a_symbol_list_may_be_untidy(qsim, switcher, tmp_path):
+    with open(tmp_path / "map", "wb") as file:
         file.write(
             b"\xef\xbb\xbf00400000 T first\r\n\r\n/ # cat /proc/kallsyms\r\n"
             + b"x" * 5000
@@ -105,8 +112,8 @@ def test_a_symbol_list_may_be_untidy(qsim, switcher):
 
 
 @pytest.mark.parametrize("text", [b"", b"00000000 T hidden\n", b"\x7fELF\x01"])
-def test_a_useless_symbol_file_is_refused(qsim, switcher, text):
-    with open("map", "wb") as file:
+def test_a_useless_symbol_file_is_refused(qsim, switcher, tmp_path, text):
+    with open(tmp_path / "map", "wb") as file:
         file.write(text)
     result = qsim("run", *BOARD, "--symbols", "map", switcher, status=125)
     assert "map" in result.stderr
