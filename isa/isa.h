@@ -126,6 +126,7 @@ struct isa {
 
     /* These two are NULL unless the variant is of a whole processor. */
     unsigned (*rights_of)(const struct insn *insn); /* enum insn_right */
+    bool (*ends_flow)(const struct insn *insn);     /* it is privileged, and never runs on */
     const struct isa *narrow_floats; /* the variant whose floating-point registers are 32 bits */
 
     /* Any word decodes; one that cannot run gets FLOW_FAULT. */

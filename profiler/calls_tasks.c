@@ -1,7 +1,7 @@
 /* The tasks and address spaces of a whole system, which no one announces. A task is known by where
  * it stopped: a return or a resumption that does not fit the running task's calls goes on with the
  * task that was left with that stack pointer, or else starts one. Each task is a thread here, and
- * each address space a process. docs/board.md has the rules in words. */
+ * each address space a process. docs/board-profiles.md has the rules in words. */
 #include "profiler/calls_tasks.h"
 
 #include "sim/base/text.h"

@@ -2,9 +2,12 @@
 
 import json
 import re
+import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
-from conftest import BARE_MIPS
+from conftest import BARE_MIPS, ROOT
 
 BOARD = ("--machine", "malta")
 BARE = ("-nostdlib", "-static", "-G0", *BARE_MIPS)
@@ -94,7 +97,9 @@ def test_only_includes_the_handlers_that_interrupt(qsim, switcher):
     qsim("run", *BOARD, "--profile", "whole", switcher)
     qsim("run", *BOARD, "--only", "work_c", "--profile", "part", switcher)
     inclusive = by_name(report_of(qsim, "whole"))["work_c"]["inclusive"]
-    assert report_of(qsim, "part")["events"]["instructions"] == inclusive > ROUNDS * SPIN
+    assert (
+        report_of(qsim, "part")["events"]["instructions"] == inclusive > ROUNDS * SPIN
+    )
 
 
 def test_a_symbol_list_may_be_untidy(qsim, switcher, tmp_path):
@@ -142,3 +147,59 @@ def test_finish_waits_for_its_own_task(qsim, switcher):
     out = shell(qsim, switcher, commands=commands).stdout
     frames = re.findall(r"^#\d +0x\w+ in (\S+)", out, re.M)
     assert frames == "task_b work_a round_a task_a __start".split()
+
+
+def test_the_golden_profile_has_its_modes(qsim):
+    report = report_of(qsim, ROOT / "tests/golden/system-1.qprof")
+    assert report["modes"][2]["instructions"] == 3 * USER_INSTRUCTIONS
+    assert report["events"]["tlb-misses"] == 3
+
+
+def test_linux_with_its_own_symbols(qsim, guest, malta, tmp_path):
+    """The first boot lists the kernel's symbols, and the second does the same with them."""
+    libraries = [
+        Path("/usr/mipsel-linux-gnu/lib", name) for name in ("ld.so.1", "libc.so.6")
+    ]
+    family = guest("board/family.c", "-O2", "-fPIE", "-pie", "-pthread")
+    (tmp_path / "root/lib").mkdir(parents=True)
+    for file in family, *libraries:
+        shutil.copy(file, tmp_path / "root/lib")
+    pack = f"(cat {malta}/initrd.cpio; cd root; find . | cpio -o -H newc) > initrd"
+    subprocess.run(pack, shell=True, cwd=tmp_path, check=True, capture_output=True)
+    session = f"/lib/{family.name}\ngrep -i ' [tw] ' /proc/kallsyms\nexit\n"
+    (tmp_path / "typed").write_text(session)
+
+    def boot(*options):
+        append = "--append=console=ttyS0 cryptomgr.notests"
+        words = "--initrd=initrd", "--stdin=typed", "--profile=p", append, *options
+        output = qsim("run", *BOARD, *words, malta / "vmlinuz", timeout=900).stdout
+        return output, report_of(qsim, "p")
+
+    output, plain = boot()
+    (tmp_path / "kallsyms").write_text(output)
+    files = "kallsyms", family, *libraries
+    _, named = boot(*(f"--symbols={file}" for file in files))
+    assert plain["modes"] == named["modes"]
+    for key in "threads", "processes":
+        assert [row["instructions"] for row in plain[key]] == [
+            row["instructions"] for row in named[key]
+        ]
+    unpacker = [row["name"] for row in plain["procedures"] if row["image"] == "vmlinuz"]
+    assert unpacker and "[data]" not in unpacker
+
+    calls = {row["name"]: row["calls"] for row in named["procedures"]}
+    assert calls["work"] == calls["sys_sched_yield"] == 130
+    assert calls["handle_sys"] == named["events"]["syscalls"]
+    processes = [p["process"] for p in named["processes"] if p["name"] == str(family)]
+    work = [row for row in named["thread_procedures"] if row["name"] == "work"]
+    assert sorted(
+        (processes.index(named["threads"][row["thread"]]["process"]), row["calls"])
+        for row in work
+    ) == [(0, 10), (0, 20), (1, 100)]
+
+    landmarks = "main in_child in_thread in_handler work sys_sched_yield".split()
+    assert {
+        " ".join(name for name in stack if name in landmarks[:-1])
+        for stack in stacks_of(qsim, "p")
+        if landmarks[-1] in stack
+    } == {"main work", "main in_child work", "main in_handler work", "in_thread work"}

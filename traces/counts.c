@@ -53,9 +53,12 @@ static guest_addr exit_pc(const struct span *span)
                         : span_end(span) - INSN_BYTES;
 }
 
-/* NULL for a direct jump that stays in its procedure. */
+/* NULL for a direct jump that stays in its procedure, and after a return from an exception. */
 static struct call_site *site_of(struct counter *counter, const struct span *span)
 {
+    const struct isa *isa = counter->trace->isa;
+    if (isa->ends_flow && span->length && isa->ends_flow(&span->insns[span->length - 1]))
+        return NULL;
     struct transfer transfer = {
         .flow = span->taken ? span->branch->flow : FLOW_JUMP,
         .indirect = span->indirect,

@@ -104,7 +104,8 @@ enum { FIRST_FLOAT_ARGUMENT = MIPS_F0 + 12 };
             .extension_of_word = mips64_extension_of_word, FOR_PROGRAMS)
 #define SYSTEM(name_, big_endian_)                                                     \
     MIPS32(name_, big_endian_, .decode = mips_system_decode, .lift = mips_system_lift, \
-           .rights_of = mips_system_rights, .narrow_floats = &mips_variants[big_endian_])
+           .rights_of = mips_system_rights, .ends_flow = mips_system_ends_flow,        \
+           .narrow_floats = &mips_variants[big_endian_])
 
 enum { FIRST_FR1_VARIANT = 2 };
 

@@ -92,3 +92,8 @@ unsigned mips_system_rights(const struct insn *insn)
            : reads_thread_pointer(insn) ? RIGHT_THREAD_POINTER
                                         : 0;
 }
+
+bool mips_system_ends_flow(const struct insn *insn)
+{
+    return op_of(insn) == SYSTEM_ERET || op_of(insn) == SYSTEM_SDBBP;
+}

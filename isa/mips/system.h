@@ -53,3 +53,4 @@ void mips_system_decode(const struct isa *isa, uint32_t word, guest_addr pc, str
 unsigned mips_system_lift(const struct isa *isa, const struct insn *insn, guest_addr pc,
                           struct uop uops[UOP_MAX]);
 unsigned mips_system_rights(const struct insn *insn);
+bool mips_system_ends_flow(const struct insn *insn);

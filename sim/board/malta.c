@@ -305,8 +305,9 @@ void board_connect(struct machine *machine, int input, int output, bool *input_w
 void board_leave_log(struct machine *machine)
 {
     board_of(machine_kernel(machine))->log = NULL;
+}
 
-    const struct tlb *board_tlb(const struct machine *machine)
-    {
-        return &board_of(machine_kernel(machine))->state.tlb;
-    }
+const struct tlb *board_tlb(const struct machine *machine)
+{
+    return &board_of(machine_kernel(machine))->state.tlb;
+}
