@@ -34,7 +34,7 @@ void forks_note(struct calls *calls, guest_addr pc, guest_addr sp)
     fork->sp = sp;
     fork->name = thread->task.name;
     fork->calls.count = 0;
-    for (size_t i = 1; i < MIN(thread->stack.count, MOST_KEPT_CALLS); i++)
+    for (size_t i = 1; i < MIN(thread->stack.count - 1, MOST_KEPT_CALLS); i++)
         ARRAY_PUSH(fork->calls, thread->stack.items[i]);
 }
 

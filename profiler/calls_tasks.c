@@ -54,15 +54,19 @@ static bool is_program(const struct image *image)
     return name[0] != '[' && !(suffix && strchr(".", suffix[strlen(".so")]));
 }
 
+/* Only code that has run is sure to be known rightly: the calls, and a system call on top of them.
+ */
 static void recognize_program(struct calls *calls, uint64_t now)
 {
     struct call_thread *thread = calls->running;
     const struct open_call *call;
     for (size_t i = 0; !strcmp(thread->task.name, USER_NAME) && (call = frame_below(thread, i));
-         i++)
-        if (!is_handler(call) && is_program(call->site->transfer.from.image))
-            name_task(calls, thread->task.process, image_path(call->site->transfer.from.image),
-                      now);
+         i++) {
+        const struct transfer *made = &call->site->transfer;
+        if ((!is_handler(call) || made->exception == 1 + CLASS_SYSCALL) &&
+            is_program(made->from.image))
+            name_task(calls, thread->task.process, image_path(made->from.image), now);
+    }
 }
 
 /* Switching. */
@@ -164,13 +168,13 @@ static void enter_exception(struct calls *calls, const struct diverted *to, uint
 {
     struct call_thread *thread = calls->running;
     enum exception_class class = to->privilege.exception;
+    bool counts = calls->graph.options.tally && calls_are_in_focus(calls);
+    calls_push_handler(calls, to, (struct transfer){.exception = 1 + class, .mode = thread->mode},
+                       now);
     if (thread->mode == RUN_USER)
         recognize_program(calls, now);
     if (thread->mode == RUN_USER && class == CLASS_SYSCALL)
         forks_note(calls, to->from, to->sp);
-    bool counts = calls->graph.options.tally && calls_are_in_focus(calls);
-    calls_push_handler(calls, to, (struct transfer){.exception = 1 + class, .mode = thread->mode},
-                       now);
     if (counts)
         tally_add_exception(calls->graph.options.tally, top_call(thread)->site->transfer.from,
                             class);

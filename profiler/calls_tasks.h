@@ -40,7 +40,7 @@ void tasks_arrive(struct calls *calls, guest_addr pc);
 /* Lists a thread as waiting. */
 void tasks_set_aside(struct calls *calls, struct call_thread *thread);
 
-/* The running thread makes a system call that returns to `pc`. */
+/* The running thread has just opened the frame of a system call that returns to `pc`. */
 void forks_note(struct calls *calls, guest_addr pc, guest_addr sp);
 /* NULL if there is none. */
 struct fork_point *forks_find(const struct calls *calls, guest_addr pc, guest_addr sp);
