@@ -386,3 +386,16 @@ def test_a_refusal_leaves_no_file(qsim, tmp_path, words, message):
         "report", GOLDEN, "--format", *words.split(), "-o", "out", status=BAD_INPUT
     )
     assert message in result.stderr and not list(tmp_path.iterdir())
+
+
+def test_gmon_is_of_the_library_that_object_names(qsim, guest, tmp_path):
+    """The library has `main`, which calls `outer`, `inner` and `use` in turn."""
+    library = guest("values/handed_on.c", "-shared", "-fPIC")
+    link = [tool("mipsel", "gcc"), "-o", tmp_path / "prog", library]
+    subprocess.run(link, check=True)
+    qsim("--profile", "p", "./prog")
+    qsim("report", "p", "--format", "gmon", "--object", library.name, "-o", "out")
+    command = [tool("mipsel", "gprof"), "-b", "-p", library, tmp_path / "out"]
+    flat = subprocess.check_output(command, text=True)
+    # `use` is a return and an addition in its delay slot.
+    assert re.search(r" 2\.00 +1 +2\.00 +2\.00 +use$", flat, re.M)

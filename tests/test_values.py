@@ -263,6 +263,15 @@ def test_merged_profiles_add_their_values(qsim, known):
     assert len(skewed["top"]) <= 16 and 1.7 * ROUNDS < counts(skewed)[7] <= 1.8 * ROUNDS
 
 
+@pytest.mark.parametrize("process, expected", [("1000", {3: 30}), ("1001", {5: 50})])
+def test_one_process_has_only_its_own_values(qsim, guest, engine, process, expected):
+    program = guest("values/forked.c", "-static")
+    options = ["--engine", engine, "--values", "--process", process]
+    qsim(*options, "--profile", "p", program)
+    load = last_of(program, "mipsel", "give")
+    assert counts(row_at(report(qsim, "p"), load)) == expected
+
+
 @pytest.mark.parametrize("period", [1, 3])
 def test_only_limits_values_too(qsim, known, engine, period):
     program, _ = known()
