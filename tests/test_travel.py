@@ -291,3 +291,10 @@ def test_steps_go_on_across_the_frontier(qsim, overrun):
         return stops(qsim(*batch(*commands), overrun).stdout)[-1]
 
     assert end("stepi 9", "reverse-stepi 9") == end()
+
+
+@pytest.mark.on(MIPS32)
+def test_a_profile_of_the_past_keeps_the_selected_frame(qsim, leaps):
+    commands = "break descend if n == 0", "run", "rsi", "up", "profile top", "frame"
+    output = qsim(*batch(*commands), leaps).stdout
+    assert len(re.findall(r"^#1 .* in main ", output, re.MULTILINE)) == 2

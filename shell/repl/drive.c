@@ -278,6 +278,23 @@ void drive_note_travel(struct repl *repl)
     repl->last_stop = final ? *final : (struct stop){.reason = STOP_LIMIT};
 }
 
+struct selection drive_selection(const struct repl *repl)
+{
+    return (struct selection){machine_now(repl_machine(repl)), repl->thread->number, repl->frame};
+}
+
+void drive_reselect(struct repl *repl, struct selection selection)
+{
+    struct machine *machine = repl_machine(repl);
+    if (machine_now(machine) != selection.event ||
+        selection.thread >= machine_thread_count(machine)) {
+        drive_note_travel(repl);
+        return;
+    }
+    repl_select(repl, machine_thread_at(machine, selection.thread));
+    repl->frame = selection.frame;
+}
+
 void drive_leave_changed_past(struct repl *repl)
 {
     if (history_has_strayed(repl->session->history))

@@ -24,5 +24,14 @@ bool drive_to_event(struct repl *repl, uint64_t event);
 /* Before a move that drops a change to the past, and after any move in time. */
 void drive_leave_changed_past(struct repl *repl);
 void drive_note_travel(struct repl *repl);
+
+/* To outlast a command that may run the past again, which makes the threads anew. */
+struct selection {
+    uint64_t event;
+    unsigned thread;
+    size_t frame;
+};
+struct selection drive_selection(const struct repl *repl);
+void drive_reselect(struct repl *repl, struct selection selection);
 /* A move backward has stopped for this breakpoint. `later` is what a watchpoint held before. */
 void drive_report_backward(struct repl *repl, unsigned number, const uint8_t *later);

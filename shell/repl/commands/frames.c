@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "shell/repl/command.h"
+#include "shell/repl/drive.h"
 #include "shell/repl/format.h"
 #include "shell/repl/show.h"
 #include "shell/repl/variables.h"
@@ -135,10 +136,10 @@ static bool take_thread(struct repl *repl, char **args, struct view *view)
                      has_ended ? "has ended" : "does not exist");
 }
 
-static bool apply(struct repl *repl, struct view view, const char *command)
+static bool apply(struct repl *repl, unsigned thread, const char *command)
 {
-    repl_select(repl, view.thread);
-    session_print_thread_heading(view, stdout);
+    repl_select(repl, machine_thread_at(repl_machine(repl), thread));
+    session_print_thread_heading(repl_view(repl), stdout);
     char *copy = alloc_string(command);
     bool succeeded = command_look(repl, copy);
     repl->mistake = NULL;
@@ -148,20 +149,18 @@ static bool apply(struct repl *repl, struct view view, const char *command)
 
 static bool run_apply(struct repl *repl, char *args)
 {
-    ARRAY(struct view) views = {0};
+    ARRAY(unsigned) threads = {0};
     struct view view = {.machine = repl_machine(repl)};
     bool valid = true, all = words_take_if(&args, "all");
     while (all ? view_next_thread(&view)
-               : (!views.count || strspn(args, "0123456789")) &&
+               : (!threads.count || strspn(args, "0123456789")) &&
                      (valid = take_thread(repl, &args, &view)))
-        ARRAY_PUSH(views, view);
-    const struct thread *thread = repl->thread;
-    size_t frame = repl->frame;
-    for (size_t i = 0; valid && i < views.count && show_goes_on(); i++)
-        valid = apply(repl, views.items[i], args);
-    repl->thread = thread;
-    repl->frame = frame;
-    ARRAY_CLEAR(views);
+        ARRAY_PUSH(threads, view.thread->number);
+    struct selection selection = drive_selection(repl);
+    for (size_t i = 0; valid && i < threads.count && show_goes_on(); i++)
+        valid = apply(repl, threads.items[i], args);
+    drive_reselect(repl, selection);
+    ARRAY_CLEAR(threads);
     return valid;
 }
 

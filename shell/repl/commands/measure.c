@@ -33,8 +33,9 @@ static bool run_top(struct repl *repl, char *args)
     uint64_t rows = REPORT_DEFAULT_ROWS;
     if (!command_take_last_count(repl, args, &rows))
         return false;
+    struct selection selection = drive_selection(repl);
     struct profile *profile = session_take_profile(repl->session, &repl->error);
-    drive_note_travel(repl);
+    drive_reselect(repl, selection);
     if (!profile)
         return false;
     report_top(profile, rows, stdout);
@@ -53,8 +54,9 @@ static bool run_reset(struct repl *repl, char *args)
 static bool run_save(struct repl *repl, char *args)
 {
     char *path = take_path(repl, args);
+    struct selection selection = drive_selection(repl);
     bool saved = path && session_save_profile(repl->session, path, &repl->error);
-    drive_note_travel(repl);
+    drive_reselect(repl, selection);
     if (saved)
         print_done(repl, "Saved the profile to ", path);
     free(path);
@@ -64,7 +66,9 @@ static bool run_save(struct repl *repl, char *args)
 bool command_save(struct repl *repl, char *args)
 {
     char *path = take_path(repl, args);
+    struct selection selection = drive_selection(repl);
     bool saved = path && session_save(repl->session, path, &repl->error);
+    drive_reselect(repl, selection);
     if (saved)
         print_done(repl, "Saved the state to ", path);
     free(path);
