@@ -244,7 +244,9 @@ tidy_marks = $(1:%=$(BUILD)/lint/%.ok)
 TIDY_FLAGS = $(FLAGS)
 # The paths that the analyzer follows in one function. Its own default takes six times as long.
 TIDY_EFFORT ?= -Xclang -analyzer-config -Xclang max-nodes=40000
-$(call tidy_marks,$(GUEST_C)): TIDY_FLAGS = --target=mipsel-linux-gnu -D_GNU_SOURCE -Wall -Wextra
+# Guests are built by gcc, and use its `noipa`.
+$(call tidy_marks,$(GUEST_C)): TIDY_FLAGS = --target=mipsel-linux-gnu -D_GNU_SOURCE -Wall -Wextra \
+	-Wno-unknown-attributes
 # Clang cannot target Alpha, but another 64-bit machine can read its headers.
 $(call tidy_marks,tests/guests/linux/alpha.c): TIDY_FLAGS = --target=aarch64-linux-gnu \
 	-nostdlibinc -isystem /usr/alpha-linux-gnu/include -D_GNU_SOURCE -Wall -Wextra
