@@ -11,12 +11,14 @@ uint8_t mix_pool[2 * PAGE] __attribute__((aligned(PAGE)));
 uint8_t mix_first[3], mix_second[5];
 int mix_counter;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type takes none */
 #define USE(type, at)                 \
     if (dice >> 8 & 1)                \
         *(volatile type *)(at) = 1;   \
     else                              \
         (void)*(volatile type *)(at); \
     break
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define MIXER(name)                                                     \
     __attribute__((noipa)) void name(uint32_t dice)                     \

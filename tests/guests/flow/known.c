@@ -1,5 +1,5 @@
 /* Flows, uses of globals, arguments and results that are known by construction. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <fcntl.h>
 #include <setjmp.h>
 #include <signal.h>

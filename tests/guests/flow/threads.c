@@ -1,6 +1,6 @@
 /* Two threads take turns, each on a processor of its own. They share one line falsely and one
  * truly, and have one each to themselves. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
