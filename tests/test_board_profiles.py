@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import BARE_MIPS, ROOT
+from conftest import BARE_MIPS, BUILD, ROOT
 
 BOARD = ("--machine", "malta")
 BARE = ("-nostdlib", "-static", "-G0", *BARE_MIPS)
@@ -31,7 +31,8 @@ def report_of(qsim, file):
 
 def stacks_of(qsim, file, *options):
     lines = qsim("report", file, "--format=folded", *options).stdout.splitlines()
-    return {tuple(line.split()[0].split(";")): int(line.split()[1]) for line in lines}
+    rows = (line.rsplit(" ", 1) for line in lines)
+    return {tuple(stack.split(";")): int(cost) for stack, cost in rows}
 
 
 def by_name(report):
@@ -169,16 +170,17 @@ def test_linux_with_its_own_symbols(qsim, guest, malta, tmp_path):
     session = f"/lib/{family.name}\ngrep -i ' [tw] ' /proc/kallsyms\nexit\n"
     (tmp_path / "typed").write_text(session)
 
-    def boot(*options):
+    def boot(log, *options):
         append = "--append=console=ttyS0 cryptomgr.notests"
         words = "--initrd=initrd", "--stdin=typed", "--profile=p", append, *options
-        output = qsim("run", *BOARD, *words, malta / "vmlinuz", timeout=900).stdout
-        return output, report_of(qsim, "p")
+        command = BUILD / "qsim", "run", *BOARD, *words, malta / "vmlinuz"
+        with open(tmp_path / log, "w") as out:  # a pipe would wake us for each byte
+            subprocess.run(command, cwd=tmp_path, stdout=out, check=True, timeout=900)
+        return report_of(qsim, "p")
 
-    output, plain = boot()
-    (tmp_path / "kallsyms").write_text(output)
+    plain = boot("kallsyms")
     files = "kallsyms", family, *libraries
-    _, named = boot(*(f"--symbols={file}" for file in files))
+    named = boot("log", *(f"--symbols={file}" for file in files))
     assert plain["modes"] == named["modes"]
     for key in "threads", "processes":
         assert [row["instructions"] for row in plain[key]] == [
