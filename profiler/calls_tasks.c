@@ -144,7 +144,7 @@ static void end_frames(struct calls *calls, const struct open_call *last, uint64
 void tasks_return_elsewhere(struct calls *calls, struct callee *callee, guest_addr pc,
                             guest_addr sp, uint64_t now)
 {
-    const struct open_call *top = top_call(calls->running), *call;
+    const struct open_call *call;
     if (take_up(calls, pc, sp, 0, now)) {
         end_frames(calls, top_call(calls->running), now);
         return;
@@ -158,7 +158,8 @@ void tasks_return_elsewhere(struct calls *calls, struct callee *callee, guest_ad
             return;
         }
     }
-    if (top->site && distance(top->sp, sp) > STACK_SLACK)
+    call = frame_below(calls->running, 0);
+    if (call && distance(call->sp, sp) > STACK_SLACK)
         start_task(calls, new_task(calls, true), now);
 }
 

@@ -26,7 +26,7 @@ static long interest(int days)
 
 int main(void)
 {
-    set_name("Ada");                 
+    set_name("Ada");
     *account.balance += interest(10);
     puts("Renaming the account");
     set_name("Bartholomew Roberts");

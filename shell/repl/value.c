@@ -214,6 +214,7 @@ static bool combine_reals(enum operation operation, double a, double b, double *
 
 static uint64_t divide(bool is_signed, uint64_t a, uint64_t b)
 {
+    assert(b);
     if (!is_signed)
         return a / b;
     /* The host traps on the least number divided by -1. */

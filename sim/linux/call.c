@@ -92,8 +92,8 @@ static int take_arguments(struct call *call)
         if (letters[i] != 'f')
             continue;
         const struct wait *wait = &call->task->wait;
-        bool is_kept = wait->file && wait->descriptor == call->args[i] &&
-                       wait->pc == task_cpu(call->task)->pc;
+        bool is_kept =
+            wait->file && wait->descriptor == call->args[i] && wait->pc == task_cpu(call->task)->pc;
         call->files[i] = is_kept ? wait->file : files_get(&process->files, call->args[i]);
         result = call->files[i] ? result : -EBADF;
     }

@@ -19,7 +19,7 @@ static void the_smallest_threads_lose_their_costs_and_no_total_is_lost(void **st
     for (unsigned number = 0; number < THREADS; number++) {
         uint64_t each = number % 4 ? 1 : 2, end = now + each * PROCEDURES;
         activity_add_stretch(&activity, (struct stretch){activity_thread(&activity, number), 0,
-                                                         procedures, now, end});
+                                                         procedures, now, .end = end});
         now = end;
         for (size_t i = 0; i < PROCEDURES; i++)
             activity_add_cost(&activity, number,

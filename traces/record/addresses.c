@@ -343,7 +343,7 @@ struct address_log *address_log_create(struct machine *machine, struct container
                                 .machine = machine,
                                 .planner.isa = isa,
                                 .is_board = isa_is_system(isa),
-                                .pager = {machine, &log->marks, &log->changes},
+                                .pager = {machine, &log->marks, .changes = &log->changes},
                                 .packer = packer_create(writer, log_value_words(isa))};
     begin_stretch(log);
     machine_attach(machine, &log->observer);

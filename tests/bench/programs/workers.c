@@ -58,7 +58,7 @@ static void *work(void *unused)
 
 int main(int argc, char **argv)
 {
-    jobs = argc > 1 ? atoi(argv[1]) : 1;
+    jobs = argc > 1 ? (int)strtol(argv[1], NULL, 0) : 1;
     pthread_t threads[THREADS];
     for (int i = 0; i < THREADS; i++)
         pthread_create(&threads[i], NULL, work, NULL);

@@ -121,8 +121,8 @@ static void *read_old(void *fd)
 /* A waiting read keeps its pipe open, and does not pass to the next file with that descriptor. */
 static void close_under_reader(void)
 {
-    int old[2], new[2];
-    pthread_t thread;
+    int old[2] = {0}, new[2] = {0};
+    pthread_t thread = 0;
     CHECK(pipe(old) == 0 && pthread_create(&thread, NULL, read_old, old) == 0);
     sleep(1);
     CHECK(close(old[0]) == 0 && pipe(new) == 0 && new[0] == old[0]);

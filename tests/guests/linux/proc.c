@@ -117,7 +117,7 @@ static void descriptors(void)
 
 static void machine(int processors)
 {
-    struct sysinfo info;
+    struct sysinfo info = {0};
     CHECK(get_nprocs() == processors && get_nprocs_conf() == processors && sysinfo(&info) == 0);
     load("/sys/devices/system/cpu/online", 0);
     CHECK(number_after("0-") == processors - 1);

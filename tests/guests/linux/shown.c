@@ -30,7 +30,7 @@ int main(void)
     epoll_ctl(epoll, EPOLL_CTL_ADD, ends[1], &event);
     epoll_wait(epoll, &event, 1, 0);
     struct sockaddr_un name = {AF_UNIX, "s"};
-    bind(ends[0], (void *)&name, sizeof name);
+    (void)bind(ends[0], (void *)&name, sizeof name);
     getsockname(ends[0], (void *)&name, &(socklen_t){sizeof name});
 
     int *volatile nowhere = (int *)8;

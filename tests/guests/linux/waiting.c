@@ -135,10 +135,12 @@ static void many_at_once(void)
     CHECK(got[0].events == EPOLLIN && got[0].data.u64 == (1ULL << 33) + ends[0]);
 
     CHECK(add(epoll, EPOLL_CTL_MOD, ends[0], EPOLLIN | EPOLLET) == 0);
-    CHECK(epoll_wait(epoll, got, 4, 0) == 1 && epoll_wait(epoll, got, 4, 0) == 0);
+    CHECK(epoll_wait(epoll, got, 4, 0) == 1);
+    CHECK(epoll_wait(epoll, got, 4, 0) == 0);
     CHECK(write(ends[1], "y", 1) == 1 && epoll_wait(epoll, got, 4, 0) == 1);
     CHECK(add(epoll, EPOLL_CTL_MOD, ends[0], EPOLLIN | EPOLLONESHOT) == 0);
-    CHECK(epoll_wait(epoll, got, 4, 0) == 1 && epoll_wait(epoll, got, 4, 0) == 0);
+    CHECK(epoll_wait(epoll, got, 4, 0) == 1);
+    CHECK(epoll_wait(epoll, got, 4, 0) == 0);
 
     fd_set readable, writable;
     FD_ZERO(&readable);
@@ -185,14 +187,15 @@ static void locks(void)
 
 static void changes(void)
 {
-    struct {
+    union {
         struct inotify_event event;
-        char name[16];
+        char with_name[sizeof(struct inotify_event) + 16];
     } got;
     int fd = inotify_init1(IN_CLOEXEC), watch = inotify_add_watch(fd, ".", IN_CREATE);
     pid_t child = IN_CHILD(usleep(1000); create("new", ""));
     CHECK(read(fd, &got, sizeof got) == sizeof got && reap(child) == 0);
-    CHECK(got.event.wd == watch && got.event.mask == IN_CREATE && strcmp(got.name, "new") == 0);
+    CHECK(got.event.wd == watch && got.event.mask == IN_CREATE &&
+          strcmp(got.event.name, "new") == 0);
     CHECK(inotify_rm_watch(fd, watch) == 0);
 }
 

@@ -52,11 +52,20 @@ OPAQUE static void fault(int rounds)
     {                                \
         return x * (n) + 1;          \
     }
-STEP(1)
-STEP(2) STEP(3) STEP(4) STEP(5) STEP(6) STEP(7) STEP(8) STEP(9) STEP(10) STEP(11)
+STEP(1);
+STEP(2);
+STEP(3);
+STEP(4);
+STEP(5);
+STEP(6);
+STEP(7);
+STEP(8);
+STEP(9);
+STEP(10);
+STEP(11);
 
-    static int (*volatile steps[])(int) = {step1, step2, step3, step4,  step5,  step6,
-                                           step7, step8, step9, step10, step11, abs};
+static int (*volatile steps[])(int) = {step1, step2, step3, step4,  step5,  step6,
+                                       step7, step8, step9, step10, step11, abs};
 
 OPAQUE static int choose(int which, int x)
 {

@@ -37,7 +37,7 @@ static void *take_mutex(void *result)
 
 int main(void)
 {
-    int ends[2], pair[2], status;
+    int ends[2] = {0}, pair[2] = {0}, status = 0;
     CHECK(pipe(ends) == 0 && socketpair(AF_UNIX, SOCK_DGRAM, 0, pair) == 0);
     CHECK(write(pair[0], "one", 3) == 3 && write(pair[0], "two", 3) == 3);
     int event = eventfd(5, 0), timer = timerfd_create(CLOCK_MONOTONIC, 0), poll = epoll_create(1);

@@ -104,7 +104,7 @@ static void check_sharing(void)
     sem_init(&turns[1], 1, 0);
     int ends[2];
     CHECK(pipe(ends) == 0);
-    pid_t child = CHILD(for (char i = 'a'; i < 'd'; i++) {
+    pid_t child = CHILD(for (char i = 'a'; i != 'd'; i++) {
         sem_wait(&turns[0]);
         CHECK(write(ends[1], &i, 1) == 1);
         sem_post(&turns[1]);

@@ -164,7 +164,7 @@ static void check_restarted_access(void)
     do {                                                                             \
         handle(signal, note_and_leave, SA_ONSTACK);                                  \
         if (!sigsetjmp(escape, 1))                                                   \
-            statement;                                                               \
+            statement; /* NOLINT(bugprone-macro-parentheses) */                      \
         check(count == 1 && last.si_code == (code), #statement " faults", __LINE__); \
     } while (0)
 
@@ -266,7 +266,8 @@ static void check_asynchronous(int is_qemu)
     ring_in(ITIMER_PROF, 0, 0);
     for (unsigned i = 0; i < steps; i++)
         expected *= i | 1;
-    CHECK(product == expected && sum == steps * 0.5 + (steps + 2) / 3 * 1.5);
+    long thirds = (steps + 2) / 3;
+    CHECK(product == expected && sum == steps * 0.5 + thirds * 1.5);
     CHECK(is_qemu || fegetround() == FE_TONEAREST);
 }
 
