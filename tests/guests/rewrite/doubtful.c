@@ -5,12 +5,14 @@
 extern const unsigned char __executable_start[], etext[];
 static volatile int seen;
 
-static int victim(int number)
+#define OPTIONAL __attribute__((unused))
+
+OPTIONAL static int victim(int number)
 {
     return number * 3 + 1;
 }
 
-static int sum(const unsigned char *bytes, int count)
+OPTIONAL static int sum(const unsigned char *bytes, int count)
 {
     int total = 0;
     while (count--)
@@ -18,12 +20,12 @@ static int sum(const unsigned char *bytes, int count)
     return total;
 }
 
-static void clean_up(int *number)
+OPTIONAL static void clean_up(int *number)
 {
     seen = *number;
 }
 
-int main(int count, char **arguments)
+int main(OPTIONAL int count, OPTIONAL char **arguments)
 {
 #if defined INDEXES
     return ((const char *)victim)[count];
