@@ -89,8 +89,8 @@ static void a_pending_branch_the_link_and_large_counts_come_back(void **state)
     struct cpu cpu = {.pc = LOW, .link = LOW + 8, .in_slot = true, .taken = true, .target = PAGE};
     for (unsigned i = 0; i < isa->register_count; i++)
         cpu.regs[i] = isa_fit_register(isa, i, ~(uint64_t)i);
-    struct events events;
-    for (int kind = 0; kind < EVENT_KINDS; kind++)
+    struct events events = {0};
+    for (unsigned kind = 0; kind < event_kinds_of(isa); kind++)
         events.of[kind] = ((uint64_t)1 << 40) - kind;
     struct machine_state whole;
     machine_save_state(machine, &whole);
