@@ -118,4 +118,4 @@ cross-compiler:
 	$(call need,$(GUEST_CC),gcc-mipsel-linux-gnu libc6-dev-mipsel-cross)
 
 -include $(OBJECTS:.o=.d)
-include tests/tests.mk .ci/lint.mk
+include tests/tests.mk tests/fuzz/fuzz.mk .ci/lint.mk
