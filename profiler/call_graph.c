@@ -28,6 +28,7 @@ void call_graph_clear(struct call_graph *graph)
     MAP_EACH (slot, graph->callees)
         free(((struct callee *)slot->pointer)->self_on);
     clear_slabs(&graph->slabs);
+    shortcut_table_clear(&graph->shortcuts);
     map_clear(&graph->spaces);
     map_clear(&graph->callees);
     map_clear(&graph->arcs);
@@ -167,6 +168,7 @@ struct destination *call_graph_destination(struct call_graph *graph, struct call
 
 void call_graph_bank_space(struct call_graph *graph, struct call_space *space)
 {
+    shortcut_table_empty(&graph->shortcuts);
     ARRAY_EACH (each, space->all_destinations) {
         const struct transfer *transfer = &(*each)->site->transfer;
         if (transfer->indirect && graph->options.tally)

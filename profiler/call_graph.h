@@ -3,6 +3,7 @@
 #pragma once
 
 #include "profiler/calls.h"
+#include "profiler/shortcut_table.h"
 #include "sim/base/alloc.h"
 #include "sim/base/map.h"
 
@@ -69,6 +70,7 @@ struct call_graph {
     struct map callees, arcs;
     struct map spaces; /* by number, those that have not ended */
     struct slabs slabs;
+    struct shortcut_table shortcuts; /* it holds some of the counts of destinations and contexts */
     struct destination *recent[1 << RECENT_DESTINATION_BITS];
 };
 

@@ -13,6 +13,7 @@ struct call_site *calls_site(struct calls *calls, const struct transfer *transfe
 void calls_forget_places(struct calls *calls)
 {
     calls->graph.generation++;
+    shortcut_table_empty(&calls->graph.shortcuts);
 }
 
 /* Pushing and popping. */
@@ -118,10 +119,13 @@ static void note_resolver(struct calls *calls, const struct destination *destina
 {
     const struct open_call *top = top_call(calls->running);
     const struct arc *arc = destination->arc;
-    if (is_plain_call(top) && destination->site->transfer.pc < top->target &&
+    if (!arc->callee->is_resolver && is_plain_call(top) &&
+        destination->site->transfer.pc < top->target &&
         procedure_is_linkage_table(arc->caller->procedure) &&
-        procedure_is_linkage_table(callee_at(calls, top->target)->procedure))
+        procedure_is_linkage_table(callee_at(calls, top->target)->procedure)) {
         arc->callee->is_resolver = true;
+        shortcut_table_empty(&calls->graph.shortcuts);
+    }
 }
 
 /* The latest call reached a stub, and is now made again to the function that it was meant for. */

@@ -57,6 +57,9 @@ void calls_cross(struct calls *calls, struct call_site *site, guest_addr target,
 /* The same for all of a log's crossings, whose addresses need the ISA's `mask`. Not with a focus.
  */
 void calls_cross_log(struct calls *calls, const struct logs *logs, guest_addr mask);
+/* For an engine to follow most crossings itself; NULL with a focus, on a board, or with no tally.
+ */
+struct shortcut_keeper *calls_keep_shortcuts(struct calls *calls);
 /* Control is at `pc`, maybe without any transfer: at the start, after a switch, or after a change
  * by the user. */
 void calls_arrive(struct calls *calls, guest_addr pc, guest_addr sp, uint64_t now);

@@ -1,5 +1,6 @@
 /* The inside of `struct calls`: calls.c follows one thread's control flow, calls_log.c does that
- * quickly for a whole log, and calls_threads.c keeps the threads and their costs. */
+ * quickly for a whole log, calls_shortcuts.c lets an engine do it, and calls_threads.c keeps the
+ * threads and their costs. */
 #pragma once
 
 #include "profiler/contexts.h"
@@ -7,12 +8,6 @@
 enum {
     MAX_FRAMES = 1 << 21,  /* more than fit any stack: calls past it never return */
     NO_RETURN_ADDRESS = 1, /* no instruction lies at an odd address */
-};
-
-struct open_call {
-    struct call_site *site;
-    guest_addr target, return_address, sp;
-    struct position context; /* the caller's */
 };
 
 typedef ARRAY(struct open_call) call_stack;
@@ -50,6 +45,7 @@ struct calls {
     uint64_t due;        /* time after this must be noted as soon as it is charged */
     struct map threads;  /* by number */
     struct tasks *tasks; /* NULL but for a board */
+    struct shortcut_keeper keeper;
     struct call_graph graph;
 };
 

@@ -50,6 +50,7 @@ struct call_thread *calls_add_thread(struct calls *calls, unsigned number, unsig
 
 static void bank_thread(struct calls *calls, struct call_thread *thread)
 {
+    shortcut_table_empty(&calls->graph.shortcuts);
     contexts_bank(&thread->tree, thread->in_focus ? calls->graph.options.tally : NULL,
                   thread->number);
 }
@@ -85,6 +86,7 @@ void calls_destroy(struct calls *calls)
     if (!calls)
         return;
     calls->graph.options.tally = NULL;
+    shortcut_table_empty(&calls->graph.shortcuts);
     MAP_EACH (slot, calls->threads)
         destroy_thread(calls, slot->pointer);
     map_clear(&calls->threads);

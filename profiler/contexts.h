@@ -31,12 +31,8 @@ struct contexts {
 void contexts_init(struct contexts *tree, bool root_is_in_focus);
 void contexts_clear(struct contexts *tree);
 
-/* A context, with its hash at hand. The hash of a child then needs nothing from memory, so the host
- * can overlap the cache misses of one call after another. */
-struct position {
-    uint32_t number, hash;
-};
-
+/* It needs nothing from memory, so the host can overlap the cache misses of one call after another.
+ */
 static inline uint32_t contexts_hash(uint32_t parent_hash, const struct arc *arc)
 {
     return (uint32_t)(((uintptr_t)arc + ((uint64_t)parent_hash << 16)) * MAP_GOLDEN >> 32);

@@ -308,6 +308,7 @@ struct profiler *profiler_create(struct machine *machine, const struct profiler_
     };
     profiler->calls = calls_create(&(struct calls_options){
         locate, machine, profiler->tally, options->focus, isa_is_system(machine_isa(machine))});
+    profiler->observer.shortcuts = calls_keep_shortcuts(profiler->calls);
     if (!options->stack_only && (options->focus.function || options->focus.process))
         profiler->gate = gate_create(profiler->calls);
     for (unsigned i = 0; i < machine_thread_count(machine); i++)

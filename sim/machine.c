@@ -183,6 +183,8 @@ void machine_attach(struct machine *machine, struct observer *observer)
         machine_settle(machine);
     ARRAY_PUSH(machine->observers, observer);
     machine->core->stack_only |= observer->stack_only;
+    if (observer->shortcuts)
+        machine->core->shortcuts = observer->shortcuts;
     if (observer->remapped)
         machine->core->memory->mmu->remap_listeners++;
 }
@@ -197,6 +199,8 @@ void machine_detach(struct machine *machine, struct observer *observer)
             machine->observers.items[kept++] = *other;
     machine->observers.count = kept;
     machine->core->stack_only &= !observer->stack_only;
+    if (observer->shortcuts)
+        machine->core->shortcuts = NULL;
     if (observer->remapped)
         machine->core->memory->mmu->remap_listeners--;
 }

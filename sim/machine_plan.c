@@ -76,7 +76,8 @@ static uint64_t signature_of(const struct machine *machine, const struct block *
 {
     uint64_t hash =
         mix(mix(mix(1, machine->core->budgeted), block->has_breakpoint), block->counted);
-    hash = mix_records(mix(mix(hash, block->rights), machine->core->stack_only), &block->records);
+    hash = mix(mix(hash, machine->core->stack_only), machine->core->shortcuts != NULL);
+    hash = mix_records(mix(hash, block->rights), &block->records);
     for (unsigned i = 0; i < block->edge_count; i++) {
         const struct edge *edge = &block->edges[i];
         hash = mix(mix(mix(hash, edge->in_tree), (uint64_t)edge->advance), (uintptr_t)edge->site);

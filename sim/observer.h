@@ -43,6 +43,7 @@ struct observer {
      * open. An engine may then leave out `fuel`, and any call that has returned, with all in
      * between. */
     bool stack_only;
+    struct shortcut_keeper *shortcuts; /* if not NULL, an engine may use them; see shortcuts.h */
     bool travels; /* it is the user's, and stays with the machine at machine_exchange */
 
     /* Puts probes on a region that is new or has changed. Observers plan in the order that they

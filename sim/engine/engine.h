@@ -25,7 +25,8 @@ struct core {
     unsigned budgeted; /* a bit for each kind but instructions */
     int32_t budget[EVENT_KINDS];
 
-    bool stack_only;    /* see struct observer */
+    struct shortcut_keeper *shortcuts; /* see struct observer, and for this: */
+    bool stack_only;
     bool has_tapped;    /* a step has fired taps since the logs were drained */
     bool code_is_stale; /* something has written to decoded code */
 };

@@ -49,28 +49,6 @@ static void increment(struct x86 *x86, uint64_t *counter)
     x86_alu_immediate(x86, ALU_ADD, 8, is_near ? x86_absolute(counter) : x86_memory(RAX, 0), 1);
 }
 
-/* Leaves the flags alone, and the log's earlier end in RAX. A 32-bit guest's addresses are written
- * as halves, since the reader masks them. */
-static void log_crossing(struct translation *t, const struct edge *edge)
-{
-    struct values *values = t->values;
-    struct x86 *x86 = values->x86;
-    unsigned width = values->isa->word_bytes;
-    x86_op(x86, X86_LOAD, 8, RAX, CORE_FIELD(next_crossing));
-    values_copy_out(values, x86_memory(RAX, offsetof(struct crossing, site)),
-                    value_constant((intptr_t)edge->site), 8, RCX);
-    values_copy_out(values, x86_memory(RAX, offsetof(struct crossing, target)), jit_target_of(edge),
-                    width, RCX);
-    values_copy_out(values, x86_memory(RAX, offsetof(struct crossing, sp)),
-                    values->of[values->isa->sp], width, RCX);
-    if (!t->jit->core->stack_only) {
-        x86_op(x86, X86_LOAD, 4, RCX, CORE_FIELD(clock.fuel));
-        x86_op(x86, X86_STORE, 4, RCX, x86_memory(RAX, offsetof(struct crossing, fuel)));
-    }
-    x86_op(x86, X86_LEA, 8, RCX, x86_memory(RAX, sizeof(struct crossing)));
-    x86_op(x86, X86_STORE, 8, RCX, CORE_FIELD(next_crossing));
-}
-
 static bool has_probes(const struct translation *t, const struct edge *edge)
 {
     return edge->from->counted || !edge->in_tree || edge->records.count || edge->site ||
@@ -90,7 +68,7 @@ static void write_probes(struct translation *t, struct edge *edge, bool logs_cro
     if (edge->advance)
         x86_alu_immediate(x86, ALU_SUB, 4, CORE_FIELD(clock.fuel), edge->advance);
     if (edge->site && logs_crossing)
-        log_crossing(t, edge);
+        jit_write_crossing(t, edge);
 }
 
 /* Ways on. A stub that an edge needs is written first, since the edge may be cold code itself. */

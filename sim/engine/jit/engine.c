@@ -149,6 +149,8 @@ static enum engine_exit run(struct engine *engine)
     if (!memory_guard(core->memory) || !set_guest_base(core->memory->base))
         return ENGINE_UNABLE;
 
+    if (core->shortcuts)
+        core->shortcuts->lend(core->shortcuts, &jit->data->shortcuts, core->clock.origin);
     struct departure departure;
     do {
         const uint8_t *code = code_for(jit, core->at.block);
@@ -164,6 +166,8 @@ static enum engine_exit run(struct engine *engine)
         if (departure.kind == DEPART_TO_TWIN)
             jit_translate_twin(jit, jit->data->departure);
     } while (departure.kind >= DEPART_TO_TWIN && core->at.block);
+    if (core->shortcuts)
+        core->shortcuts->take_back(core->shortcuts, &jit->data->shortcuts, core->clock.origin);
 
     /* Where the fuel runs out is a sample of where the time goes. */
     if (departure.kind == DEPART_OUT_OF_FUEL &&

@@ -368,7 +368,7 @@ void jit_write_float(struct translation *t, unsigned index)
     if (!values->isa->describe_float(uop, &job.form)) {
         job.form.operation = FORM_OTHER;
         if (values->isa->float_cause) /* it may keep the cause that it finds */
-            jit_write_helper_call(t, jit_float_settle);
+            jit_write_helper_call(t->jit, jit_float_settle);
     }
 
     struct operands operands = values_take(values, index);
@@ -386,7 +386,7 @@ void jit_write_float(struct translation *t, unsigned index)
     values->x86 = job.cold;
     if (!values->isa->float_cause)
         leave_operands(&job, uop, count);
-    jit_write_helper_call(t, compute_slowly);
+    jit_write_helper_call(t->jit, compute_slowly);
     x86_alu_immediate(job.cold, ALU_CMP, 4, x86_absolute(&t->jit->data->float_trapped), 0);
     x86_jump(job.cold, CC_NOT_EQUAL, step);
     x86_jump(job.cold, CC_ALWAYS, job.hot->next);

@@ -6,6 +6,7 @@
 
 #include "sim/engine/engine.h"
 #include "sim/engine/jit/values.h"
+#include "sim/shortcuts.h"
 
 enum { JIT_TARGETS = 1 << 16, FLOAT_OPERANDS = 3 };
 
@@ -28,6 +29,9 @@ struct jit_data {
     const struct departure *departure; /* why it left; NULL for a host fault */
     const uint8_t *fault_at;
     guest_addr peek_address; /* of a TAP_MEMORY */
+
+    struct shortcuts shortcuts; /* lent for each run, if the core has any */
+    uint64_t golden;            /* MAP_GOLDEN */
 
     /* The last floating-point operation, until its cause bits are in the status. */
     int64_t float_request; /* or FLOAT_SETTLED */
@@ -99,6 +103,7 @@ struct jit {
     /* Stubs that outlast the cache. */
     void (*enter)(const uint8_t *code);
     const uint8_t *depart, *depart_at_fault, *depart_to_target, *call_helper;
+    const uint8_t *cross_call, *cross_return, *cross_tail_call, *cross_local_jump;
 
     struct tap_log *sampled;
     bool checks_stores; /* some code is writable, so the host's protection does not guard it */
@@ -148,7 +153,7 @@ void jit_set_bottom_frame(struct jit *jit);
 /* Adds cold code that leaves, and returns it. */
 const uint8_t *jit_write_departure(struct jit *jit, struct departure departure);
 /* Its result is in RAX. Only RAX, RCX and the XMM registers change. */
-void jit_write_helper_call(struct translation *t, uint64_t (*helper)(struct jit *jit));
+void jit_write_helper_call(struct jit *jit, uint64_t (*helper)(struct jit *jit));
 
 /* translate.c */
 void jit_translate_block(struct jit *jit, struct block *block);
@@ -166,6 +171,11 @@ void jit_write_records(struct translation *t, const struct records *records,
 void jit_write_edge(struct translation *t, struct edge *edge);
 /* Crosses the edge if the condition holds, and otherwise goes on. */
 void jit_write_side_edge(struct translation *t, struct edge *edge, enum x86_condition condition);
+
+/* crossings.c */
+void jit_write_crossing_stubs(struct jit *jit);
+/* Keeps the sign flag of the fuel. If the core is `stack_only`, the log's earlier end is in RAX. */
+void jit_write_crossing(struct translation *t, const struct edge *edge);
 
 /* taps.c. Late taps leave the flags alone. */
 void jit_write_countdown(struct translation *t);

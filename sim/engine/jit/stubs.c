@@ -78,6 +78,7 @@ void jit_write_stubs(struct jit *jit)
     write_enter(jit);
     write_depart(jit);
     write_call_helper(jit);
+    jit_write_crossing_stubs(jit);
 }
 
 const uint8_t *jit_write_departure(struct jit *jit, struct departure departure)
@@ -88,8 +89,8 @@ const uint8_t *jit_write_departure(struct jit *jit, struct departure departure)
     return code;
 }
 
-void jit_write_helper_call(struct translation *t, uint64_t (*helper)(struct jit *jit))
+void jit_write_helper_call(struct jit *jit, uint64_t (*helper)(struct jit *jit))
 {
-    x86_set(t->values->x86, RAX, (uintptr_t)helper);
-    x86_call(t->values->x86, t->jit->call_helper);
+    x86_set(jit->values.x86, RAX, (uintptr_t)helper);
+    x86_call(jit->values.x86, jit->call_helper);
 }

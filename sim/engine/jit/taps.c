@@ -62,7 +62,7 @@ static struct value value_of(struct translation *t, const struct tap *tap, const
     } else if (tap->source == TAP_MEMORY) {
         write_sum(t, tap, t->values->isa->zero);
         x86_op(x86, X86_STORE, 8, RCX, x86_absolute(&t->jit->data->peek_address));
-        jit_write_helper_call(t, peek);
+        jit_write_helper_call(t->jit, peek);
         x86_op(x86, X86_LOAD, 8, RCX, x86_register(RAX));
     } else {
         return t->values->of[tap->reg];
@@ -173,7 +173,7 @@ void jit_write_edge_taps(struct translation *t, const struct edge *edge)
     move_ends(t, row, row + 1, 1);
     write_row(t, row, row + 1, edge, false);
     if (t->is_twin)
-        jit_write_helper_call(t, choose_next);
+        jit_write_helper_call(t->jit, choose_next);
 }
 
 bool jit_edge_has_taps(const struct translation *t, const struct edge *edge)

@@ -89,7 +89,7 @@ static enum x86_condition write_uops(struct translation *t, const struct lifting
         /* Only a constant may be written after a branch has set the flags. */
         assert(taken == CC_ALWAYS || (uop->code == UOP_MOV && uop->b == UOP_IMM));
         if (reads_cause(values->isa, uop))
-            jit_write_helper_call(t, jit_float_settle);
+            jit_write_helper_call(t->jit, jit_float_settle);
         if (uop->code <= UOP_LAST_PURE)
             values_compute(values, i);
         else if (uop->code <= UOP_STORE_CONDITIONAL)

@@ -20,6 +20,7 @@ enum x86_condition {
 enum x86_alu { ALU_ADD, ALU_OR, ALU_AND = 4, ALU_SUB, ALU_XOR, ALU_CMP };
 enum x86_shift { SHIFT_ROL, SHIFT_ROR, SHIFT_SHL = 4, SHIFT_SHR, SHIFT_SAR = 7 };
 enum { MXCSR_LOAD = 2, MXCSR_STORE }; /* in place of X86_MXCSR's register */
+enum { PREFETCH_NEAREST = 1 };        /* and of X86_PREFETCH's */
 enum x86_unary { UNARY_NOT = 2, UNARY_NEG, UNARY_MUL, UNARY_IMUL, UNARY_DIV, UNARY_IDIV };
 
 /* Opcodes that take a register and an operand: a prefix, the escape byte 0F, and the last byte. */
@@ -27,7 +28,7 @@ enum x86_opcode {
     X86_MOVSXD = 0x63, X86_TEST = 0x85, X86_STORE8 = 0x88, X86_STORE = 0x89, X86_LOAD = 0x8b,
     X86_LEA = 0x8d, X86_CMOV = 0x0f40, X86_IMUL = 0x0faf, X86_MOVZX8 = 0x0fb6, X86_MOVZX16 = 0x0fb7,
     X86_BSF = 0x0fbc, X86_BSR = 0x0fbd, X86_MOVSX8 = 0x0fbe, X86_MOVSX16 = 0x0fbf,
-    X86_POPCNT = 0xf30fb8,
+    X86_POPCNT = 0xf30fb8, X86_PREFETCH = 0x0f18,
 
     X86_MOVAPS = 0x0f28, X86_XORPS = 0x0f57, X86_TO_XMM = 0x660f6e, X86_FROM_XMM = 0x660f7e,
     X86_PCMPEQB = 0x660f74, X86_PMOVMSKB = 0x660fd7, X86_PMAXUB = 0x660fde,
