@@ -30,23 +30,25 @@ int connection_listen(uint16_t *port, struct error *error)
     return -1;
 }
 
-bool connection_accept(struct connection *connection, int listener)
+int connection_accept(int listener)
 {
-    connection->fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
-    connection->acknowledges = true;
+    int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
     close(listener);
-    if (connection->fd < 0)
-        return false;
-    setsockopt(connection->fd, IPPROTO_TCP, TCP_NODELAY, &(int){true}, sizeof(int));
-    fcntl(connection->fd, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, gettid()});
-    fcntl(connection->fd, F_SETSIG, SIGINT);
-    return true;
+    return fd;
+}
+
+void connection_open(struct connection *connection, int fd)
+{
+    connection->fd = fd;
+    connection->acknowledges = true;
+    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){true}, sizeof(int));
+    fcntl(fd, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, gettid()});
+    fcntl(fd, F_SETSIG, SIGINT);
 }
 
 void connection_close(struct connection *connection)
 {
-    if (connection->fd >= 0)
-        close(connection->fd);
+    close(connection->fd);
     connection->fd = -1;
 }
 

@@ -15,8 +15,9 @@ struct connection {
 
 /* Port 0 is any that is free, and `*port` becomes the one chosen. Returns the socket, or -1. */
 int connection_listen(uint16_t *port, struct error *error);
-/* Closes the listener. False if a signal came first. */
-bool connection_accept(struct connection *connection, int listener);
+/* Closes the listener. Returns the socket, or -1 if a signal came first. */
+int connection_accept(int listener);
+void connection_open(struct connection *connection, int fd); /* takes `fd` over */
 void connection_close(struct connection *connection);
 
 /* False once gdb has gone, or a signal has come. A packet that is too long is taken as empty. */

@@ -129,21 +129,15 @@ static void run_to_the_end(struct repl *repl)
     gdb_set_status(repl, &repl->last_stop);
 }
 
-bool gdb_serve(struct repl *repl)
+void gdb_serve_socket(struct repl *repl, int socket)
 {
-    uint16_t port = (uint16_t)repl->options->gdb_port;
-    int listener = connection_listen(&port, &repl->error);
-    if (listener < 0)
-        return false;
-    message_print("waiting for gdb; give it `target remote 127.0.0.1:%u`", port);
-
     struct gdb *gdb = NEW(struct gdb);
     gdb->repl = repl;
     gdb->process = machine_thread(repl_machine(repl))->process;
     char *packet = alloc_zeroed(PACKET_MAX + 1, 1);
-    if (connection_accept(&gdb->connection, listener))
-        while (!gdb->is_done && connection_receive(&gdb->connection, packet))
-            answer(gdb, packet);
+    connection_open(&gdb->connection, socket);
+    while (!gdb->is_done && connection_receive(&gdb->connection, packet))
+        answer(gdb, packet);
     connection_close(&gdb->connection);
     if (gdb->runs_on)
         run_to_the_end(repl);
@@ -152,5 +146,17 @@ bool gdb_serve(struct repl *repl)
     buffer_clear(&gdb->reply);
     free(packet);
     free(gdb);
+}
+
+bool gdb_serve(struct repl *repl)
+{
+    uint16_t port = (uint16_t)repl->options->gdb_port;
+    int listener = connection_listen(&port, &repl->error);
+    if (listener < 0)
+        return false;
+    message_print("waiting for gdb; give it `target remote 127.0.0.1:%u`", port);
+    int socket = connection_accept(listener);
+    if (socket >= 0)
+        gdb_serve_socket(repl, socket);
     return true;
 }

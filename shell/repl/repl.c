@@ -16,10 +16,7 @@
 #include "shell/repl/variables.h"
 #include "shell/repl/words.h"
 #include "shell/signals.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-enum { LINE_BYTES_MAX = 1 << 16 };
+#include "sim/base/lines.h"
 
 static bool is_blank(const char *line)
 {
@@ -27,51 +24,20 @@ static bool is_blank(const char *line)
     return !*line || *line == '#';
 }
 
-struct script_reader {
-    FILE *file;
-    bool after_return;   /* the last line ended with CR, so an LF now belongs to that */
-    const char *problem; /* why reading ended early, or NULL */
-    char line[LINE_BYTES_MAX + 1];
-};
-
-/* Takes LF, CRLF and CR alike, and never waits for input beyond the line. */
-static bool read_line(struct script_reader *reader)
-{
-    int c = getc(reader->file);
-    if (c == '\n' && reader->after_return)
-        c = getc(reader->file);
-    size_t length = 0;
-    for (; c != EOF && c != '\n' && c != '\r' && c && length < LINE_BYTES_MAX; length++) {
-        reader->line[length] = (char)c;
-        c = getc(reader->file);
-    }
-    reader->line[length] = '\0';
-    reader->after_return = c == '\r';
-    if (ferror(reader->file))
-        reader->problem = strerror(errno);
-    else if (!c)
-        reader->problem = "this is not text in UTF-8; save the commands in that encoding";
-    else if (c != EOF && c != '\n' && c != '\r')
-        reader->problem = "a line has at most 65536 bytes";
-    return !reader->problem && (length || c != EOF);
-}
-
 /* As in gdb, a file ends at its first failure, and what comes down a pipe does not. */
 static void run_stream(struct repl *repl, FILE *file, const char *name, bool ends_at_failure)
 {
-    struct script_reader *reader = NEW(struct script_reader);
+    struct line_reader *reader = NEW(struct line_reader);
     reader->file = file;
-    uint64_t number = 1;
-    for (bool goes_on = true; goes_on && !repl->quitting && read_line(reader); number++) {
-        const char *line = reader->line;
-        if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-            line += strlen(BYTE_ORDER_MARK);
-        char *origin = alloc_printf("%s:%" PRIu64 ": ", name, number);
+    for (bool goes_on = true;
+         goes_on && !repl->quitting && line_read(reader) && !reader->problem;) {
+        const char *line = reader->text;
+        char *origin = alloc_printf("%s:%" PRIu64 ": ", name, reader->number);
         goes_on = is_blank(line) || command_execute(repl, line, origin) || !ends_at_failure;
         free(origin);
     }
     if (reader->problem && !signals_deferred()) {
-        message_print("%s:%" PRIu64 ": %s", name, number, reader->problem);
+        message_print("%s:%" PRIu64 ": %s", name, reader->number, reader->problem);
         repl->failed = true;
     }
     free(reader);
@@ -132,6 +98,23 @@ static void converse(struct repl *repl)
     editor_destroy(editor);
 }
 
+bool repl_open(struct repl *repl)
+{
+    if (!launch_start(repl, (char[]){""}))
+        return false;
+    terminal_init(&repl->terminal, keyboard_is_console(repl->options, repl_machine(repl)));
+    return true;
+}
+
+bool repl_close(struct repl *repl)
+{
+    bool is_complete = launch_end(repl);
+    command_clear_displays(repl);
+    format_clear_history(repl);
+    variables_forget(repl);
+    return is_complete;
+}
+
 int repl_main(const struct options *options)
 {
     bool scripted = options->batch || options->scripts.count || options->serves_gdb;
@@ -139,9 +122,8 @@ int repl_main(const struct options *options)
     struct repl repl = {.options = options, .stdin_has_commands = !scripted && !interactive};
     ARRAY_EACH (script, options->scripts)
         repl.stdin_has_commands |= is_stdin(script) && !isatty(STDIN_FILENO);
-    if (!launch_start(&repl, (char[]){""}))
+    if (!repl_open(&repl))
         return message_fail(&repl.error, options->replay);
-    terminal_init(&repl.terminal, keyboard_is_console(options, repl.session->machine));
     signals_defer_termination();
 
     ARRAY_EACH (script, options->scripts)
@@ -165,10 +147,5 @@ int repl_main(const struct options *options)
         status = STATUS_CHECK_FAILED;
     if (signals_deferred())
         status = STATUS_SIGNAL_BASE + signals_deferred();
-    if (!launch_end(&repl))
-        status = message_fail(&repl.error, options->replay);
-    command_clear_displays(&repl);
-    format_clear_history(&repl);
-    variables_forget(&repl);
-    return status;
+    return repl_close(&repl) ? status : (int)message_fail(&repl.error, options->replay);
 }

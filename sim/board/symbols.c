@@ -7,6 +7,7 @@
 enum {
     LEAST_PACKED_BYTES = 1 << 20,
     PAYLOAD_PER_CODE_BYTE = 8,
+    MOST_LIST_BYTES = 128 << 20,
     KERNEL_ALIGNMENT = 0x10000, /* Linux moves itself by a multiple of this */
 };
 
@@ -115,14 +116,21 @@ static struct image *read_elf(const struct board *board, int fd, const char *pat
 
 static struct image *read_symbols(const struct board *board, const char *path, struct error *error)
 {
-    int fd = board_open_file(path, "a symbol list or an ELF file", &(uint64_t){0}, error);
+    uint64_t size = 0;
+    int fd = board_open_file(path, "a symbol list or an ELF file", &size, error);
     FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
     if (!file)
         return NULL;
-    struct image *image =
-        board_is_elf(fd)
-            ? read_elf(board, fd, path, error)
-            : image_create_from_symbol_list(machine_isa(board->machine), file, path, error);
+    struct image *image = NULL;
+    if (board_is_elf(fd))
+        image = read_elf(board, fd, path, error);
+    else if (size <= MOST_LIST_BYTES)
+        image = image_create_from_symbol_list(machine_isa(board->machine), file, path, error);
+    else
+        error_set(error,
+                  "%s is no ELF file, and a list of symbols has at most %d MB; keep only the lines "
+                  "that name symbols",
+                  path, MOST_LIST_BYTES >> 20);
     fclose(file);
     return image;
 }

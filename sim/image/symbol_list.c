@@ -2,13 +2,12 @@
  * of any other form are passed over, so a console's whole log will do. */
 #include <string.h>
 
+#include "sim/base/lines.h"
 #include "sim/image/internal.h"
 
-#define BLANKS " \t\r\v\f"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define BLANKS " \t\v\f"
 
 enum {
-    MOST_LINE_BYTES = 1024,
     HEXADECIMAL = 16,
     LEAST_DIGITS = 8,
     MOST_DIGITS = 16,
@@ -16,14 +15,22 @@ enum {
     PAGE_BYTES = 4096,
 };
 
-/* ADDRESS TYPE NAME, and perhaps [MODULE]. Tools for MIPS64 extend a 32-bit address by its sign. */
+static bool is_number(const char *word)
+{
+    size_t digits = word ? strspn(word, "0123456789abcdefABCDEF") : 0;
+    return digits >= LEAST_DIGITS && digits <= MOST_DIGITS && !word[digits];
+}
+
+/* ADDRESS, the SIZE of `nm -S`, TYPE, NAME and [MODULE], of which the second and the last may be
+ * missing. Tools for MIPS64 extend a 32-bit address by its sign. */
 static void take_line(struct image *image, char *line)
 {
     char *rest, *digits = strtok_r(line, BLANKS, &rest), *type = strtok_r(NULL, BLANKS, &rest);
+    if (is_number(type))
+        type = strtok_r(NULL, BLANKS, &rest);
     char *name = strtok_r(NULL, BLANKS, &rest), *module = strtok_r(NULL, BLANKS, &rest);
     if (!name || (module && *module != '[') || type[1] || !strchr("TtWwDdBbRrGgSsVv", *type) ||
-        strlen(digits) < LEAST_DIGITS || strlen(digits) > MOST_DIGITS ||
-        digits[strspn(digits, "0123456789abcdefABCDEF")])
+        !is_number(digits))
         return;
     uint64_t address = strtoull(digits, NULL, HEXADECIMAL);
     if (address != (uint32_t)address && address != (uint64_t)(int32_t)address)
@@ -40,7 +47,7 @@ static size_t penalty_of(const struct symbol *symbol)
 {
     const char *name = symbol->linkage_name;
     bool is_mark = strstr(name, "text_start") || strstr(name, "text_end") || !symbol->is_code;
-    return strspn(name, "_") + (is_mark ? MOST_LINE_BYTES : 0);
+    return strspn(name, "_") + (is_mark ? LINE_BYTES_MAX : 0);
 }
 
 static int compare_symbols(const void *left, const void *right)
@@ -73,26 +80,35 @@ static void divide(struct image *image)
     image->has_lines = true;
 }
 
+/* A log may have noise in it, so a line's problem matters only if no line is of use. */
+static bool take_lines(struct image *image, FILE *file, struct error *error)
+{
+    struct line_reader *reader = NEW(struct line_reader);
+    reader->file = file;
+    const char *problem = NULL;
+    while (line_read(reader)) {
+        if (reader->problem)
+            problem = reader->problem;
+        else
+            take_line(image, reader->text);
+    }
+    free(reader);
+    if (problem && (ferror(file) || !image->symbols.count))
+        return error_set(error, "%s is no ELF file, and as a list of symbols: %s", image->path,
+                         problem);
+    return image->symbols.count ||
+           error_set(error,
+                     "%s is no ELF file, and has no line like '80100400 T start_kernel' with an "
+                     "address but 0; give a System.map, or /proc/kallsyms as root reads it",
+                     image->path);
+}
+
 struct image *image_create_from_symbol_list(const struct isa *isa, FILE *file, const char *path,
                                             struct error *error)
 {
     struct image *image = image_create_empty(isa, path);
-    char line[MOST_LINE_BYTES];
-    for (bool starts = true; fgets(line, sizeof line, file);) {
-        size_t length = strcspn(line, "\n");
-        bool is_whole = starts && length < sizeof line - 1;
-        starts = length < sizeof line - 1 || line[length];
-        line[length] = '\0';
-        bool is_marked = strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0;
-        if (is_whole)
-            take_line(image, line + (is_marked ? strlen(BYTE_ORDER_MARK) : 0));
-    }
-    if (!image->symbols.count) {
+    if (!take_lines(image, file, error)) {
         image_destroy(image);
-        error_set(error,
-                  "%s is no ELF file, and has no line like '80100400 T start_kernel' with an "
-                  "address but 0; give a System.map, or /proc/kallsyms as root reads it",
-                  path);
         return NULL;
     }
     ARRAY_SORT(image->symbols, compare_symbols);

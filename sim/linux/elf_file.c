@@ -11,6 +11,8 @@
 
 #define ASSEMBLY_FLAGS "-g -nostdlib -static -fno-pic -mno-abicalls"
 
+enum { MOST_PROGRAM_HEADER_BYTES = 64 << 10 };
+
 static const struct {
     const char *suffix, *kind, *command;
 } sources[] = {
@@ -118,6 +120,9 @@ static bool read_segments(struct elf_file *file, uint64_t size, struct error *er
     const GElf_Ehdr *header = &file->header;
     if (header->e_phnum && header->e_phentsize != gelf_fsize(file->elf, ELF_T_PHDR, 1, EV_CURRENT))
         return refuse_damage(file, "its program headers have the wrong size", error);
+    if (header->e_phnum * (size_t)header->e_phentsize > MOST_PROGRAM_HEADER_BYTES)
+        return refuse_damage(file, "its program headers take more than the 64 KB that Linux allows",
+                             error);
     if (!check_within(file, size, header->e_phoff, (uint64_t)header->e_phnum * header->e_phentsize,
                       error))
         return false;
