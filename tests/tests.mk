@@ -5,7 +5,7 @@ PYTHON ?= /usr/bin/python3
 DEBIAN ?= build/debian-mipsel
 DEBIAN64 := $(dir $(DEBIAN:/=))debian-mips64el
 MALTA := $(dir $(DEBIAN:/=))debian-malta
-export BUILD DEBIAN
+export BUILD DEBIAN UNICORN
 
 programs = $(addprefix $(BUILD)/,$(basename $(wildcard $(1))))
 UNIT_TESTS := $(call programs,tests/unit/test_*.c)
@@ -69,12 +69,17 @@ sanitize: ## run the tests under ASan and UBSan, in build/sanitize
 		$(MAKE) test BUILD=$(BUILD)/sanitize \
 		CFLAGS="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
 
-coverage: ## run the tests and report line coverage, in build/coverage
+# gcc counts before it optimises, but for early inlining, which would hide small functions. Atomic
+# counters are slow, and qsim's threads seldom run the same code.
+COVERAGE_FLAGS := -O2 -fno-early-inlining --coverage -fprofile-update=single
+LEAST_COVERAGE := 85
+
+coverage: ## run the tests in build/coverage, and fail if under 85% of the lines ran
 	$(call need,gcovr,gcovr)
 	mkdir -p $(BUILD)/coverage && find $(BUILD)/coverage -name "*.gcda" -delete
-	$(MAKE) test BUILD=$(BUILD)/coverage CFLAGS="-O0 -g --coverage -fprofile-update=atomic"
-	gcovr $(LAYERS:%=--filter %/) --txt - --html-details $(BUILD)/coverage/index.html \
-		$(BUILD)/coverage
+	$(MAKE) test BUILD=$(BUILD)/coverage CC=gcc CFLAGS="$(COVERAGE_FLAGS)"
+	gcovr $(LAYERS:%=--filter %/) --sort-uncovered --fail-under-line $(LEAST_COVERAGE) \
+		--txt - --html-details $(BUILD)/coverage/index.html $(BUILD)/coverage
 
 bench: $(BUILD)/qsim $(PLUGINS) debian qemu cross-compiler ## measure against QEMU; try BENCH=--help
 	$(call need,zstd,zstd)
