@@ -6,13 +6,24 @@ LIBDIR ?= $(PREFIX)/lib
 CFLAGS ?= -O2 -g
 GUEST_CC := mipsel-linux-gnu-gcc
 
+# Only some shells expand the ~ in PREFIX=~/.local.
+override PREFIX := $(PREFIX:~/%=$(HOME)/%)
+override UNICORN := $(UNICORN:~/%=$(HOME)/%)
+
 # From the top down: a folder includes only from itself and those after it.
 LAYERS := shell traces profiler sim isa
 PACKAGES := unicorn libelf libdw libedit libzstd zlib jansson
 
+# UNICORN=PREFIX takes Unicorn from there, now and at run time, and the rest from the system.
+ifneq ($(UNICORN),)
+PACKAGES := $(filter-out unicorn,$(PACKAGES))
+UNICORN_FLAGS := -isystem $(UNICORN)/include
+UNICORN_LIBS := $(UNICORN)/lib/libunicorn.so -Wl,-rpath,$(abspath $(UNICORN)/lib)
+endif
+
 # WERROR is empty for users, since a newer compiler may warn of more.
 FLAGS := -std=c11 -D_GNU_SOURCE -I. -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes $(WERROR) \
-	-idirafter traces/library \
+	-idirafter traces/library $(UNICORN_FLAGS) \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
 LIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -liberty -pthread -lm -ldl
 
@@ -34,35 +45,58 @@ need = @$(or $(3),command -v $(1)) >/dev/null 2>&1 || \
 need_library = $(call need,$(1),$(2),pkg-config --exists $(1))
 
 .DELETE_ON_ERROR:
-.PHONY: all help install examples clean libraries cross-compiler
+.PHONY: all help install uninstall deb examples clean libraries cross-compiler
 
 all: $(BUILD)/qsim ## build build/qsim (the default)
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 15
 
-install: $(BUILD)/qsim $(LIBRARY) ## install qsim and libqsim under DESTDIR and PREFIX (default /usr/local)
-	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/qsim"
-	install -D -m 644 traces/library/qsim.h "$(DESTDIR)$(PREFIX)/include/qsim.h"
-	install -D -m 755 $(LIBRARY) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
-	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libqsim.so"
-	{ printf 'prefix=%s\nlibdir=%s\nversion=%s\n' "$(PREFIX)" "$(LIBDIR)" $(VERSION); \
-		cat traces/library/qsim.pc.in; } | \
-		install -D -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/qsim.pc"
-
 examples: $(EXAMPLES) ## build docs/examples into build/examples
 
 clean: ## remove the build folder
 	rm -rf $(BUILD)
+
+# Installing.
+
+PROGRAM := $(BUILD)/qsim
+DEB := $(BUILD)
+MANUAL = $(patsubst docs/%,%,$(wildcard docs/*.md docs/*.png) $(call files,docs/examples,*.[csS]))
+DOCS = "$(DESTDIR)$(PREFIX)/share/doc/qsim"
+
+install: $(PROGRAM) $(LIBRARY) ## install under DESTDIR and PREFIX (default /usr/local)
+	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/qsim"
+	install -D -m 644 traces/library/qsim.h "$(DESTDIR)$(PREFIX)/include/qsim.h"
+	install -D -m 644 $(LIBRARY) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
+	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libqsim.so"
+	{ printf 'prefix=%s\nlibdir=%s\nversion=%s\n' "$(PREFIX)" "$(LIBDIR)" $(VERSION); \
+		cat traces/library/qsim.pc.in; } | \
+		install -D -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/qsim.pc"
+	for file in $(MANUAL); do install -D -m 644 docs/$$file $(DOCS)/$$file || exit; done
+	sed 's,docs/,,g' README.md | install -m 644 /dev/stdin $(DOCS)/README.md
+
+uninstall: ## remove what `make install` put there
+	rm -f $(foreach file,bin/qsim include/qsim.h,"$(DESTDIR)$(PREFIX)/$(file)")
+	rm -f $(foreach file,$(SONAME) libqsim.so pkgconfig/qsim.pc,"$(DESTDIR)$(LIBDIR)/$(file)")
+	rm -rf $(DOCS)
+
+# The package has a program of its own, which is linked with Debian's Unicorn whatever UNICORN is.
+deb: $(BUILD)/qsim $(LIBRARY) ## make a Debian package in build, or in DEB=FOLDER
+	$(call need,dpkg-shlibdeps,dpkg-dev)
+	rm -rf $(BUILD)/deb
+	$(MAKE) install PROGRAM=$(BUILD)/deb/qsim UNICORN= DESTDIR=$(BUILD)/deb/debian/qsim \
+		PREFIX=/usr LIBDIR=/usr/lib/$$(dpkg-architecture -q DEB_HOST_MULTIARCH)
+	.debian/pack $(BUILD)/deb $(VERSION) "$(DEB)"
 
 # Building.
 
 # Unicorn finds the functions that the engine takes over by name. Nothing of ours calls them, so
 # every object is linked in, and its symbols are exported.
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -rdynamic -o $@ -Wl,--whole-archive $^ -Wl,--no-whole-archive \
-	$(LIBS)
+	$(UNICORN_LIBS) $(LIBS)
 
-$(BUILD)/qsim: $(BUILD)/shell/main.o $(BUILD)/libqsim.a
+$(BUILD)/qsim $(BUILD)/deb/qsim: $(BUILD)/shell/main.o $(BUILD)/libqsim.a
+	@mkdir -p $(@D)
 	$(LINK)
 
 $(BUILD)/libqsim.a: $(filter-out $(BUILD)/shell/main.o,$(OBJECTS))
@@ -105,7 +139,12 @@ $(BUILD)/examples/%: docs/examples/%.S | cross-compiler
 libraries:
 	$(call need,$(firstword $(CC)),gcc)
 	$(call need,pkg-config,pkg-config)
+ifeq ($(UNICORN),)
 	$(call need_library,unicorn,libunicorn-dev)
+else
+	@ls $(UNICORN)/include/unicorn/unicorn.h $(UNICORN)/lib/libunicorn.so >/dev/null || \
+		{ echo "UNICORN must name the prefix that Unicorn is installed under" >&2; exit 1; }
+endif
 	$(call need_library,libelf,libelf-dev)
 	$(call need_library,libdw,libdw-dev)
 	$(call need,libiberty,libiberty-dev,$(CC) -print-file-name=libiberty.a | grep /)

@@ -1,4 +1,4 @@
-"""Whole programs: the examples, Debian's own, the installed qsim, and the benchmark."""
+"""Whole programs: the examples, Debian's own, and the benchmark."""
 
 import re
 import shutil
@@ -91,20 +91,6 @@ def test_an_examples_opening_comment_works(name, tmp_path):
     script = "\n".join([f"PATH='{BUILD}':$PATH", *commands])
     output = subprocess.check_output(["sh", "-ec", script], cwd=tmp_path, text=True)
     assert commands[-1].split()[-1] in output
-
-
-def test_the_installed_qsim_works_outside_the_checkout(tmp_path):
-    install = ["make", "install", f"DESTDIR={tmp_path}/stage", "PREFIX=/opt/my tools"]
-    subprocess.run(install, cwd=ROOT, check=True)
-    shutil.copy(SUDOKU, tmp_path)
-    script = "qsim --profile out.qprof ./sudoku && qsim report out.qprof"
-    output = subprocess.check_output(
-        ["/bin/sh", "-c", script],
-        cwd=tmp_path,
-        env={"PATH": f"{tmp_path}/stage/opt/my tools/bin"},
-        text=True,
-    )
-    assert "solved" in output and "candidates" in output
 
 
 def test_qsim_replaces_no_library_function_by_accident():

@@ -1,9 +1,22 @@
 """What can go wrong with the Unicorn engine alone."""
 
 import json
+import os
+import re
 import subprocess
 
-from conftest import BUILD
+from conftest import BUILD, ROOT
+
+
+def test_the_unicorn_that_was_built_against_is_the_one_that_is_loaded(qsim):
+    if os.environ.get("UNICORN"):
+        folder = ROOT / os.environ["UNICORN"] / "lib"
+    else:
+        query = ["pkg-config", "--variable=libdir", "unicorn"]
+        folder = subprocess.check_output(query, text=True).strip()
+    log = qsim("--version", env={**os.environ, "LD_DEBUG": "libs"}).stderr
+    (loaded,) = re.findall(r"calling init: (.*/libunicorn\.so.*)", log)
+    assert os.path.samefile(loaded, f"{folder}/libunicorn.so")
 
 
 def test_code_may_outgrow_the_cache_more_than_once(qsim, guest):
