@@ -1,6 +1,6 @@
 #include "profiler/misses.h"
 
-#include "profiler/profile_parts.h"
+#include "profiler/profile/parts.h"
 
 enum { MOST_CACHES = 1024 }; /* since each is found by a linear search */
 

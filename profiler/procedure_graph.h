@@ -2,7 +2,7 @@
  * those that placement.h leaves out of its tree when this profile's counts are the weights. */
 #pragma once
 
-#include "profiler/profile_flow.h"
+#include "profiler/profile/flow.h"
 
 #define GRAPH_OUTSIDE SIZE_MAX
 

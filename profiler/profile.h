@@ -159,7 +159,7 @@ struct profile {
     ARRAY(struct profile_transfer) transfers;   /* by `from`, `taken` and `to` */
     ARRAY(struct profile_arc) arcs;             /* by caller and callee */
 
-    /* The optional parts; see profile_parts.h. Each is empty in a profile that lacks it. */
+    /* The optional parts; see profile/parts.h. Each is empty in a profile that lacks it. */
     ARRAY(struct profile_setting) settings;  /* by name */
     ARRAY(struct profile_context) contexts;  /* in preorder, with siblings by procedure */
     ARRAY(struct profile_process) processes; /* by run, and then as their threads come */

@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "profiler/profile_threads.h"
+#include "profiler/profile/threads.h"
 #include "profiler/profiler.h"
 #include "profiler/rewrite/counts.h"
 #include "profiler/values/collector.h"

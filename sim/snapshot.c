@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "sim/memory_contents.h"
+#include "sim/memory/contents.h"
 
 /* Writing. */
 

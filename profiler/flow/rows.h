@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profiler/flow/flow.h"
-#include "profiler/profile_parts.h"
+#include "profiler/profile/parts.h"
 
 int flow_compare_names(const void *left, const void *right);
 /* Sorts every array of rows, and adds up the rows that differ only in their counts. */

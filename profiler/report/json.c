@@ -1,6 +1,6 @@
 /* The JSON report: one object of arrays, with a row on each line. docs/profiles.md lists its keys,
  * which scripts rely on. */
-#include "profiler/profile_flow.h"
+#include "profiler/profile/flow.h"
 #include "profiler/report/flow.h"
 #include "profiler/report/formats.h"
 #include "profiler/report/json_writer.h"

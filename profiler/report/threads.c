@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "profiler/profile_system.h"
+#include "profiler/profile/system.h"
 #include "profiler/report/table.h"
 #include "profiler/report/totals.h"
 #include "sim/base/text.h"

@@ -1,7 +1,7 @@
 /* A profile's values: looking them up, their chunk, and merging. */
 #include "profiler/values/values.h"
 
-#include "profiler/profile_parts.h"
+#include "profiler/profile/parts.h"
 #include "sim/base/random.h"
 #include "sim/base/search.h"
 

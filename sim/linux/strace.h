@@ -19,7 +19,7 @@ void strace_signal(const struct task *task, const struct signal_info *info);
 /* The process's news says how. */
 void strace_end(const struct process *process);
 
-/* strace_arguments.c */
+/* strace/arguments.c */
 
 /* Writes the argument with that index. What the call gives back is shown only if it succeeded. */
 void strace_write_argument(FILE *out, const struct call *call, unsigned index, int64_t result);

@@ -13,7 +13,7 @@
 #include "sim/board/board.h"
 #include "sim/history.h"
 #include "sim/linux/linux.h"
-#include "sim/memory_contents.h"
+#include "sim/memory/contents.h"
 #include "sim/state.h"
 
 enum { LONGEST_STRIDE_BITS = 17, MOST_NOTES = 150, MOVES = 100, PROCESSORS = 2 };

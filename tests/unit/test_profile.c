@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "profiler/profile_flow.h"
+#include "profiler/profile/flow.h"
 #include "profiler/tally.h"
 
 enum { BASE = 0x1000, ADDIU = 0x25080001, ORI = 0x35080001, BNEZ_SELF = 0x1500ffff };

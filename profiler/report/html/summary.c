@@ -1,6 +1,6 @@
 /* The part of the report's data that is read as the page opens. */
 #include "profiler/cycles.h"
-#include "profiler/profile_system.h"
+#include "profiler/profile/system.h"
 #include "profiler/report/html/writers.h"
 #include "profiler/report/threads.h"
 #include "profiler/report/values.h"

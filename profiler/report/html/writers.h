@@ -2,7 +2,7 @@
  * to an open object. A row names a procedure, image or thread by its index in the profile. */
 #pragma once
 
-#include "profiler/profile_flow.h"
+#include "profiler/profile/flow.h"
 #include "profiler/report/json_writer.h"
 
 /* What the first views need, and all others refer to. */
