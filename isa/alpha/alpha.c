@@ -2,15 +2,7 @@
 #include <string.h>
 
 #include "isa/alpha/table.h"
-
-#define GENERAL(name)                \
-    {                                \
-        name, REGISTER_INTEGER, NULL \
-    }
-#define FLOAT(number)                     \
-    {                                     \
-        "f" #number, REGISTER_FLOAT, NULL \
-    }
+#include "isa/registers.h"
 
 /* clang-format off */
 static const struct isa_register registers[ALPHA_REGISTER_COUNT] = {

@@ -2,15 +2,7 @@
 #include <string.h>
 
 #include "isa/mips/table.h"
-
-#define GENERAL(name)                \
-    {                                \
-        name, REGISTER_INTEGER, NULL \
-    }
-#define FLOAT(number)                     \
-    {                                     \
-        "f" #number, REGISTER_FLOAT, NULL \
-    }
+#include "isa/registers.h"
 
 /* The two ABIs differ only in the names of registers 8 to 15. */
 /* clang-format off */
