@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "sim/base/random.h"
 #include "sim/base/text.h"
 #include "sim/linux/inherit.h"
 #include "sim/linux/strace.h"
@@ -19,7 +20,7 @@ void process_random_bytes(struct process *process, uint8_t *bytes, size_t size)
 {
     for (size_t at = 0; at < size; at += sizeof(uint64_t))
         bytes_store(bytes + at, (unsigned)MIN(size - at, sizeof(uint64_t)), false,
-                    system_next_random(&process->system->random_state));
+                    random_next(&process->system->random_state));
 }
 
 void process_warn(struct process *process, const char *format, ...)
@@ -33,7 +34,7 @@ void process_warn(struct process *process, const char *format, ...)
     uint64_t hash = 0;
     for (const char *letter = text; *letter; letter++) {
         hash += (uint8_t)*letter;
-        hash = system_next_random(&hash);
+        hash = random_next(&hash);
     }
     struct map *warnings = &process->system->warnings;
     if (warnings->count >= WARNINGS_MAX || map_get_number(warnings, hash, 0))

@@ -6,6 +6,7 @@
  * little on switches. */
 #include "sim/linux/scheduler.h"
 
+#include "sim/base/random.h"
 #include "sim/linux/backing.h"
 #include "sim/linux/delivery.h"
 #include "sim/linux/idle.h"
@@ -79,7 +80,7 @@ static void choose_processor(const struct system *system, struct task *task)
 
 static uint64_t roll(struct scheduler *scheduler, uint64_t sides)
 {
-    return system_next_random(&scheduler->random_state) % sides;
+    return random_next(&scheduler->random_state) % sides;
 }
 
 static void draw_turn(struct scheduler *scheduler, uint64_t now)

@@ -9,15 +9,6 @@
 #include "sim/linux/loader.h"
 #include "sim/linux/mistakes.h"
 
-/* SplitMix64 (Steele, Lea and Flood, "Fast splittable pseudorandom number generators"). */
-uint64_t system_next_random(uint64_t *state)
-{
-    uint64_t value = *state += 0x9e3779b97f4a7c15;
-    value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
-    value = (value ^ value >> 27) * 0x94d049bb133111eb;
-    return value ^ value >> 31;
-}
-
 /* The shell keeps a finished machine around, and it must hold no lock or pipe meanwhile. */
 void system_end(struct system *system)
 {

@@ -39,8 +39,6 @@ static inline int64_t system_now(const struct system *system)
 
 /* It has no machine and no process yet. */
 struct system *system_create(const struct linux_options *options);
-/* The next number of the sequence that `state` stands for. */
-uint64_t system_next_random(uint64_t *state);
 /* Ends the run, and lets go of all that is the host's. The machine's threads stay, to be looked
  * at. */
 void system_end(struct system *system);

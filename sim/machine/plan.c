@@ -61,7 +61,7 @@ static size_t words_per_insn(const struct machine *machine, const struct block *
 
 static uint64_t mix(uint64_t hash, uint64_t value)
 {
-    hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+    hash = (hash ^ value) * MAP_GOLDEN;
     return (hash ^ hash >> 29) * 0xbf58476d1ce4e5b9 + 1;
 }
 

@@ -3,11 +3,12 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "sim/base/map.h"
 #include "traces/regenerator.h"
 
 static void add(uint64_t *hash, uint64_t number)
 {
-    const uint64_t odd = 0x9e3779b97f4a7c15;
+    const uint64_t odd = MAP_GOLDEN;
     *hash = (*hash ^ *hash >> 29 ^ number) * odd;
 }
 

@@ -6,6 +6,7 @@
 
 #include "profiler/profiler.h"
 #include "sim/base/bytes.h"
+#include "sim/base/map.h"
 #include "tests/unit/random_words.h"
 #include "tests/unit/tap_digest.h"
 
@@ -74,7 +75,7 @@ static inline void digest_records(struct observer *self, const struct logs *logs
     (void)at;
     struct twin *twin = CONTAINER_OF(self, struct twin, recorder);
     for (size_t i = 0; i < logs->word_count; i++)
-        twin->digest = (twin->digest + logs->words[i]) * 0x9e3779b97f4a7c15 + 1;
+        twin->digest = (twin->digest + logs->words[i]) * MAP_GOLDEN + 1;
 }
 
 static inline struct twins *twins_create(const struct isa *isa, unsigned seed)
