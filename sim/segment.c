@@ -11,7 +11,7 @@ struct segment *segment_create(unsigned number, uint64_t size)
 {
     if (!size || size > SEGMENT_MAX_BYTES)
         return NULL;
-    size = (size + SEGMENT_UNIT - 1) / SEGMENT_UNIT * SEGMENT_UNIT;
+    size = ROUND_UP(size, SEGMENT_UNIT);
     uint8_t *bytes =
         mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (bytes == MAP_FAILED)

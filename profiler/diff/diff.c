@@ -190,7 +190,7 @@ static changes compare_by_line(struct costs *const costs[SIDES])
 
 static uint64_t distance(const uint64_t pair[SIDES])
 {
-    return MAX(pair[OLD], pair[NEW]) - MIN(pair[OLD], pair[NEW]);
+    return DISTANCE(pair[OLD], pair[NEW]);
 }
 
 static int largest_first(const void *left, const void *right)

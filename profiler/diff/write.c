@@ -14,7 +14,7 @@ struct percent_text diff_percent(uint64_t old, uint64_t new)
                  new > old   ? "+"
                  : new < old ? "-"
                              : "",
-                 percent_of(MAX(old, new) - MIN(old, new), old));
+                 percent_of(DISTANCE(old, new), old));
     return result;
 }
 
@@ -24,7 +24,7 @@ static void put_costs(struct table *table, uint64_t old, uint64_t new)
                new > old   ? "+"
                : new < old ? "-"
                            : "",
-               text_count(MAX(old, new) - MIN(old, new)).text);
+               text_count(DISTANCE(old, new)).text);
     table_text(table, "%s", diff_percent(old, new).text);
     table_count(table, old);
     table_count(table, new);

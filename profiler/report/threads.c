@@ -143,7 +143,7 @@ static void print_timeline(const struct profile *profile, FILE *out)
     size_t length = profile->cpus.items[0].timeline.count;
     if (!length)
         return;
-    size_t slots_per_mark = (length + STRIP_WIDTH - 1) / STRIP_WIDTH;
+    size_t slots_per_mark = DIVIDE_UP(length, STRIP_WIDTH);
     fprintf(out, "\nTimeline: # where a processor ran, in steps of %s instructions\n",
             text_count(slots_per_mark * profile->timeline_step).text);
     struct table table = TABLE_OF(columns);

@@ -19,23 +19,18 @@ static struct progress progress_at(const struct assembler *as, label to, struct 
     return place->is_fixed ? otherwise : item_at(as, place->where)->progress;
 }
 
-static uint64_t distance(guest_addr a, guest_addr b)
-{
-    return a < b ? b - a : a - b;
-}
-
 /* Of those that the word reaches and that have room, the nearest to `to`; or NULL. */
 static struct island *choose_island(const struct assembler *as, uint32_t word, guest_addr pc,
                                     guest_addr to)
 {
     struct island *best = NULL;
-    uint64_t least = distance(pc, to);
+    uint64_t least = DISTANCE(pc, to);
     ARRAY_EACH (island, as->islands) {
         guest_addr hop = address_of(as, island->next), end = address_of(as, island->end);
-        if (island->next < island->end && MAX(distance(hop, to), distance(end, to)) < least &&
+        if (island->next < island->end && MAX(DISTANCE(hop, to), DISTANCE(end, to)) < least &&
             as->target->aim(&word, pc, hop)) {
             best = island;
-            least = distance(hop, to);
+            least = DISTANCE(hop, to);
         }
     }
     return best;

@@ -4,19 +4,14 @@ enum { MAX_SLOTS = 1 << 24 };
 enum { BLOCK_ENTRY = 1 << 0, BLOCK_TWO_EDGES = 1 << 1, BLOCK_HAS_SLOT = 1 << 2 };
 enum { EDGE_TAKEN = 1 << 0, EDGE_ANNULS = 1 << 1, EDGE_IN_TREE = 1 << 2, EDGE_INSIDE = 1 << 3 };
 
-static uint64_t round_up(uint64_t size, uint64_t unit)
-{
-    return (size + unit - 1) / unit * unit;
-}
-
 struct record_layout plan_layout(const struct plan *plan)
 {
     struct record_layout layout = {.counters = RECORD_HEADER_BYTES};
     uint64_t slot_bytes = (uint64_t)SLOT_WORDS * image_isa(plan->image)->word_bytes;
     layout.sites =
-        round_up(layout.counters + (uint64_t)plan->counter_count * COUNTER_BYTES, SITE_BYTES);
+        ROUND_UP(layout.counters + (uint64_t)plan->counter_count * COUNTER_BYTES, SITE_BYTES);
     layout.slots = layout.sites + (uint64_t)plan->site_count * SITE_BYTES;
-    layout.size = round_up(layout.slots + plan->slot_count * slot_bytes, RECORD_UNIT);
+    layout.size = ROUND_UP(layout.slots + plan->slot_count * slot_bytes, RECORD_UNIT);
     return layout;
 }
 

@@ -23,17 +23,12 @@ struct job {
     guest_addr floor, ceiling, top; /* there is room between the first two, and from the last on */
 };
 
-static guest_addr round_up(guest_addr address)
-{
-    return (address + RECORD_UNIT - 1) & -RECORD_UNIT;
-}
-
 static bool place_record(struct job *job, struct error *error)
 {
     const struct program *program = job->program;
     uint64_t size = job->t.layout.size;
     job->ceiling = program->file.start & -RECORD_UNIT;
-    job->top = round_up(program->file.end);
+    job->top = ROUND_UP(program->file.end, RECORD_UNIT);
     if (job->ceiling < LOWEST_ADDRESS + RECORD_UNIT || !executable_has_room(program))
         return program_refuse(program, error,
                               "it leaves no room for new headers; link it at an address above 0x%x",
@@ -95,7 +90,7 @@ static bool place_code(struct job *job, bool below)
     const struct span text = job->program->text;
     uint64_t table_bytes =
         (text_bytes(job) + code_bytes(job) / INSN_BYTES + CODE_ALIGNMENT) & -CODE_ALIGNMENT;
-    uint64_t size = round_up(table_bytes + code_bytes(job));
+    uint64_t size = ROUND_UP(table_bytes + code_bytes(job), RECORD_UNIT);
     if (size > (below ? job->ceiling - job->floor : job->program->isa->user_size - job->top))
         return false;
     guest_addr address = job->pieces[PIECE_CODE].address = below ? job->ceiling - size : job->top;

@@ -20,7 +20,7 @@ static struct field field_of(const struct value *value, bool big_endian)
 
 static unsigned field_bytes(struct field field)
 {
-    return (field.first + field.count + BYTE_BITS - 1) / BYTE_BITS;
+    return DIVIDE_UP(field.first + field.count, BYTE_BITS);
 }
 
 /* The byte that has the number's bit of this weight, and which bit it is there. */

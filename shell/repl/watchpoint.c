@@ -46,7 +46,7 @@ static void find_scope(struct repl *repl, struct watchpoint *watchpoint)
 
 static uint64_t size_of(struct value place)
 {
-    return place.bit_count ? (place.first_bit + place.bit_count + BYTE_BITS - 1) / BYTE_BITS
+    return place.bit_count ? DIVIDE_UP(place.first_bit + place.bit_count, BYTE_BITS)
                            : type_size(place.type);
 }
 

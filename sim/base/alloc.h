@@ -10,6 +10,9 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof(array)[0])
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define DISTANCE(a, b) (MAX(a, b) - MIN(a, b))
+#define DIVIDE_UP(number, unit) (((number) + (unit)-1) / (unit))
+#define ROUND_UP(number, unit) (DIVIDE_UP(number, unit) * (unit))
 #define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
 /* The caller frees all of these with free(). None returns NULL. */

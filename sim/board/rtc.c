@@ -92,7 +92,7 @@ static uint64_t next_period(const struct rtc *rtc)
         return BOARD_NEVER;
     uint64_t hz = CRYSTAL_HZ >> (rate + (rate < FASTEST ? ALIASED : 0) - 1);
     uint64_t into = rtc->updated % BOARD_HZ, ticks = into * hz / BOARD_HZ + 1;
-    return rtc->updated - into + (ticks * BOARD_HZ + hz - 1) / hz;
+    return rtc->updated - into + DIVIDE_UP(ticks * BOARD_HZ, hz);
 }
 
 static bool is_alarm_time(const struct rtc *rtc)

@@ -99,7 +99,7 @@ static void divide_span(struct image *image, const struct span *span, struct cal
     guest_addr from = head->address;
     if (head->size) {
         uint64_t size = MIN(head->size, span->end - from);
-        from += (size + INSN_BYTES - 1) / INSN_BYTES * INSN_BYTES;
+        from += ROUND_UP(size, INSN_BYTES);
         from = sweep_padding(image, from, span->end);
         if (from == span->end)
             return;

@@ -57,7 +57,7 @@ int signals_put_set(const struct call *call, guest_addr address, signal_set set)
 
 static unsigned after_ints(const struct isa *isa, unsigned bytes)
 {
-    return (bytes + isa->word_bytes - 1) / isa->word_bytes * isa->word_bytes;
+    return ROUND_UP(bytes, isa->word_bytes);
 }
 
 void signals_encode_info(const struct process *process, uint8_t bytes[SIGNAL_INFO_BYTES],

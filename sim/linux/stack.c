@@ -19,11 +19,6 @@ struct stack {
     size_t auxiliary_offset; /* in `words` */
 };
 
-static uint64_t round_up(uint64_t size, uint64_t granule)
-{
-    return (size + granule - 1) / granule * granule;
-}
-
 static void put_word(struct stack *stack, uint64_t value)
 {
     unsigned size = stack->isa->word_bytes;
@@ -119,13 +114,13 @@ bool loader_build_stack(struct process *process, const struct linux_options *opt
     /* Once to learn the size of the strings, and again with their addresses. */
     struct stack stack = {.isa = process->isa};
     lay_out(&stack, process, options, program);
-    stack.strings_start = process->abi->stack_top - round_up(stack.strings.size, STRINGS_GRANULE);
+    stack.strings_start = process->abi->stack_top - ROUND_UP(stack.strings.size, STRINGS_GRANULE);
     lay_out(&stack, process, options, program);
     process_random_bytes(process, stack.strings.data, RANDOM_BYTES);
 
     bool fits = stack.words.size + stack.strings.size <= LOADER_ARGUMENT_BYTES_MAX;
     if (fits) {
-        guest_addr sp = stack.strings_start - round_up(stack.words.size, STACK_ALIGNMENT);
+        guest_addr sp = stack.strings_start - ROUND_UP(stack.words.size, STACK_ALIGNMENT);
         process->space->start.sp = sp;
         process->space->start.auxiliary = sp + stack.auxiliary_offset;
         process->space->start.auxiliary_end = sp + stack.words.size;

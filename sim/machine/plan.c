@@ -54,7 +54,7 @@ static size_t words_per_insn(const struct machine *machine, const struct block *
     assert(records <= BLOCK_MAX_RECORDS);
     size_t words = records * (1 + machine->isa->word_bytes / sizeof(uint32_t));
     size_t insns = block->edge_count ? edge_length(&block->edges[0]) : block->length;
-    return (words + insns - 1) / insns;
+    return DIVIDE_UP(words, insns);
 }
 
 /* What an engine's translation depends on. */

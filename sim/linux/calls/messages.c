@@ -43,7 +43,7 @@ int64_t sys_recvfrom(struct call *call)
 static uint64_t whole_words(const struct call *call, uint64_t size)
 {
     uint64_t word = call->process->isa->word_bytes;
-    return (size + word - 1) / word * word;
+    return ROUND_UP(size, word);
 }
 
 static int get_rights(const struct call *call, guest_addr address, uint64_t count,
