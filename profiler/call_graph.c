@@ -38,7 +38,7 @@ void call_graph_clear(struct call_graph *graph)
 
 struct callee *call_graph_callee(struct call_graph *graph, struct place place)
 {
-    const struct procedure *procedure = image_procedure_at(place.image, place.address);
+    const struct procedure *procedure = place_procedure(place);
     struct callee *callee = map_get(&graph->callees, (uintptr_t)procedure, 0);
     if (!callee) {
         const char *focus = graph->options.focus.function;

@@ -38,8 +38,7 @@ static bool is_in_focus(const struct profiler *profiler)
 
 static guest_addr stack_pointer(const struct profiler *profiler)
 {
-    const struct isa *isa = machine_isa(profiler->machine);
-    return machine_cpu(profiler->machine)->regs[isa->sp] & isa->address_mask;
+    return cpu_stack_pointer(machine_cpu(profiler->machine), machine_isa(profiler->machine));
 }
 
 /* Plans. */
@@ -57,7 +56,7 @@ static bool needs_logging(const struct profiler *profiler, const struct edge *ed
         return true;
     const struct region *region = edge->from->region;
     struct place to = machine_place_in(profiler->machine, region->space, edge->target);
-    return image_procedure_at(to.image, to.address) != region->procedure;
+    return place_procedure(to) != region->procedure;
 }
 
 static struct call_site *site_of(struct profiler *profiler, const struct edge *edge)

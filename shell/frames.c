@@ -63,8 +63,7 @@ struct stack_frame frames_of_stop(struct view view, const struct calls *calls,
 {
     struct stack_frame innermost = frames_innermost(view, calls), frame = innermost;
     struct place place = view_place(view, frame.pc);
-    bool at_entry =
-        procedure_is_entered_at(image_procedure_at(place.image, place.address), place.address);
+    bool at_entry = procedure_is_entered_at(place_procedure(place), place.address);
     for (;; frames_go_up(&frame)) {
         struct source_line own = frames_line(&frame);
         if (!at_entry && line.file && own.file && own.line == line.line &&
@@ -82,9 +81,7 @@ static void print_place(struct view view, guest_addr address, const char *functi
     fprintf(out, "0x%0*" PRIx64 " in ", 2 * (int)view_isa(view)->word_bytes, address);
     struct place place = view_place(view, address);
     bool in_no_file = place.image == machine_images(view.machine, &(size_t){0})[0];
-    text_print(out, function     ? function
-                    : in_no_file ? "??"
-                                 : image_procedure_at(place.image, place.address)->name);
+    text_print(out, function ? function : in_no_file ? "??" : place_procedure(place)->name);
     fputs(" ()", out);
 
     if (line.file) {

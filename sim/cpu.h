@@ -16,6 +16,11 @@ struct cpu {
     guest_addr target;
 };
 
+static inline guest_addr cpu_stack_pointer(const struct cpu *cpu, const struct isa *isa)
+{
+    return cpu->regs[isa->sp] & isa->address_mask;
+}
+
 enum access_kind { ACCESS_NONE, ACCESS_LOAD, ACCESS_STORE };
 
 /* What an instruction did, beyond changing registers and memory. */

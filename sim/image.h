@@ -76,6 +76,10 @@ const uint8_t *image_code_bytes(const struct image *image, guest_addr address);
 struct extent image_extent_after(struct image *image, guest_addr address);
 
 const struct procedure *image_procedure_at(struct image *image, guest_addr address); /* not NULL */
+static inline const struct procedure *place_procedure(struct place place)
+{
+    return image_procedure_at(place.image, place.address);
+}
 /* Whether calls come in at `address`: the procedure's start, or the end of what they may skip. */
 bool procedure_is_entered_at(const struct procedure *procedure, guest_addr address);
 /* Whether it is part of the linker's table of stubs, through which calls reach other images. */

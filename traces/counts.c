@@ -67,12 +67,9 @@ static struct call_site *site_of(struct counter *counter, const struct span *spa
         .next = span_end(span),
         .space = counter->batch.thread->space,
     };
-    if (transfer.flow == FLOW_JUMP && !span->indirect) {
-        struct place to = locate(counter, span->target);
-        if (image_procedure_at(to.image, to.address) ==
-            image_procedure_at(transfer.from.image, transfer.from.address))
-            return NULL;
-    }
+    if (transfer.flow == FLOW_JUMP && !span->indirect &&
+        place_procedure(locate(counter, span->target)) == place_procedure(transfer.from))
+        return NULL;
     return calls_site(counter->calls, &transfer);
 }
 

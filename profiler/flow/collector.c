@@ -119,7 +119,7 @@ static void pc_set(struct observer *observer, guest_addr from, guest_addr pc, en
     struct flow_collector *collector = collector_of(observer);
     const struct isa *isa = collector->passing.isa;
     passing_divert(&collector->passing, why,
-                   machine_cpu(collector->machine)->regs[isa->sp] & isa->address_mask);
+                   cpu_stack_pointer(machine_cpu(collector->machine), isa));
 }
 
 static void thread_added(struct observer *observer, const struct thread *thread, unsigned start)

@@ -32,7 +32,7 @@ void layout_clear(struct layout *layout)
 void layout_add_stack(struct layout *layout)
 {
     const struct isa *isa = machine_isa(layout->machine);
-    guest_addr sp = machine_cpu(layout->machine)->regs[isa->sp] & isa->address_mask;
+    guest_addr sp = cpu_stack_pointer(machine_cpu(layout->machine), isa);
     const struct thread *thread = machine_thread(layout->machine);
     ARRAY_PUSH(layout->stacks,
                (struct layout_stack){thread->number, thread->space, thread->id == thread->process,

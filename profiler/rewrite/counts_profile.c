@@ -34,7 +34,7 @@ static struct place own_place(const struct reading *reading, const struct block 
 
 static const struct procedure *procedure_of(struct place place)
 {
-    return image_procedure_at(place.image, place.address);
+    return place_procedure(place);
 }
 
 static uint64_t at_least_zero(uint64_t count)

@@ -28,7 +28,7 @@ bool code_fetch_from_file(struct view view, guest_addr address, struct insn *ins
 struct procedure code_procedure_at(struct view view, guest_addr address)
 {
     struct place place = view_place(view, address);
-    struct procedure procedure = *image_procedure_at(place.image, place.address);
+    struct procedure procedure = *place_procedure(place);
     size_t count;
     const struct placement *placements = view_placements(view, &count);
     for (size_t i = 0; i < count; i++) {

@@ -259,10 +259,9 @@ static struct debug *search_on(struct search *search)
     while (search->next < search->count) {
         search->placement = search->placements[search->next++];
         struct place here = search->here;
-        search->context = (struct debug_context){
-            here.address, search->placement.image == here.image
-                              ? image_procedure_at(here.image, here.address)->name
-                              : NULL};
+        search->context = (struct debug_context){here.address, search->placement.image == here.image
+                                                                   ? place_procedure(here)->name
+                                                                   : NULL};
         if (dwarf_of(search->placement.image))
             return image_debug(search->placement.image);
     }

@@ -36,8 +36,7 @@ static void find_scope(struct repl *repl, struct watchpoint *watchpoint)
     const struct isa *isa = repl_isa(repl);
     struct frame call = calls_frame_of(frame.calls, thread, frame.activation);
     guest_addr where = watchpoint->place.where;
-    if (where < (view_cpu(frame.view)->regs[isa->sp] & isa->address_mask) ||
-        where >= call.sp + ARGUMENT_BYTES)
+    if (where < cpu_stack_pointer(view_cpu(frame.view), isa) || where >= call.sp + ARGUMENT_BYTES)
         return;
     watchpoint->depth = depth - frame.activation;
     watchpoint->thread = thread;

@@ -16,11 +16,6 @@ static const int fault_codes[] = {
     [FAULT_FLOAT] = FPE_FLTINV,
 };
 
-static guest_addr stack_pointer(const struct isa *isa, const struct cpu *cpu)
-{
-    return cpu->regs[isa->sp] & isa->address_mask;
-}
-
 static void go_on_from(struct task *task, const struct cpu *cpu, enum diversion why)
 {
     const struct isa *isa = task->process->isa;
@@ -65,7 +60,7 @@ static bool place_frame(const struct task *task, int number, struct frame *frame
     const struct process *process = task->process;
     const struct signal_abi *abi = process->abi->signal_abi;
     const struct signal_stack *stack = &task->signals.stack;
-    guest_addr sp = stack_pointer(process->isa, task_cpu(task)), top = sp - abi->gap;
+    guest_addr sp = cpu_stack_pointer(task_cpu(task), process->isa), top = sp - abi->gap;
     if (signals_has_flag(process, number, SA_ONSTACK) && stack->size &&
         !signals_is_on_stack(task, sp))
         top = stack->base + stack->size;
@@ -87,7 +82,7 @@ static void write_frame(const struct task *task, const struct cpu *cpu,
     signals_encode_set(process, frame->bytes + format->mask, mask);
     if (format->is_rich) {
         int64_t fields[FIELDS_MAX] = {0};
-        signals_describe_stack(task, stack_pointer(process->isa, cpu), fields);
+        signals_describe_stack(task, cpu_stack_pointer(cpu, process->isa), fields);
         layout_encode(&process->abi->layouts[LAYOUT_SIGALTSTACK], process->isa, fields,
                       frame->bytes + format->stack);
         signals_encode_info(process, frame->bytes + format->info, info);
@@ -228,14 +223,14 @@ static void return_from_frame(struct task *task)
     }
     struct cpu cpu = *task_cpu(task);
     /* Alpha's setcontext makes this call too, with a context that is not on top of the stack. */
-    bool ends_handler = frame.address == stack_pointer(process->isa, &cpu);
+    bool ends_handler = frame.address == cpu_stack_pointer(&cpu, process->isa);
     process->abi->signal_abi->restore(&frame, &cpu);
     go_on_from(task, &cpu, ends_handler ? DIVERSION_RESUME : DIVERSION_PLAIN);
     if (format->is_rich) {
         int64_t fields[FIELDS_MAX] = {0};
         layout_decode(&process->abi->layouts[LAYOUT_SIGALTSTACK], process->isa,
                       frame.bytes + format->stack, fields);
-        signals_change_stack(task, stack_pointer(process->isa, &cpu), fields);
+        signals_change_stack(task, cpu_stack_pointer(&cpu, process->isa), fields);
     }
     signals_block(task, signals_decode_set(process, frame.bytes + format->mask));
 }

@@ -144,7 +144,7 @@ void mistakes_explain_fault(struct process *process, struct stop *stop)
     } else if (mistake) {
         add_detail(stop, "%s", mistake);
     } else if (is_bad_address &&
-               is_stack_overflow(process, stop->address, cpu->regs[isa->sp] & isa->address_mask)) {
+               is_stack_overflow(process, stop->address, cpu_stack_pointer(cpu, isa))) {
         add_detail(stop,
                    "stack overflow: the %d MB stack is used up, by deep recursion or large local "
                    "arrays",

@@ -22,11 +22,11 @@ int main(int argc, char **argv)
         if (!machine_step(machine, &done, &stop))
             break;
         const struct cpu *cpu = machine_cpu(machine);
-        const struct procedure *procedure = image_procedure_at(at.image, at.address);
+        const struct procedure *procedure = place_procedure(at);
         printf("%s %c %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu32, image_name(at.image),
                access_letters[done.access], done.pc, at.address, procedure->start, done.insn.word);
         printf(" %u %d %" PRIu64 " %" PRIu64 " %u\n", step_cycles(machine, &done, &pending),
-               cpu->in_slot && cpu->taken, cpu->regs[isa->sp] & isa->address_mask, done.address,
+               cpu->in_slot && cpu->taken, cpu_stack_pointer(cpu, isa), done.address,
                done.insn.access_size);
     }
     machine_destroy(machine);

@@ -21,7 +21,7 @@ static void thread_added(struct observer *self, const struct thread *thread, uns
 static void print_place(struct machine *machine, guest_addr pc)
 {
     struct place at = machine_place_of(machine, pc);
-    const struct procedure *procedure = image_procedure_at(at.image, at.address);
+    const struct procedure *procedure = place_procedure(at);
     printf(" %" PRIu64 " %s %" PRIu64, pc, procedure->name, at.address - procedure->start);
 }
 
@@ -52,8 +52,7 @@ int main(int argc, char **argv)
         struct place at = machine_place_of(machine, done.pc);
         printf("step %u %u %" PRIu32 " %s %" PRIu64 " %" PRIu32 " %d %d %" PRIu64, thread->number,
                thread->processor, thread->process, image_name(at.image), at.address, done.insn.word,
-               (int)done.access, cpu->in_slot && cpu->taken,
-               cpu->regs[isa->sp] & isa->address_mask);
+               (int)done.access, cpu->in_slot && cpu->taken, cpu_stack_pointer(cpu, isa));
         print_place(machine, done.pc);
         print_place(machine, cpu->pc);
         putchar('\n');

@@ -111,7 +111,7 @@ static void follow(void *context, struct place to, size_t depth, uint64_t now)
     struct track *track = ((struct chrome *)dump->state)->running;
     if (!track)
         return;
-    const struct procedure *procedure = image_procedure_at(to.image, to.address);
+    const struct procedure *procedure = place_procedure(to);
     while (track->open.count) {
         const struct slice *last = &track->open.items[track->open.count - 1];
         if (last->depth == depth && last->procedure == procedure)

@@ -11,8 +11,7 @@ static int check_set_size(const struct call *call, int64_t size)
 
 static guest_addr stack_pointer(const struct call *call)
 {
-    const struct isa *isa = call->process->isa;
-    return task_cpu(call->task)->regs[isa->sp] & isa->address_mask;
+    return cpu_stack_pointer(task_cpu(call->task), call->process->isa);
 }
 
 /* signal, new action, old action, size of a set, restorer */
