@@ -1,4 +1,6 @@
-/* Call stacks as bytes, for time travel. */
+/* Call stacks as a checkpoint holds them: whole, with every task of a board, and with pointers to
+ * images that may since have been unmapped. So they cannot leave this process; stacks.h has the
+ * form for files. */
 #include "profiler/calls_tasks.h"
 
 #define PUT(out, object) buffer_put(out, &(object), sizeof(object))

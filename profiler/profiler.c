@@ -370,15 +370,10 @@ const struct calls *profiler_calls(const struct profiler *profiler)
 
 /* Time travel. */
 
-static bool has_stack(const struct machine *machine, const struct thread *thread)
-{
-    return !thread->ended || thread == machine_thread(machine);
-}
-
 void profiler_save_stacks(const struct profiler *profiler, struct buffer *stacks)
 {
     for (unsigned i = 0; i < machine_thread_count(profiler->machine); i++)
-        if (has_stack(profiler->machine, machine_thread_at(profiler->machine, i)))
+        if (machine_holds_thread(profiler->machine, machine_thread_at(profiler->machine, i)))
             calls_save_stack(profiler->calls, i, stacks);
 }
 
@@ -389,7 +384,7 @@ void profiler_restore_stacks(struct profiler *profiler, const struct buffer *sta
     calls_forget_places(profiler->calls);
     for (unsigned i = 0; i < machine_thread_count(profiler->machine); i++) {
         const struct thread *thread = machine_thread_at(profiler->machine, i);
-        if (has_stack(profiler->machine, thread))
+        if (machine_holds_thread(profiler->machine, thread))
             calls_restore_stack(profiler->calls, i, thread->space, &in);
     }
     switched(&profiler->observer, NULL);

@@ -3,11 +3,6 @@
 #include "profiler/calls_private.h"
 #include "sim/base/archive.h"
 
-static bool has_stack(const struct machine *machine, const struct thread *thread)
-{
-    return !thread->ended || thread == machine_thread(machine);
-}
-
 static void archive_call(struct archive *archive, struct open_call *call, struct transfer *transfer,
                          guest_addr mask)
 {
@@ -23,7 +18,7 @@ void stacks_save(const struct calls *calls, const struct machine *machine, struc
 {
     struct archive archive = {.out = *stacks};
     for (unsigned i = 0; i < machine_thread_count(machine); i++) {
-        if (!has_stack(machine, machine_thread_at(machine, i)))
+        if (!machine_holds_thread(machine, machine_thread_at(machine, i)))
             continue;
         const struct call_thread *thread =
             calls->tasks ? calls->running : map_get(&calls->threads, i, 0);
@@ -75,7 +70,7 @@ void stacks_restore(struct calls *calls, const struct machine *machine, const st
     struct call_thread *running = calls->running;
     for (unsigned i = 0; i < machine_thread_count(machine); i++) {
         const struct thread *thread = machine_thread_at(machine, i);
-        if (!has_stack(machine, thread))
+        if (!machine_holds_thread(machine, thread))
             continue;
         calls->running = calls->tasks ? running : calls_add_thread(calls, i, thread->space);
         restore_calls(&archive, calls, machine, thread->space);

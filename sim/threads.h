@@ -50,7 +50,13 @@ void machine_end_thread(struct machine *machine, const struct thread *thread);
  * switches at one event cost little more than one. */
 void machine_switch(struct machine *machine, const struct thread *thread, unsigned processor);
 
-/* These work on any thread that is running or has not ended. Its memory may be changed too. */
+/* Whether it is running or has not ended, and so still has registers, memory and a call stack. */
+static inline bool machine_holds_thread(const struct machine *machine, const struct thread *thread)
+{
+    return !thread->ended || thread == machine_thread(machine);
+}
+
+/* These work on any thread that the machine holds. Its memory may be changed too. */
 const struct cpu *machine_cpu_of(const struct machine *machine, const struct thread *thread);
 struct memory *machine_memory_of(struct machine *machine, const struct thread *thread);
 void machine_set_register_of(struct machine *machine, const struct thread *thread, unsigned number,
