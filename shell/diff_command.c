@@ -5,6 +5,7 @@
 
 #include "profiler/diff/diff.h"
 #include "shell/message.h"
+#include "shell/number.h"
 #include "shell/output.h"
 #include "shell/stored.h"
 
@@ -12,9 +13,8 @@ enum { MOST_PERCENT = 1000000000 };
 
 bool diff_command_set_limit(struct options *options, const char *text, struct error *error)
 {
-    char *end;
-    double percent = strtod(text, &end);
-    if (end == text || end[*end == '%'] || !(percent >= 0 && percent <= MOST_PERCENT))
+    double percent;
+    if (!number_parse_percent(text, MOST_PERCENT, &percent))
         return error_set(error, "'%s' is not a percentage; give 0 or more, such as 2.5", text);
     options->fail_above = (uint64_t)llround(percent * DIFF_LIMIT_UNIT);
     options->has_fail_above = true;

@@ -2,13 +2,13 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "sim/base/alloc.h"
+#include "sim/base/text.h"
 
 enum {
-    DECIMAL = 10,
-    HEXADECIMAL = 16,
     GROUP_DIGITS = 3,
     GROUP_BITS = 10,
     EXPONENT_MAX = 100000, /* any larger one overflows just the same */
@@ -134,4 +134,11 @@ bool number_parse_size(const char *text, uint64_t *size, struct error *error)
         number_parse_count(digits, size, error) && !__builtin_mul_overflow(*size, unit, size);
     free(digits);
     return good || error_set(error, "'%s' is not a size; write one like 64, 32K or 8M", text);
+}
+
+bool number_parse_percent(const char *text, double most, double *percent)
+{
+    char *end;
+    *percent = strtod(text, &end);
+    return end != text && !end[*end == '%'] && *percent >= 0 && *percent <= most;
 }

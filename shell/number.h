@@ -11,3 +11,5 @@
 bool number_parse_count(const char *text, uint64_t *count, struct error *error);
 /* The same for a size, in which K, M, G and T are powers of 1024 and follow a whole number. */
 bool number_parse_size(const char *text, uint64_t *size, struct error *error);
+/* From 0 to `most`, with or without a `%`. */
+bool number_parse_percent(const char *text, double most, double *percent);

@@ -4,8 +4,6 @@
 
 #include "sim/base/text.h"
 
-enum { HEXADECIMAL = 16 };
-
 typedef bool (*symbol_visitor)(void *context, const struct placed_symbol *symbol);
 typedef ARRAY(guest_addr) address_list;
 

@@ -45,9 +45,8 @@ VALUE_SETTER(value_options_set_count)
 VALUE_SETTER(value_options_set_cutoff)
 {
     (void)row;
-    char *end;
-    double percent = strtod(text, &end);
-    if (end == text || end[*end == '%'] || !(percent >= 0 && percent <= 100))
+    double percent;
+    if (!number_parse_percent(text, 100, &percent))
         return error_set(error, "'%s' is not a percentage; give one from 0 to 100, such as 2.5",
                          text);
     options->values.cutoff = (uint64_t)llround(percent / 100 * VALUE_CUTOFF_WHOLE);
@@ -66,7 +65,7 @@ static bool parse_context(const char *text, guest_addr *address, struct error *e
     digits += digits[0] == 'x';
     char *end;
     errno = 0;
-    *address = strtoull(digits, &end, 16);
+    *address = strtoull(digits, &end, HEXADECIMAL);
     return (isxdigit((unsigned char)*digits) && !*end && !errno) ||
            error_set(error, "'%s' is no context; write it as a listing does, such as @x400a2c",
                      text);

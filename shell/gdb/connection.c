@@ -10,7 +10,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { ESCAPE = '}', ESCAPE_FLIP = 0x20, CTRL_C = 3, HEX = 16 };
+#include "sim/base/text.h"
+
+enum { ESCAPE = '}', ESCAPE_FLIP = 0x20, CTRL_C = 3 };
 
 int connection_listen(uint16_t *port, struct error *error)
 {
@@ -92,7 +94,7 @@ bool connection_receive(struct connection *connection, char packet[PACKET_MAX + 
             digits[i] = (char)(c = next_byte(connection));
         if (c == EOF)
             break;
-        bool is_whole = strtoul(digits, NULL, HEX) == sum;
+        bool is_whole = strtoul(digits, NULL, HEXADECIMAL) == sum;
         if (connection->acknowledges)
             send_all(connection, (const uint8_t *)(is_whole ? "+" : "-"), 1);
         if (is_whole || !connection->acknowledges)

@@ -7,8 +7,6 @@
 #include "shell/gdb/connection.h"
 #include "shell/repl/state.h"
 
-enum { HEX = 16 };
-
 /* As the Z packets number them. */
 enum point_kind { POINT_SOFTWARE, POINT_HARDWARE, POINT_STORES, POINT_LOADS, POINT_ACCESSES };
 

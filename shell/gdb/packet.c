@@ -4,6 +4,7 @@
 #include <stdarg.h>
 
 #include "shell/gdb/gdb.h"
+#include "sim/base/text.h"
 
 bool gdb_reply(struct gdb *gdb, const char *format, ...)
 {
@@ -20,7 +21,8 @@ static void put_hex(struct buffer *out, const uint8_t *bytes, size_t size)
 {
     static const char digits[] = "0123456789abcdef";
     for (size_t i = 0; i < size; i++)
-        buffer_put(out, (char[]){digits[bytes[i] / HEX], digits[bytes[i] % HEX]}, 2);
+        buffer_put(out, (char[]){digits[bytes[i] / HEXADECIMAL], digits[bytes[i] % HEXADECIMAL]},
+                   2);
 }
 
 bool gdb_reply_hex(struct gdb *gdb, const void *bytes, size_t size)
@@ -33,7 +35,7 @@ bool gdb_take_number(const char **text, char separator, uint64_t *number)
 {
     char *end = NULL;
     errno = 0;
-    *number = strtoull(*text, &end, HEX);
+    *number = strtoull(*text, &end, HEXADECIMAL);
     if (!isxdigit((unsigned char)**text) || errno || (*end && *end != separator))
         return false;
     *text = end + (*end != '\0');
@@ -44,7 +46,8 @@ void gdb_take_bytes(const char **text, struct buffer *bytes)
 {
     for (const char *at;
          at = *text, isxdigit((unsigned char)at[0]) && isxdigit((unsigned char)at[1]); *text += 2)
-        *buffer_extend(bytes, 1) = (uint8_t)strtoul((char[]){at[0], at[1], '\0'}, NULL, HEX);
+        *buffer_extend(bytes, 1) =
+            (uint8_t)strtoul((char[]){at[0], at[1], '\0'}, NULL, HEXADECIMAL);
 }
 
 static ssize_t write_to_console(void *gdb, const char *text, size_t size)

@@ -7,8 +7,9 @@
 #include "shell/number.h"
 #include "shell/repl/words.h"
 #include "sim/base/alloc.h"
+#include "sim/base/text.h"
 
-enum { CONSTANT_MAX = 80, BINARY = 2, OCTAL = 8, DECIMAL = 10, HEXADECIMAL = 16 };
+enum { CONSTANT_MAX = 80 };
 
 size_t literal_word_length(const char *text)
 {

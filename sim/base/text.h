@@ -5,6 +5,9 @@
 #include <stdint.h>
 #include <stdio.h>
 
+/* Bases, for strtoull and its like. */
+enum { BINARY = 2, OCTAL = 8, DECIMAL = 10, HEXADECIMAL = 16 };
+
 /* Control characters but the tab, and bytes that are not UTF-8, come out as "\x1b". */
 void text_print(FILE *out, const char *text);
 /* The same as a string, which the caller frees. */

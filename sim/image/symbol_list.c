@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "sim/base/lines.h"
+#include "sim/base/text.h"
 #include "sim/image/internal.h"
 
 #define BLANKS " \t\v\f"
 
 enum {
-    HEXADECIMAL = 16,
     LEAST_DIGITS = 8,
     MOST_DIGITS = 16,
     MOST_SYMBOL_BYTES = 1 << 20, /* the last before a wider gap ends with its page */

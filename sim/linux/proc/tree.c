@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <string.h>
 
+#include "sim/base/text.h"
 #include "sim/linux/proc/proc.h"
 #include "sim/linux/saved/saving.h"
 
@@ -20,7 +21,7 @@ static bool take_entry(struct proc_node *node, const struct proc_entry *entry, c
         return false;
     struct proc_node child = *node;
     child.entry = entry;
-    int64_t number = digits ? strtoll(name + prefix, NULL, 10) : 0;
+    int64_t number = digits ? strtoll(name + prefix, NULL, DECIMAL) : 0;
     if ((digits && entry->next(&child, number) != number) ||
         (entry->target && !entry->target(&child)))
         return false;

@@ -5,6 +5,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "sim/base/text.h"
 #include "sim/linux/kinds/kinds.h"
 #include "sim/linux/saved/saving.h"
 
@@ -52,7 +53,7 @@ static void note_locks(int host, struct host_record *record)
     FILE *in = fopen(line, "re");
     if (!in)
         return;
-    enum { FIELDS = 4, DECIMAL = 10 };
+    enum { FIELDS = 4 };
     while (fgets(line, sizeof line, in)) {
         if (sscanf(line, "lock: %*s %s %*s %s %*s %*s %s %s", kind, type, first, last) != FIELDS)
             continue;
