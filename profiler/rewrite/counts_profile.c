@@ -32,11 +32,6 @@ static struct place own_place(const struct reading *reading, const struct block 
     return (struct place){reading->plan->image, block_address(block, index) - reading->plan->bias};
 }
 
-static const struct procedure *procedure_of(struct place place)
-{
-    return place_procedure(place);
-}
-
 static uint64_t at_least_zero(uint64_t count)
 {
     return (int64_t)count < 0 ? 0 : count;
@@ -121,7 +116,7 @@ static void add_transfer(struct reading *reading, const struct edge *edge, struc
 {
     const struct block *block = edge->from;
     struct place from = own_place(reading, block, block_exit_index(block));
-    const struct procedure *caller = procedure_of(from), *callee = procedure_of(to);
+    const struct procedure *caller = place_procedure(from), *callee = place_procedure(to);
     bool has_insns = reading->plan->mechanism != MECHANISM_CALLS;
     if (has_insns && (block->branch || block->insns[block->length - 1].flow == FLOW_SYSCALL))
         tally_add_edge(reading->tally, from, to, edge->taken, count);
@@ -192,8 +187,8 @@ static void add_calls_from_outside(struct reading *reading, const struct block *
     struct place place = own_place(reading, block, 0);
     uint64_t starts = block->start == reading->plan->entry ? reading->counts->records : 0;
     uint64_t calls = at_least_zero(reading->arrivals[block->index] - starts);
-    if (calls && procedure_of(place)->start == place.address)
-        tally_add_procedure(reading->tally, procedure_of(place), calls, 0);
+    if (calls && place_procedure(place)->start == place.address)
+        tally_add_procedure(reading->tally, place_procedure(place), calls, 0);
 }
 
 static bool fill_tally(struct reading *reading)
