@@ -58,12 +58,33 @@ def tool(arch, name):
     return f"{TARGETS[arch].triplet}-{name}"
 
 
+def binutils(name, *args, arch="mipsel", **options):
+    command = [tool(arch, name), *args]
+    options.update(capture_output=True, text=True, check=True)
+    return subprocess.run(command, **options).stdout
+
+
+def symbols(program, arch="mipsel"):
+    """Addresses by name, from nm."""
+    rows = map(str.split, binutils("nm", program, arch=arch).splitlines())
+    return {row[2]: int(row[0], 16) for row in rows if len(row) == 3}
+
+
 def sysroot(arch):
     return Path("/usr", TARGETS[arch].triplet)
 
 
 def qemu_command(arch, root=None):
     return [f"qemu-{arch}", "-cpu", TARGETS[arch].cpu, "-L", root or sysroot(arch)]
+
+
+def qemu(arch, *args, root=None, **options):
+    """What the guest prints under qemu-user."""
+    command = [*qemu_command(arch, root), *args]
+    options.setdefault("timeout", 120)
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    return subprocess.run(command, capture_output=True, check=True, **options).stdout
 
 
 def engines_of(arch):

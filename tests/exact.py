@@ -7,8 +7,12 @@ BARE = ("-nostdlib", "-static", "-ffreestanding")
 FIXED_ADDRESS = ("-fno-pic", "-mno-abicalls")
 
 
-def report(qsim, path):
-    return json.loads(qsim("report", path, "--format", "json").stdout)
+def report(qsim, *args):
+    return json.loads(qsim("report", *args, "--format", "json").stdout)
+
+
+def by_name(counts):
+    return {procedure["name"]: procedure for procedure in counts["procedures"]}
 
 
 def profile(qsim, *args, status=None):

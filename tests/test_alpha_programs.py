@@ -3,10 +3,10 @@
 import subprocess
 
 import pytest
-from conftest import ALPHA, BUILD, ROOT, qemu_command
+from conftest import ALPHA, BUILD, ROOT, binutils, qemu_command
 from exact import BARE, profile
 from test_exact import assert_exact
-from test_image import binutils, procedures
+from test_image import procedures
 from test_oracle import assert_qsim_sees
 from test_processor import KINDS, lockstep
 from transcript import answers, batch, line_of, numbers, places

@@ -14,8 +14,10 @@ import time
 from contextlib import contextmanager
 from hashlib import md5
 
+import exact
 import pytest
 from conftest import BARE_MIPS, BUILD, MIPS32, ROOT, tool
+from transcript import batch
 
 ON_EACH = pytest.mark.parametrize(
     "arch, engine", [(arch, name) for arch in MIPS32 for name in ("unicorn", "interp")]
@@ -58,7 +60,7 @@ def values_in(output):
 
 
 def counts_in(qsim, profile):
-    report = json.loads(qsim("report", profile, "--format", "json").stdout)
+    report = exact.report(qsim, profile)
     return report["events"], report["instructions"]
 
 
@@ -82,7 +84,7 @@ def test_values_do_not_depend_on_the_engine(qsim, firmware, period):
     for engine in "unicorn", "interp":
         options = "--engine", engine, f"--values={period}", "--profile", "p"
         qsim("run", *BOARD, *options, firmware("processor"), status=42)
-        found.append(json.loads(qsim("report", "p", "--format=json").stdout)["values"])
+        found.append(exact.report(qsim, "p")["values"])
     assert found[0] == found[1]
     assert any("context" in each for row in found[0] for each in row["by_ra"])
 
@@ -100,8 +102,7 @@ def test_counts_do_not_depend_on_engine_counters_or_stops(qsim, firmware, arch):
 
     total = first[0]["instructions"]
     script = ["break every 97", *["continue"] * (total // 97), "delete", "continue"]
-    commands = [word for command in script for word in ("-ex", command)]
-    qsim(*BOARD, "--batch", "--profile", "stopped", *commands, program)
+    qsim(*BOARD, "--profile", "stopped", *batch(*script), program)
     assert counts_in(qsim, "stopped") == first
 
 
@@ -155,9 +156,8 @@ def test_the_engines_agree_on_random_firmware(qsim, guest, tmp_path, seed):
     source.write_text(random_firmware(random.Random(seed)))
     program = guest(source, IN_KSEG0, "-w", arch=MIPS32[seed % 2])
     script = ["break at-event 300000", "continue", "info registers", "info events"]
-    commands = [word for command in script for word in ("-ex", command)]
     unicorn, interp = (
-        qsim(*BOARD, "--engine", e, "--trace", e, "--batch", *commands, program).stdout
+        qsim(*BOARD, "--engine", e, "--trace", e, *batch(*script), program).stdout
         for e in ("unicorn", "interp")
     )
     qsim("verify", "unicorn")
@@ -186,7 +186,7 @@ def test_the_example_runs(qsim, guest, arch, engine):
         "run", *BOARD, "--engine", engine, "--profile", "p", program, status=1
     )
     assert result.stdout == "tick\n" * 5
-    report = json.loads(qsim("report", "p", "--format", "json").stdout)
+    report = exact.report(qsim, "p")
     costs = {each["name"]: each["self"] for each in report["procedures"]}
     # Five letters and the end in each call; the store that misses counts once.
     assert costs["print"] == 5 * (1 + 5 * 6 + 3 + 2)
@@ -197,8 +197,7 @@ def test_the_shell_sees_memory_at_the_guests_addresses(qsim, guest, arch):
     program = guest(ROOT / "docs/examples/firmware.S", IN_KSEG0, arch=arch)
     script = ["tbreak tick", "continue", "x/i $pc", "x/s &message"]
     script += ["set *(char *)((int)&message + 0x20000001) = 'o'", "continue"]
-    commands = [word for command in script for word in ("-ex", command)]
-    output = qsim(*BOARD, "--batch", *commands, program).stdout
+    output = qsim(*BOARD, *batch(*script), program).stdout
     assert "mfc0 k0,$11" in output and '"tick\\n"' in output and "tock\n" * 5 in output
 
 

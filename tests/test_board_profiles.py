@@ -6,8 +6,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import exact
 import pytest
 from conftest import BARE_MIPS, BUILD, ROOT
+from transcript import batch
 
 BOARD = ("--machine", "malta")
 BARE = ("-nostdlib", "-static", "-G0", *BARE_MIPS)
@@ -25,23 +27,14 @@ def user(guest):
     return guest("board/user.S", *BARE, "-Wl,-e,user_main,-Ttext-segment=0x700000")
 
 
-def report_of(qsim, file):
-    return json.loads(qsim("report", file, "--format=json").stdout)
-
-
 def stacks_of(qsim, file, *options):
     lines = qsim("report", file, "--format=folded", *options).stdout.splitlines()
     rows = (line.rsplit(" ", 1) for line in lines)
     return {tuple(stack.split(";")): int(cost) for stack, cost in rows}
 
 
-def by_name(report):
-    return {row["name"]: row for row in report["procedures"]}
-
-
 def shell(qsim, *arguments, commands, status=0):
-    words = [word for command in commands for word in ("-ex", command)]
-    return qsim("--batch", *words, *BOARD, *arguments, status=status)
+    return qsim(*batch(*commands), *BOARD, *arguments, status=status)
 
 
 def test_stacks_survive_task_switches(qsim, switcher):
@@ -58,9 +51,9 @@ def test_stacks_survive_task_switches(qsim, switcher):
 
 def test_modes_address_spaces_and_exceptions(qsim, switcher, tmp_path):
     qsim("run", *BOARD, "--profile", "p", "--stats", "s", switcher)
-    report = report_of(qsim, "p")
+    report = exact.report(qsim, "p")
     modes = {row["name"]: row["instructions"] for row in report["modes"]}
-    events, handler = report["events"], by_name(report)["handler"]
+    events, handler = report["events"], exact.by_name(report)["handler"]
     assert sum(modes.values()) == events["instructions"]
     assert modes["user"] == 3 * USER_INSTRUCTIONS
     assert modes["interrupts"] == handler["self"] - 3 * 4
@@ -79,11 +72,11 @@ def test_every_way_gives_the_same_profile(qsim, switcher, user):
     reports = []
     for way in ways:
         qsim("run", *BOARD, *way, "--symbols", user, "--profile", "p", switcher)
-        reports.append(report_of(qsim, "p"))
+        reports.append(exact.report(qsim, "p"))
     assert reports[1:] == reports[:1] * 2
-    assert report_of(qsim, "t") == reports[0]
+    assert exact.report(qsim, "t") == reports[0]
     qsim("verify", "t")
-    leaf = by_name(reports[0])["user_leaf"]
+    leaf = exact.by_name(reports[0])["user_leaf"]
     assert (leaf["image"], leaf["calls"], leaf["self"]) == (user.name, 30, 60)
     assert [row["name"] for row in reports[0]["processes"][1:]] == [str(user)] * 3
 
@@ -91,15 +84,15 @@ def test_every_way_gives_the_same_profile(qsim, switcher, user):
 @pytest.mark.parametrize("name, total", [("work_b", ROUNDS * SPIN), ("user_leaf", 60)])
 def test_only_counts_one_task(qsim, switcher, user, name, total):
     qsim("run", *BOARD, "--symbols", user, "--only", name, "--profile", "p", switcher)
-    assert report_of(qsim, "p")["events"]["instructions"] == total
+    assert exact.report(qsim, "p")["events"]["instructions"] == total
 
 
 def test_only_includes_the_handlers_that_interrupt(qsim, switcher):
     qsim("run", *BOARD, "--profile", "whole", switcher)
     qsim("run", *BOARD, "--only", "work_c", "--profile", "part", switcher)
-    inclusive = by_name(report_of(qsim, "whole"))["work_c"]["inclusive"]
+    inclusive = exact.by_name(exact.report(qsim, "whole"))["work_c"]["inclusive"]
     assert (
-        report_of(qsim, "part")["events"]["instructions"] == inclusive > ROUNDS * SPIN
+        exact.report(qsim, "part")["events"]["instructions"] == inclusive > ROUNDS * SPIN
     )
 
 
@@ -111,7 +104,7 @@ def test_a_symbol_list_may_be_untidy(qsim, switcher, tmp_path):
             + b"\n\x00\xff\n00400018\tt\tsecond\x1b\t[module]\r\n00400020 d end"
         )
     qsim("run", *BOARD, "--symbols", "map", "--profile", "p", switcher)
-    procedures = by_name(report_of(qsim, "p"))
+    procedures = exact.by_name(exact.report(qsim, "p"))
     assert procedures["first"]["self"] == 3 * (USER_INSTRUCTIONS - 20)
     assert procedures["second\x1b"]["calls"] == 30
     assert "\x1b" not in qsim("report", "p").stdout
@@ -151,7 +144,7 @@ def test_finish_waits_for_its_own_task(qsim, switcher):
 
 
 def test_the_golden_profile_has_its_modes(qsim):
-    report = report_of(qsim, ROOT / "tests/golden/system-1.qprof")
+    report = exact.report(qsim, ROOT / "tests/golden/system-1.qprof")
     assert report["modes"][2]["instructions"] == 3 * USER_INSTRUCTIONS
     assert report["events"]["tlb-misses"] == 3
 
@@ -176,7 +169,7 @@ def test_linux_with_its_own_symbols(qsim, guest, malta, tmp_path):
         command = BUILD / "qsim", "run", *BOARD, *words, malta / "vmlinuz"
         with open(tmp_path / log, "w") as out:  # a pipe would wake us for each byte
             subprocess.run(command, cwd=tmp_path, stdout=out, check=True, timeout=900)
-        return report_of(qsim, "p")
+        return exact.report(qsim, "p")
 
     plain = boot("kallsyms")
     files = "kallsyms", family, *libraries

@@ -10,6 +10,7 @@ import chunks
 import pytest
 from conftest import BUILD, MIPS32, ROOT
 from test_board import BOARD, IN_KSEG0, firmware, on_terminal, read_until  # noqa: F401
+from transcript import batch
 
 pytestmark = pytest.mark.on(MIPS32)
 ENGINES = pytest.mark.parametrize("board_engine", ["unicorn", "interp"])
@@ -24,10 +25,6 @@ LINE = re.compile(
 @pytest.fixture
 def spaces(guest, arch):
     return guest("board/spaces.S", IN_KSEG0, arch=arch)
-
-
-def commands(*script):
-    return "--batch", *(word for command in script for word in ("-ex", command))
 
 
 def records(qsim, trace, *options):
@@ -119,7 +116,7 @@ def test_every_event_is_as_it_first_was(spaces, board_engine):
 @ENGINES
 def test_a_watchpoint_finds_a_store_through_an_alias(qsim, spaces, board_engine):
     script = "watch *(int *)0xa0402008", "goto 1000000", "rc", "print $v0", "x/i $pc"
-    options = *BOARD, "--engine", board_engine, *commands(*script)
+    options = *BOARD, "--engine", board_engine, *batch(*script)
     output = qsim(*options, spaces, input=TYPED).stdout
     assert output.count(TYPED) == 1 and f"$1 = {2 * ROUNDS}\n" in output
     assert re.search(r"0x00010010:\s+sw v0,8\(a0\)\n$", output)
@@ -129,10 +126,10 @@ def test_the_users_changes_are_replayed_and_travelled_over(qsim, spaces):
     """The second change is made in a handler, at the event of the fault that led there."""
     script = "tbreak refill", "continue", "set $a1 = 7", "continue"
     look = "goto 300", "goto 1000000", "print *(int *)0x80402008"
-    options = "--trace", "t", *commands(*script, *look)
+    options = "--trace", "t", *batch(*script, *look)
     live = qsim(*BOARD, *options, spaces, input=TYPED).stdout
     qsim("verify", "t")
-    replayed = qsim("replay", "t", *commands("continue", *look)).stdout
+    replayed = qsim("replay", "t", *batch("continue", *look)).stdout
     assert TYPED not in replayed
     assert all(f"$1 = {7 + ROUNDS}\n" in output for output in (live, replayed))
 
@@ -157,7 +154,7 @@ def test_verify_notices_another_physical_address(qsim, spaces, tmp_path):
     runs = []
     for move in 0, 0x1000:
         script = "goto 183", "x/i $pc", f"set $k0 = $k0 + {move}", "continue"
-        options = *BOARD, "--trace", "t", *commands(*script)
+        options = *BOARD, "--trace", "t", *batch(*script)
         assert "mtc0 k0,$2" in qsim(*options, spaces, input="a.").stdout
         runs.append(chunks.read(tmp_path / "t"))
     mixed = [each for each in runs[0] if each.type != b"INPT"]

@@ -7,11 +7,10 @@ from collections import Counter
 
 import chunks
 import pytest
-from conftest import EVERY_FAMILY, ROOT
+from conftest import EVERY_FAMILY, ROOT, binutils
 from exact import report
 from naive_cache import KINDS, Event, options_of, random_shapes, simulate
 from scatter import record, scatter
-from test_image import binutils
 
 EVERYTHING = ("--kinds", "--curve", "--procedures", "--lines")
 SMALL = {"l1i": (4, 2, 16, "lru"), "l1d": (8, 2, 32, "lru"), "predictor": (16, 2)}

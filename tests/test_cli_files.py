@@ -11,7 +11,9 @@ import subprocess
 import time
 
 import pytest
-from conftest import BUILD
+from conftest import BUILD, symbols
+from exact import report
+from transcript import batch
 
 LOOP_LENGTH = 3 + 100 * 8 + 3
 FIRST_WORK = 3 + 2
@@ -42,19 +44,9 @@ def fetches(qsim, *options):
     return [int(line[3:].split(",")[0], 16) for line in lines if line[0] == "I"]
 
 
-def report(qsim, name):
-    return json.loads(qsim("report", name, "--format=json").stdout)
-
-
-def symbol(program, name):
-    table = subprocess.check_output(["mipsel-linux-gnu-nm", program], text=True)
-    (line,) = [line for line in table.splitlines() if line.endswith(f" {name}")]
-    return int(line.split()[0], 16)
-
-
 def loop_stream(program):
     """The addresses that loop.s runs, from its listing."""
-    start, work = symbol(program, "__start"), symbol(program, "work")
+    start, work = symbols(program)["__start"], symbols(program)["work"]
     main = [start + 4 * i for i in range(10)]
     body = main[3:5] + [work + 4 * i for i in range(4)] + main[5:7]
     return main[:3] + body * 100 + main[7:]
@@ -103,8 +95,7 @@ def test_a_window_opens_at_a_clone_or_in_a_library(qsim, guest, engine, name, fo
 def test_a_window_leaves_the_shells_stops_alone(qsim, loop, tmp_path):
     window = ["--trace", "t.trc", "--trace-from", "work", "--trace-count", 3]
     script = ["break work", "run", "p $events", "continue", "p $events"]
-    commands = [word for line in script for word in ("-ex", line)]
-    printed = qsim(*window, *commands, "--batch", loop).stdout
+    printed = qsim(*window, *batch(*script), loop).stdout
     assert f"$1 = {FIRST_WORK}\n" in printed and f"$2 = {FIRST_WORK + 8}\n" in printed
     assert fetches(qsim) == loop_stream(tmp_path / loop)[FIRST_WORK:][:3]
 

@@ -10,6 +10,7 @@ import termios
 import time
 from pathlib import Path
 
+import exact
 import pytest
 from conftest import BUILD, MIPS, tool
 
@@ -55,7 +56,7 @@ def stats(tmp_path):
 def check_files_end_at(qsim, tmp_path, event):
     assert stats(tmp_path)["events"]["instructions"] == event
     for name in ["p.qprof", "t.trc"]:
-        report = json.loads(qsim("report", name, "--format", "json").stdout)
+        report = exact.report(qsim, name)
         assert report["events"] == stats(tmp_path)["events"]
     qsim("verify", "t.trc")
     assert sorted(os.listdir(tmp_path)) == ["p.qprof", "s.json", "t.trc"]

@@ -7,10 +7,9 @@ import subprocess
 from collections import Counter, namedtuple
 
 import pytest
-from conftest import BUILD, EVERY_FAMILY, ROOT
+from conftest import BUILD, EVERY_FAMILY, ROOT, binutils
 from scatter import record, scatter
 from stepping import counts_of, lackey_stream
-from test_image import binutils
 
 pytestmark = pytest.mark.on(*EVERY_FAMILY)
 

@@ -20,6 +20,7 @@ from conftest import (
     engines_of,
     tool,
 )
+from transcript import batch
 
 pytestmark = pytest.mark.on(*EVERY_FAMILY)
 
@@ -295,8 +296,7 @@ def test_one_process_can_be_chosen(qsim, recorded, tmp_path):
 def test_the_shell_resets_the_counts_but_not_the_memory(qsim, recorded, tmp_path):
     commands = ["break consume", "run", "continue", "profile reset", "delete"]
     commands += ["continue", "profile save p"]
-    flags = [word for command in commands for word in ("-ex", command)]
-    qsim("--flow", "--batch", *flags, recorded("known")[0])
+    qsim("--flow", *batch(*commands), recorded("known")[0])
     found = read_report(tmp_path / "p")
     assert sources(found, "consume") == {"produce": 359, "overwrite": 40, "set_byte": 1}
     check_calls(found)

@@ -7,7 +7,7 @@ from collections import defaultdict
 
 import pytest
 
-from conftest import BUILD, MIPS, ROOT, TARGETS, tool
+from conftest import BUILD, MIPS, ROOT, TARGETS, binutils
 
 CALLS = "profile/calls.c"
 
@@ -28,12 +28,6 @@ def facts(program, mode="elf", *args, arch="mipsel"):
         kind, *fields = line.split("\t")
         rows[kind].append(tuple(int(f) if f.isdigit() else f for f in fields))
     return rows
-
-
-def binutils(name, *args, arch="mipsel", **options):
-    command = [tool(arch, name), *args]
-    options.update(capture_output=True, text=True, check=True)
-    return subprocess.run(command, **options).stdout
 
 
 def functions(program, arch="mipsel"):

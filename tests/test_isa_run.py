@@ -9,6 +9,7 @@ import struct
 import subprocess
 
 import pytest
+from alpha_words import with_field
 from conftest import MIPS, MIPS32, MIPS64, ROOT, TARGETS, qemu_command
 from mips_words import decode, pack, random_word, rows
 
@@ -94,10 +95,6 @@ def random_state(rng, wide):
         for _ in range((STATE_BYTES - FLOATS) // 8)
     ]
     return lines + [f".quad {p:#x}" for p in pairs]
-
-
-def with_field(word, shift, value, bits=5):
-    return word & ~((1 << bits) - 1 << shift) | value << shift
 
 
 def harmless_operands(name):

@@ -8,10 +8,9 @@ from collections import namedtuple
 
 import chunks
 import pytest
-from conftest import BUILD, EVERY_FAMILY, ROOT, TARGETS
+from conftest import BUILD, EVERY_FAMILY, ROOT, TARGETS, binutils
 from scatter import scatter
 from test_board_traces import GOLDEN, check_spaces
-from test_image import binutils
 
 Record = namedtuple(
     "Record",

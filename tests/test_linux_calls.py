@@ -15,15 +15,7 @@ import termios
 import time
 
 import pytest
-from conftest import (
-    ALPHA,
-    BUILD,
-    DEBIANS,
-    EVERY_FAMILY,
-    debian_tree,
-    engines_of,
-    qemu_command,
-)
+from conftest import ALPHA, BUILD, DEBIANS, EVERY_FAMILY, debian_tree, engines_of, qemu
 
 # The guest's numbers, from asm/errno.h and asm/signal.h for MIPS.
 ENOSYS = 89
@@ -42,11 +34,6 @@ def act(qsim, guest):
 
 def failure(number):
     return f"errno {number}\n"
-
-
-def qemu(arch, *args, sysroot=None, **options):
-    command = [*qemu_command(arch, sysroot), *args]
-    return subprocess.run(command, capture_output=True, check=True, **options).stdout
 
 
 TOPICS = ["files", "folders", "memory", "process"]
@@ -375,7 +362,7 @@ def test_debians_programs_print_what_they_do_under_qemu(
     debian = debian_tree(arch)
     command = [debian / command[0], *command[1:]]
     (tmp_path / "qemu").mkdir()
-    where = {"sysroot": debian, "cwd": tmp_path / "qemu", "env": {"PATH": os.defpath}}
+    where = {"root": debian, "cwd": tmp_path / "qemu", "env": {"PATH": os.defpath}}
     expected = qemu(arch, *command, input=data, **where)
     result = qsim(
         "run", "--engine", engine, "-L", debian, *command, input=data, text=False

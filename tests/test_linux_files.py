@@ -11,6 +11,7 @@ import socket
 import subprocess
 import time
 
+import exact
 import pytest
 from conftest import ALPHA, BUILD, DEBIANS, EVERY_FAMILY, engines_of, qemu_command
 
@@ -171,7 +172,7 @@ def test_libraries_at_one_address_are_counted_apart(qsim, guest, tmp_path, arch)
     program = guest("linux/outside.c", arch=arch)
     result = qsim("run", "--profile", "p", program, "load", *names, names[0])
     assert len(set(result.stdout.split())) == 2  # one address, and "ok"
-    report = json.loads(qsim("report", "p", "--format", "json").stdout)
+    report = exact.report(qsim, "p")
     calls = {
         os.path.basename(procedure["image"]): procedure["calls"]
         for procedure in report["procedures"]

@@ -1,13 +1,14 @@
 """Loading programs and libraries, and the messages for those that cannot be run."""
 
-import json
 import random
 import shutil
 import struct
 import subprocess
 
+import exact
 import pytest
 from conftest import EVERY_FAMILY, MIPS, MIPS64, TARGETS, sysroot
+from transcript import batch
 
 EXIT = "li $a0, 7\nli $v0, 4001\nsyscall\n"
 START = ".globl __start\n__start:\n"
@@ -163,7 +164,7 @@ def test_a_library_that_is_loaded_twice_is_one_image(qsim, guest, arch):
     words = ["library", library] * 2
     result = qsim("run", "--profile", "p", guest("linux/act.c", arch=arch), *words)
     assert result.stdout == "42\n42\n"
-    procedures = json.loads(qsim("report", "p", "--format", "json").stdout)[
+    procedures = exact.report(qsim, "p")[
         "procedures"
     ]
     assert [row["calls"] for row in procedures if row["name"] == "triple"] == [2]
@@ -172,8 +173,7 @@ def test_a_library_that_is_loaded_twice_is_one_image(qsim, guest, arch):
 def test_a_librarys_data_and_bss_have_their_names(qsim, guest):
     library = guest("linux/library.c", "-shared", "-fPIC")
     commands = ["break dlclose", "run", "print factor", "x/1dw &results + 16380"]
-    options = [word for command in commands for word in ("-ex", command)]
-    result = qsim("--batch", *options, guest("linux/act.c"), "library", library)
+    result = qsim(*batch(*commands), guest("linux/act.c"), "library", library)
     assert "$1 = 3\n" in result.stdout and result.stdout.split()[-1] == "42"
 
 

@@ -9,17 +9,9 @@ import subprocess
 import time
 
 import pytest
-from conftest import (
-    ALPHA,
-    BUILD,
-    DEBIANS,
-    EVERY_FAMILY,
-    ROOT,
-    debian_tree,
-    engines_of,
-    qemu_command,
-)
+from conftest import ALPHA, BUILD, DEBIANS, EVERY_FAMILY, ROOT, debian_tree, engines_of, qemu
 from exact import instruction_counts, report
+from transcript import batch
 
 GUESTS = ROOT / "tests/guests/tasks"
 TOPICS = ["threads", "signals", "processes"]
@@ -29,12 +21,6 @@ START_OF_2025 = 1735689600
 
 def checker(guest, topic, arch):
     return guest(f"tasks/{topic}.c", "-lm", *["-mieee"] * (arch in ALPHA), arch=arch)
-
-
-def qemu(arch, *args, root=None, **options):
-    command = [*qemu_command(arch, root), *args]
-    options = {"stdin": subprocess.DEVNULL, "timeout": 120, **options}
-    return subprocess.run(command, capture_output=True, check=True, **options).stdout
 
 
 def events(folder):
@@ -125,8 +111,7 @@ def test_watching_a_race_does_not_change_it(qsim, guest):
     plain = race(qsim, program)
     assert race(qsim, program, "--trace", "t.trc", "--profile", "p.qprof") == plain
     commands = ["break add", "run", "delete", "stepi 3000", "continue"]
-    words = [word for command in commands for word in ("-ex", command)]
-    output = qsim("--batch", *words, program, 1000).stdout
+    output = qsim(*batch(*commands), program, 1000).stdout
     assert " ".join(map(str, plain)) in output
 
 

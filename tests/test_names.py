@@ -6,8 +6,8 @@ import shutil
 import subprocess
 
 import pytest
-from conftest import ALPHA, EVERY_FAMILY, MIPS32, sysroot, tool
-from test_image import CALLS, binutils, functions, procedures
+from conftest import ALPHA, EVERY_FAMILY, MIPS32, binutils, sysroot, tool
+from test_image import CALLS, functions, procedures
 from transcript import answers, batch, places
 
 pytestmark = pytest.mark.on(*EVERY_FAMILY)

@@ -5,7 +5,7 @@ import re
 import subprocess
 
 import pytest
-from conftest import BUILD, MIPS, MIPS64, ROOT, qemu_command, tool
+from conftest import BUILD, MIPS, MIPS64, ROOT, qemu_command, symbols
 from exact import (
     BARE,
     FIXED_ADDRESS,
@@ -61,16 +61,15 @@ def test_annulled_slots_partial_words_and_sc_follow_the_manual(
 ):
     name = "exact/manual64.S" if arch in MIPS64 else "exact/manual.S"
     program = guest(name, arch=arch)
-    table = subprocess.check_output([tool(arch, "nm"), program], text=True)
-    symbols = {name: int(at, 16) for at, name in re.findall(r"(\w+) \w (\w+)", table)}
+    addresses = symbols(program, arch)
     source = (ROOT / "tests/guests" / name).read_text()
 
     stream = []
     for index, comment in enumerate(re.findall(r" # (.*)", source)):
         kind, *reference = comment.split()
         if kind != "annulled":
-            stream.append(f"I  {symbols['__start'] + 4 * index:08x},4")
+            stream.append(f"I  {addresses['__start'] + 4 * index:08x},4")
         if reference:
             offset, size = reference
-            stream.append(f" {kind} {symbols['data'] + int(offset):08x},{size}")
+            stream.append(f" {kind} {addresses['data'] + int(offset):08x},{size}")
     assert_qsim_sees(stream, -5 + 12, qsim, engine, program)

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 from conftest import BUILD, EVERY_FAMILY, MIPS, MIPS64, TARGETS
 from exact import BARE, instruction_counts, profile, report
+from transcript import batch
 
 pytestmark = pytest.mark.on(*MIPS)
 
@@ -105,8 +106,7 @@ def test_a_repaired_fault_in_a_slot_keeps_the_branch(
         "print $s0",
         "profile save out.qprof",
     ]
-    script = (word for command in commands for word in ("-ex", command))
-    output = qsim("--engine", engine, "--batch", *script, program).stdout
+    output = qsim("--engine", engine, *batch(*commands), program).stdout
     assert f"$1 = {before_access(arch)}\n" in output and "$2 = 42\n" in output
     counts = instruction_counts(report(qsim, "out.qprof"))
     assert list(counts.values()) == [1] * (before_access(arch) + 5)

@@ -315,7 +315,7 @@ def test_golden_profiles_open_and_merge(qsim):
     assert sum(row["instructions"] for row in new["timeline"]) == total
     assert {"name": "cpus", "value": "2"} in new["settings"]
     files = GOLDEN / "labels-1.qprof", GOLDEN / "threads-1.qprof"
-    both = json.loads(qsim("report", *files, "--format", "json").stdout)
+    both = report(qsim, *files)
     assert [row["instructions"] for row in both["threads"]][0] == old["events"][
         "instructions"
     ]

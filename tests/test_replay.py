@@ -12,6 +12,7 @@ import chunks
 import pytest
 from chunks import Entry, number
 from conftest import BUILD, DEBIANS, EVERY_FAMILY, ROOT, debian_tree, engines_of
+from transcript import batch
 
 ATOMIC_EVENTS, ATOMIC_TOTAL = 29, 15  # worked out in atomic.s
 DATA = random.Random(1).randbytes(2_500_000)  # more than two chunks of the log
@@ -21,10 +22,6 @@ WORLD_STATUS = (2 * sum(DATA[::4096]) + ord("x")) % 128
 def other(engine, arch):
     engines = engines_of(arch)
     return engines[engines.index(engine) - 1]
-
-
-def script(*commands):
-    return ["--batch", *(word for command in commands for word in ("-ex", command))]
 
 
 def go_to(event):
@@ -72,12 +69,12 @@ def test_replay_has_the_live_states_without_program_or_files(
     events = [*sorted(random.Random(2).sample(range(total // 2, total), 4)), total - 1]
     commands = (*look_at(events), "continue", "p $events", "p $a0")
     live = qsim(
-        "--engine", engine, *script("trace start t", *commands), world, input="x"
+        "--engine", engine, *batch("trace start t", *commands), world, input="x"
     )
     for name in ("world", "data"):
         (tmp_path / name).unlink()
 
-    result = qsim("replay", "--engine", other(engine, arch), *script(*commands), "t")
+    result = qsim("replay", "--engine", other(engine, arch), *batch(*commands), "t")
     assert values(result) == [total, WORLD_STATUS]
     assert states(result) == states(live)
     qsim("verify", "t")
@@ -92,7 +89,7 @@ def test_replay_leaves_the_host_alone(qsim, world, tmp_path):
     (tmp_path / "victim").write_text("second")
 
     before = listing(tmp_path)
-    result = qsim("replay", *script("continue", "p $a0"), "t")
+    result = qsim("replay", *batch("continue", "p $a0"), "t")
     assert values(result) == [WORLD_STATUS]
     assert "guest output" not in output(result) + output(qsim("verify", "t"))
     assert listing(tmp_path) == before
@@ -100,7 +97,7 @@ def test_replay_leaves_the_host_alone(qsim, world, tmp_path):
 
 def test_a_window_may_start_at_any_event(qsim, guest, arch, engine):
     program = guest("replay/atomic.s", arch=arch)
-    look = script("p $events", "continue", "p $events", "p $a0", "p $s2")
+    look = batch("p $events", "continue", "p $events", "p $a0", "p $s2")
     for first in range(12):  # between ll and sc at 4 and 5; in a delay slot at 10
         window = ("--engine", engine, "--trace", "t", "--trace-from", first)
         qsim(*window, program, status=ATOMIC_TOTAL)
@@ -113,7 +110,7 @@ def test_a_window_may_start_at_any_event(qsim, guest, arch, engine):
 def test_replay_stays_at_the_end_of_a_window(qsim, guest, engine, last):
     window = ("--trace", "t", "--trace-from", 2, "--trace-count", last - 2)
     qsim(*window, guest("replay/atomic.s"), status=ATOMIC_TOTAL)
-    look = script("continue", "p $events", "stepi", "p $events")
+    look = batch("continue", "p $events", "stepi", "p $events")
     result = qsim("replay", "--engine", engine, *look, "t", status=None)
     assert values(result) == [last, last]
     assert f"trace ends at event {last}" in result.stdout
@@ -123,13 +120,13 @@ def test_replay_stays_at_the_end_of_a_window(qsim, guest, engine, last):
 def test_replay_ends_at_max_events(qsim, guest, engine):
     limit = ("--max-events", 400_000, "--trace", "t")
     qsim(*limit, guest("replay/ends.c", "-static"), "spin", status=124)
-    result = qsim("replay", "--engine", engine, *script("continue", "p $events"), "t")
+    result = qsim("replay", "--engine", engine, *batch("continue", "p $events"), "t")
     assert values(result) == [400_000]
     qsim("verify", "t")
 
 
 def test_edits_are_replayed_at_their_events(qsim, guest, arch, engine):
-    live = script(
+    live = batch(
         "trace start t",
         *go_to(3),
         "set *$s0 = 20",  # the total starts at 20
@@ -142,7 +139,7 @@ def test_edits_are_replayed_at_their_events(qsim, guest, arch, engine):
     )
     qsim("--engine", engine, *live, guest("replay/atomic.s", arch=arch))
     look = (*go_to(4), "p $t0", "continue", "p $a0", "p $s1", "p $events")
-    result = qsim("replay", "--engine", other(engine, arch), *script(*look), "t")
+    result = qsim("replay", "--engine", other(engine, arch), *batch(*look), "t")
     assert values(result) == [21, 26, 9, 11 + 3]
     qsim("verify", "t")
 
@@ -155,7 +152,7 @@ def test_a_crash_happens_again(qsim, guest, engine, how, status, name):
     program = guest("replay/ends.c", "-static")
     live = qsim("--engine", engine, "--trace", "t", program, how, status=status)
     result = qsim(
-        "replay", "--engine", other(engine, "mipsel"), *script("continue"), "t"
+        "replay", "--engine", other(engine, "mipsel"), *batch("continue"), "t"
     )
     assert name in live.stderr
     for line in live.stderr.splitlines():
@@ -166,9 +163,9 @@ def test_a_crash_happens_again(qsim, guest, engine, how, status, name):
 def test_a_crash_that_the_user_cured_is_passed(qsim, guest, engine):
     cure = ("stepi 3", "set $s0 = $s0 + 0x100000", "continue", "p $events")
     cure += ("set $s0 = $s0 - 0x100000", "continue")
-    live = qsim(*script("trace start t", *cure), guest("replay/atomic.s"))
+    live = qsim(*batch("trace start t", *cure), guest("replay/atomic.s"))
     assert values(live) == [3] and "SIGSEGV" in output(live)
-    result = qsim("replay", "--engine", engine, *script("continue", "p $a0"), "t")
+    result = qsim("replay", "--engine", engine, *batch("continue", "p $a0"), "t")
     assert values(result) == [ATOMIC_TOTAL]
     qsim("verify", "t")
 
@@ -183,7 +180,7 @@ def test_a_crash_that_the_user_cured_is_passed(qsim, guest, engine):
 )
 def test_a_replay_that_departs_is_stopped(qsim, guest, engine, tmp_path, how, reason):
     qsim("--trace", "t", guest("replay/atomic.s"), status=ATOMIC_TOTAL)
-    [start] = values(qsim("replay", *script("p/x $pc"), "t"))
+    [start] = values(qsim("replay", *batch("p/x $pc"), "t"))
     change = {
         "register": number(Entry.REGISTER, 20, 1),
         "skip": number(Entry.PC, start + 24),
@@ -192,7 +189,7 @@ def test_a_replay_that_departs_is_stopped(qsim, guest, engine, tmp_path, how, re
     trace = chunks.read(tmp_path / "t")
     chunks.start_log_with(trace, number(Entry.EDIT, 0, 0, 0, 0) + change)
     chunks.write(tmp_path / "t", trace)
-    said = output(qsim("replay", "--engine", engine, *script("continue"), "t"))
+    said = output(qsim("replay", "--engine", engine, *batch("continue"), "t"))
     assert "departed from the trace" in said and reason in said
     qsim("replay", "--engine", engine, "--count", "t", status=1)
 
@@ -200,7 +197,7 @@ def test_a_replay_that_departs_is_stopped(qsim, guest, engine, tmp_path, how, re
 def test_a_refused_system_call_is_refused_again(qsim, guest, engine):
     program = guest("replay/ends.c", "-static")
     live = qsim("--trace", "t", program, "pause", status=None)
-    result = qsim("replay", "--engine", engine, *script("continue"), "t")
+    result = qsim("replay", "--engine", engine, *batch("continue"), "t")
     assert live.stderr.splitlines()[0].removeprefix("qsim: ") in output(result)
     qsim("verify", "t")
     qsim("replay", "--engine", engine, "--count", "t", status=0)
@@ -220,14 +217,14 @@ def test_an_interrupted_system_call_leaves_nothing_to_replay(qsim, guest, tmp_pa
         time.sleep(0.1)
         run.send_signal(signal.SIGINT)
         run.wait(20)
-    assert "trace ends" in qsim("replay", *script("continue"), "t").stdout
+    assert "trace ends" in qsim("replay", *batch("continue"), "t").stdout
     qsim("verify", "t")
 
 
 def test_a_version_1_log_still_replays(qsim, engine):
     """This file is never made again. It has big-endian atomic.s from event 10, a delay slot."""
     golden = ROOT / "tests/golden/atomic-inputs-1.trc"
-    look = script("p $events", "continue", "p $events", "p $a0")
+    look = batch("p $events", "continue", "p $events", "p $a0")
     result = qsim("replay", "--engine", engine, *look, golden)
     assert values(result) == [10, ATOMIC_EVENTS, ATOMIC_TOTAL]
     qsim("verify", golden)
@@ -247,7 +244,7 @@ def test_a_cut_trace_replays_as_far_as_its_log_is_whole(qsim, world, tmp_path):
     assert len(log) > 5
     for chunk in log:
         (tmp_path / "cut").write_bytes((tmp_path / "t").read_bytes()[: chunk.end + 5])
-        result = qsim("replay", *script("continue", "p $events"), "cut")
+        result = qsim("replay", *batch("continue", "p $events"), "cut")
         assert values(result) == [chunk.key], output(result)
         assert "incomplete" in qsim("verify", "cut", status=1).stderr
 
@@ -264,7 +261,7 @@ def test_what_a_killed_run_leaves_can_be_replayed(qsim, guest, tmp_path):
                 time.sleep(0.01)
         finally:
             run.kill()
-    result = qsim("replay", *script(*go_to("1M"), "p $events"), partial)
+    result = qsim("replay", *batch(*go_to("1M"), "p $events"), partial)
     assert values(result) == [1_000_000]
 
 
@@ -286,5 +283,5 @@ def test_debian_programs_verify_and_replay(qsim, arch, tmp_path, command, expect
     total = json.loads((tmp_path / "stats").read_text())["events"]["instructions"]
     (tmp_path / "text").unlink()
     assert f"{total:,} instructions" in output(qsim("verify", "t"))
-    result = qsim("replay", *script("continue", "p $events", "p $a0"), "t")
+    result = qsim("replay", *batch("continue", "p $events", "p $a0"), "t")
     assert values(result) == [total, 0]

@@ -7,6 +7,7 @@ import re
 import subprocess
 from collections import Counter
 
+import exact
 import pytest
 
 import chunks
@@ -25,7 +26,7 @@ def profile(qsim):
 
     def run(program, *options):
         qsim("--profile", "p.qprof", *options, program)
-        return json.loads(qsim("report", "p.qprof", "--format", "json").stdout)
+        return exact.report(qsim, "p.qprof")
 
     return run
 
@@ -35,10 +36,6 @@ def commented_counts(source):
     lines = (ROOT / "tests/guests" / source).read_text().splitlines()
     claims = (re.search(r"# (\d+)$", line) for line in lines)
     return {number: int(claim[1]) for number, claim in enumerate(claims, 1) if claim}
-
-
-def by_name(report):
-    return {procedure["name"]: procedure for procedure in report["procedures"]}
 
 
 def graph(report):
@@ -67,7 +64,7 @@ def check_labels_report(report):
     assert [
         (p["name"], p["image"], p["self"], p["inclusive"]) for p in report["procedures"]
     ] == [("helper", "labels", 110, 110), ("__start", "labels", 55, 165)]
-    assert by_name(report)["helper"]["calls"] == 10
+    assert exact.by_name(report)["helper"]["calls"] == 10
     assert [
         (a["caller"], a["callee"], a["calls"], a["inclusive"]) for a in report["arcs"]
     ] == [("__start", "helper", 10, 110)]
@@ -97,7 +94,7 @@ def test_every_number_of_a_small_program(profile, guest, arch, engine):
 
 
 def test_a_profile_of_the_first_format_opens_whole(qsim):
-    check_labels_report(json.loads(qsim("report", GOLDEN, "--format=json").stdout))
+    check_labels_report(exact.report(qsim, GOLDEN))
     assert re.search(r" 0 +\w+ +break", qsim("list", GOLDEN, "__start").stdout)
     assert "never ran" in qsim("list", GOLDEN, "idle", status=2).stderr
 
@@ -121,7 +118,7 @@ def test_a_slot_that_is_a_target_is_a_block(profile, guest):
 
 def test_calls_and_totals_of_a_c_program(profile, guest):
     report = profile(guest(CALLS))
-    named = by_name(report)
+    named = exact.by_name(report)
     calls = [named[name]["calls"] for name in ("main", "twice", "leaf", "printf")]
     assert calls == [1, ROUNDS, 2 * ROUNDS, 1]
     assert named["twice"]["inclusive"] == named["twice"]["self"] + named["leaf"]["self"]
@@ -246,7 +243,7 @@ def test_hostile_names_and_source_stay_text(qsim, profile, own_source, tmp_path)
     hostile = tmp_path / "a\x1b[2Jb"
     rename = ["mipsel-linux-gnu-objcopy", b"--redefine-sym=main=" + name]
     subprocess.run([*rename, program, hostile], check=True)
-    named = by_name(profile(hostile))
+    named = exact.by_name(profile(hostile))
     assert named[name.decode(errors="replace")]["image"] == hostile.name
     listing = qsim("list", "p.qprof", "-allprocs").stdout
     report = qsim("report", "p.qprof", "--rows=all").stdout

@@ -10,6 +10,7 @@ import socket
 import subprocess
 
 import chunks
+import exact
 import pytest
 from conftest import BUILD, EVERY_FAMILY, ROOT
 from test_board import BOARD, firmware  # noqa: F401
@@ -130,7 +131,7 @@ class TestRestoredRuns:
         qsim("--restore", "s", "--profile", "p", "--trace", "t", "--stats", "stats")
         qsim("verify", "t")
         rest = events_in(tmp_path / "stats")["instructions"] - event
-        report = json.loads(qsim("report", "p", "--format", "json").stdout)
+        report = exact.report(qsim, "p")
         costs = {each["name"]: each for each in report["procedures"]}
         assert report["events"]["instructions"] == rest
         assert sum(each["self"] for each in costs.values()) == rest

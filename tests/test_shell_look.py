@@ -1,14 +1,14 @@
 """Looking at a stopped guest, changing it and measuring it."""
 
-import json
 import random
 import re
 import struct
 import subprocess
 
+import exact
 import pytest
-from conftest import DEBIANS, MIPS, MIPS64, TARGETS, qemu_command
-from transcript import GUESTS, answers, batch, line_of, numbers, places, stops, symbols
+from conftest import DEBIANS, MIPS, MIPS64, TARGETS, qemu_command, symbols
+from transcript import GUESTS, answers, batch, line_of, numbers, places, stops
 
 TYPES = ["signed char", "unsigned char", "short", "unsigned", "long", "long long"]
 OPERATORS = "+ - * & | ^ && || < > <= >= == !=".split()
@@ -198,7 +198,7 @@ def test_the_profile_counts_from_its_reset(qsim, guest, engine):
     commands = ["stepi 5", "profile reset", "stepi 20", "profile top 1"]
     commands += ["profile save my profile"]
     output = qsim("--engine", engine, *batch(*commands), guest("shell/loop.s")).stdout
-    report = json.loads(qsim("report", "my profile", "--format", "json").stdout)
+    report = exact.report(qsim, "my profile")
     assert report["events"]["instructions"] == 20
     costs = {row["name"]: row["self"] for row in report["procedures"]}
     assert costs["add_five"] == 2 * 2

@@ -4,8 +4,8 @@ import re
 import subprocess
 
 import pytest
-from conftest import MIPS
-from transcript import answers, batch, line_of, numbers, places, stops, symbols
+from conftest import MIPS, symbols
+from transcript import answers, batch, line_of, numbers, places, stops
 
 
 def loop_path(program):

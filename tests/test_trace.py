@@ -1,17 +1,16 @@
 """The address stream: what is recorded, and what comes back. test_exact.py has more guests."""
 
-import functools
 import random
-import re
 import shutil
 import subprocess
 
 import chunks
 import pytest
-from conftest import BUILD, MIPS, ROOT
+from conftest import BUILD, MIPS, ROOT, symbols
 from exact import assert_same_stream, report, traced_stream
 from random_guest import random_guest
 from stepping import lackey_stream, single_step
+from transcript import batch
 
 pytestmark = pytest.mark.on(*MIPS)
 
@@ -35,16 +34,6 @@ def amount(text):
 
 def dump(qsim, *flags, path="out.trc", format="lackey"):
     return qsim("dump", path, "--format", format, *flags).stdout.splitlines()
-
-
-def script(*commands):
-    return ["--batch", *(word for command in commands for word in ("-ex", command))]
-
-
-@functools.cache
-def symbol(program, name):
-    table = subprocess.check_output(["mipsel-linux-gnu-nm", program], text=True)
-    return int(re.search(rf"(\w+) . {name}$", table, re.M)[1], 16)
 
 
 def test_strided_loops_record_nothing_per_iteration(qsim, guest, engine, arch):
@@ -96,15 +85,15 @@ def test_new_plans_at_any_point_leave_the_stream_alone(
     program = guest(source, f"-I{ROOT}/tests/guests/exact")
     steps, dice = single_step(program), random.Random(seed)
     stops = [(f"stepi {dice.randint(1, 30)}", "profile top") for _ in range(150)]
-    commands = script(*(command for stop in stops for command in stop), "continue")
+    commands = batch(*(command for stop in stops for command in stop), "continue")
     qsim("--engine", engine, "--hermetic", "--trace", "out.trc", *commands, program)
     assert_same_stream(dump(qsim), lackey_stream(steps))
 
 
 def test_the_stream_follows_changes_from_the_shell(qsim, guest, engine):
     program = guest("trace/long.S")
-    cells, start = symbol(program, "cells"), symbol(program, "round")
-    commands = script(
+    cells, start = symbols(program)["cells"], symbols(program)["round"]
+    commands = batch(
         "stepi 16",
         "set $s0 = $s0 + 64",
         "stepi 1",
@@ -127,7 +116,7 @@ def test_seeking_needs_no_earlier_stretch(qsim, guest, tmp_path):
     totals = f"{total} instructions, {stores} data references"
     assert dump(qsim, format="none") == [totals]
 
-    def expected(events, cells=symbol(program, "cells"), top=symbol(program, "round")):
+    def expected(events, cells=symbols(program)["cells"], top=symbols(program)["round"]):
         for round, index in (divmod(event - 3, 13) for event in events):
             yield f"2 {top + 4 * index:x}"
             if index == 1:
@@ -206,7 +195,7 @@ def test_text_has_events_symbols_and_references(qsim, loop):
             kind = {"L": "load", "S": "store"}[step.access]
             assert rest[-2:] == [kind, f"0x{step.reference:08x}"]
         assert (rest[-1:] == ["failed"]) == (mnemonic == "sc" and step.access == "-")
-        if step.pc == symbol(loop, "scale") + 4:
+        if step.pc == symbols(loop)["scale"] + 4:
             assert (place, mnemonic) == ("scale+0x4", "jr")
     assert any("failed" in line for line in lines)
     assert any("scale+0x4" in line for line in lines)
@@ -254,7 +243,7 @@ def test_traces_of_the_first_release_still_serve(qsim, engine, name, count, stat
     assert report(qsim, path)["events"]["instructions"] == count
     verdict = qsim("verify", "--engine", engine, path).stdout
     assert "exactly as they re-execute" in verdict
-    replay = qsim("replay", "--engine", engine, *script("continue"), path)
+    replay = qsim("replay", "--engine", engine, *batch("continue"), path)
     assert f"status {status} at event {count}" in replay.stdout
 
 
@@ -300,5 +289,5 @@ def test_the_golden_trace_of_several_processes_still_serves(qsim, engine):
     assert (
         "exactly as they re-execute" in qsim("verify", "--engine", engine, path).stdout
     )
-    replay = qsim("replay", "--engine", engine, *script("continue"), path)
+    replay = qsim("replay", "--engine", engine, *batch("continue"), path)
     assert f"status {100 + 20 + 3 + 40} at event {total}" in replay.stdout

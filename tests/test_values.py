@@ -11,6 +11,7 @@ import subprocess
 import chunks
 import pytest
 from conftest import ALPHA, BUILD, EVERY_FAMILY, MIPS32, ROOT, TARGETS, engines_of, tool
+from exact import report
 
 pytestmark = pytest.mark.on(*EVERY_FAMILY)
 
@@ -34,10 +35,6 @@ def known(guest, tmp_path_factory):
         return program, profile
 
     return record
-
-
-def report(qsim, *files):
-    return json.loads(qsim("report", *files, "--format=json").stdout)
 
 
 @functools.cache

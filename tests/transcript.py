@@ -1,7 +1,6 @@
 """Drives qsim's shell, and reads what it answers."""
 
 import re
-import subprocess
 from pathlib import Path
 
 GUESTS = Path(__file__).resolve().parent / "guests/shell"
@@ -41,8 +40,3 @@ def line_of(source, comment):
     return number
 
 
-def symbols(program):
-    """Addresses by name, from nm."""
-    listing = subprocess.check_output(["mipsel-linux-gnu-nm", program], text=True)
-    rows = (line.split() for line in listing.splitlines())
-    return {row[2]: int(row[0], 16) for row in rows if len(row) == 3}
