@@ -12,7 +12,8 @@
 
 static const struct command_group groups[] = {
     {"Running", run_commands},       {"Travelling", travel_commands}, {"Stopping", stop_commands},
-    {"Looking", look_commands},      {NULL, frame_commands},          {NULL, display_commands},
+    {NULL, catch_commands},          {NULL, breakpoint_commands},     {"Looking", look_commands},
+    {NULL, frame_commands},          {NULL, thread_commands},         {NULL, display_commands},
     {NULL, listing_commands},        {NULL, info_commands},           {"Changing", change_commands},
     {"Measuring", measure_commands}, {"The shell", help_commands},
 };

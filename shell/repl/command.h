@@ -21,9 +21,9 @@ struct command {
 };
 
 /* Each lies in the file of its name, in commands/. */
-extern const struct command run_commands[], travel_commands[], stop_commands[], look_commands[],
-    frame_commands[], display_commands[], listing_commands[], info_commands[], change_commands[],
-    measure_commands[], help_commands[];
+extern const struct command run_commands[], travel_commands[], stop_commands[], catch_commands[],
+    breakpoint_commands[], look_commands[], frame_commands[], thread_commands[], display_commands[],
+    listing_commands[], info_commands[], change_commands[], measure_commands[], help_commands[];
 
 struct command_group {
     const char *title; /* NULL if it goes on from the group before */
@@ -50,6 +50,7 @@ bool command_info_locals(struct repl *repl, char *args);
 bool command_info_args(struct repl *repl, char *args);
 bool command_info_threads(struct repl *repl, char *args);
 bool command_info_history(struct repl *repl, char *args);
+bool command_select_frame(struct repl *repl, struct stack_frame frame); /* and shows it */
 bool command_save(struct repl *repl, char *args);
 bool command_info_display(struct repl *repl, char *args);
 void command_show_displays(struct repl *repl);
