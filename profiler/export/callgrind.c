@@ -106,7 +106,7 @@ static uint64_t cost_of_calls(const struct writer *writer, const struct profile_
 
 /* `earlier` is how many calls the arc's other sites have written. After "calls=0",
  * callgrind_annotate would take the cost for the caller's own. */
-static void put_call(struct writer *writer, const struct call_site *site, uint64_t earlier)
+static void put_call(struct writer *writer, const struct arc_site *site, uint64_t earlier)
 {
     const struct profile_arc *arc = site->arc;
     uint64_t calls = MAX(site->calls, 1);
@@ -173,7 +173,7 @@ void export_callgrind(const struct profile *profile, const struct report_options
     ARRAY_EACH (procedure, profile->procedures) {
         put_procedure(&writer, procedure);
         for (uint64_t earlier = 0; next < sites.count; next++) {
-            const struct call_site *site = &sites.items[next];
+            const struct arc_site *site = &sites.items[next];
             if (site->arc->caller != procedure)
                 break;
             earlier = next && site[-1].arc == site->arc ? earlier + site[-1].calls : 0;

@@ -40,12 +40,12 @@ bool export_has_inclusive(const struct profile *profile, const struct report_opt
 bool export_has_contexts(const struct profile *profile, const struct report_options *options);
 
 /* The calls along an arc that one instruction made. */
-struct call_site {
+struct arc_site {
     const struct profile_arc *arc;
     const struct profile_insn *insn; /* NULL for the rest, such as a signal handler's */
     uint64_t calls;
 };
-typedef ARRAY(struct call_site) call_sites;
+typedef ARRAY(struct arc_site) call_sites;
 
 /* By arc. Each arc has at least one, and their calls add up to its own. */
 call_sites export_call_sites(const struct profile *profile);
