@@ -22,7 +22,8 @@ void events_add_crossing(struct events *events, const struct edge *edge)
         events->of[EVENT_CYCLES] -= block->insns[block->length - 1].stall;
 }
 
-struct events edge_events(const struct edge *edge)
+/* The events of an edge's block on the way to it, and of the crossing itself. */
+static struct events edge_events(const struct edge *edge)
 {
     struct events events = events_before(edge->from, edge_length(edge));
     events_add_crossing(&events, edge);

@@ -47,7 +47,5 @@ static inline uint64_t clock_now(const struct clock *clock, struct cursor at)
 
 /* Adds what a crossing counts beyond its block's instructions. */
 void events_add_crossing(struct events *events, const struct edge *edge);
-/* The events of an edge's block on the way to it, and of the crossing itself. */
-struct events edge_events(const struct edge *edge);
 /* No run through the block counts more than this. */
 struct events block_most_events(const struct block *block);

@@ -64,7 +64,6 @@ struct data_member {
 /* What is left without typedefs and qualifiers. */
 const struct data_type *data_type_plain(const struct data_type *type);
 const struct data_member *data_type_members(const struct data_type *type, size_t *count);
-const struct data_type *data_type_array(const struct data_type *element, uint64_t count);
 /* As C spells the type with this many more stars. The caller frees it. */
 char *data_type_spell(const struct data_type *type, unsigned stars);
 

@@ -50,9 +50,6 @@ enum {
     MAJOR_PAL = 0x00,
     MAJOR_ARITHMETIC = 0x10, /* logic, shifts and multiplication follow */
     MAJOR_ROOT = 0x14,
-    MAJOR_VAX = 0x15,
-    MAJOR_IEEE = 0x16,
-    MAJOR_FLOAT_MOVE = 0x17,
     MAJOR_MISC = 0x18,
     MAJOR_JUMP = 0x1a,
     MAJOR_EXTENSIONS = 0x1c,

@@ -2,7 +2,6 @@
 
 #include <stdarg.h>
 
-#include "sim/base/search.h"
 #include "sim/base/text.h"
 
 void export_notice(const struct report_options *options, const char *format, ...)

@@ -6,7 +6,8 @@
 
 enum { PER_INSTRUCTIONS = 1000 };
 
-ranking misses_rank_procedures(const struct profile_cache *cache)
+/* The procedures that have any, most first. */
+static ranking rank_procedures(const struct profile_cache *cache)
 {
     ranking list = {0};
     ARRAY_EACH (miss, cache->by_insn) {
@@ -33,7 +34,7 @@ line_totals misses_lines(const struct profile_cache *cache,
 /* The lines that have misses, most first. They are kept in `all`. */
 static ranking rank_lines(const struct profile_cache *cache, line_totals *all)
 {
-    ranking procedures = misses_rank_procedures(cache), list = {0};
+    ranking procedures = rank_procedures(cache), list = {0};
     ARRAY_EACH (ranked, procedures) {
         line_totals lines = misses_lines(cache, ranked->item);
         ARRAY_EACH (line, lines)
@@ -119,7 +120,7 @@ static void print_procedures(const struct profile_cache *cache, const ranking *l
 void misses_print_procedures(const struct profile *profile, size_t rows, FILE *out)
 {
     ARRAY_EACH (cache, profile->caches) {
-        ranking list = misses_rank_procedures(cache);
+        ranking list = rank_procedures(cache);
         print_title(cache, "procedure", rows, list.count, out);
         if (list.count)
             print_procedures(cache, &list, rows, out);
@@ -168,7 +169,7 @@ void misses_put_procedures(struct json *json, const struct profile *profile)
 {
     json_begin_array(json, "procedure_misses");
     ARRAY_EACH (cache, profile->caches) {
-        ranking list = misses_rank_procedures(cache);
+        ranking list = rank_procedures(cache);
         ARRAY_EACH (ranked, list) {
             const struct profile_procedure *procedure = ranked->item;
             begin_row(json, cache);

@@ -4,8 +4,6 @@
 #include "profiler/report/json_writer.h"
 #include "profiler/report/totals.h"
 
-/* The procedures that have any, most first. */
-ranking misses_rank_procedures(const struct profile_cache *cache);
 /* totals_lines, with misses for counts. */
 line_totals misses_lines(const struct profile_cache *cache,
                          const struct profile_procedure *procedure);

@@ -71,7 +71,7 @@ const struct data_type *data_type_plain(const struct data_type *type)
     return type;
 }
 
-const struct data_type *data_type_array(const struct data_type *element, uint64_t count)
+static const struct data_type *array_of(const struct data_type *element, uint64_t count)
 {
     struct debug *debug = element->debug;
     if (node_of(element)->depth >= DEBUG_MAX_DEPTH)
@@ -125,7 +125,7 @@ static const struct data_type *read_array(const struct evaluation *evaluation, D
                                        : 0;
     }
     while (dimensions)
-        type = data_type_array(type, counts[--dimensions]);
+        type = array_of(type, counts[--dimensions]);
     return type;
 }
 

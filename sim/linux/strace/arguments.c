@@ -18,7 +18,7 @@ static void write_name(FILE *out, const struct constant *constant)
     fprintf(out, "%.*s", (int)strcspn(constant->name, " "), constant->name);
 }
 
-void strace_write_choice(FILE *out, const struct constants *set, int64_t value)
+static void write_choice(FILE *out, const struct constants *set, int64_t value)
 {
     ARRAY_EACH (constant, *set) {
         if (constant->guest == (uint32_t)value) {
@@ -46,7 +46,7 @@ void strace_write_flags(FILE *out, const struct constants *set, uint32_t value, 
 
 void strace_write_signal(FILE *out, const struct abi *abi, int64_t number)
 {
-    strace_write_choice(out, &abi->signals, number);
+    write_choice(out, &abi->signals, number);
 }
 
 void strace_write_quoted(FILE *out, const char *bytes, size_t size, bool is_cut)
@@ -137,19 +137,18 @@ static bool show_open_flags(struct argument argument)
 static bool show_socket_type(struct argument argument)
 {
     const struct constants *types = &argument.call->abi->socket_types;
-    strace_write_choice(argument.out, types, argument.value & SOCKET_TYPE_BITS);
+    write_choice(argument.out, types, argument.value & SOCKET_TYPE_BITS);
     strace_write_flags(argument.out, types, argument.value & ~SOCKET_TYPE_BITS, true);
     return true;
 }
 
 static bool show_futex_operation(struct argument argument)
 {
-    strace_write_choice(argument.out,
-                        NAMES(SAME(FUTEX_WAIT), SAME(FUTEX_WAKE), SAME(FUTEX_REQUEUE),
-                              SAME(FUTEX_CMP_REQUEUE), SAME(FUTEX_WAKE_OP), SAME(FUTEX_LOCK_PI),
-                              SAME(FUTEX_UNLOCK_PI), SAME(FUTEX_WAIT_BITSET),
-                              SAME(FUTEX_WAKE_BITSET)),
-                        argument.value & FUTEX_CMD_MASK);
+    write_choice(argument.out,
+                 NAMES(SAME(FUTEX_WAIT), SAME(FUTEX_WAKE), SAME(FUTEX_REQUEUE),
+                       SAME(FUTEX_CMP_REQUEUE), SAME(FUTEX_WAKE_OP), SAME(FUTEX_LOCK_PI),
+                       SAME(FUTEX_UNLOCK_PI), SAME(FUTEX_WAIT_BITSET), SAME(FUTEX_WAKE_BITSET)),
+                 argument.value & FUTEX_CMD_MASK);
     strace_write_flags(argument.out, NAMES(SAME(FUTEX_PRIVATE_FLAG), SAME(FUTEX_CLOCK_REALTIME)),
                        argument.value & ~FUTEX_CMD_MASK, true);
     return true;
@@ -244,7 +243,7 @@ void strace_write_argument(FILE *out, const struct call *call, unsigned index, i
         fprintf(out, style->format, value);
     else if (names)
         style->is_flags ? strace_write_flags(out, names, value, false)
-                        : strace_write_choice(out, names, value);
+                        : write_choice(out, names, value);
     else if (!style->show || is_unfilled ||
              !style->show((struct argument){out, call, value, next, result}))
         fprintf(out, value || !style->show ? "%#" PRIx64 : "NULL", value);

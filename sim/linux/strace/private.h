@@ -27,7 +27,6 @@ struct argument {
 typedef bool argument_shower(struct argument argument);
 
 /* arguments.c */
-void strace_write_choice(FILE *out, const struct constants *set, int64_t value);
 /* If `follows`, a name has been written before them. */
 void strace_write_flags(FILE *out, const struct constants *set, uint32_t value, bool follows);
 void strace_write_quoted(FILE *out, const char *bytes, size_t size, bool is_cut);
