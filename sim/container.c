@@ -11,8 +11,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "sim/base/alloc.h"
+#include "sim/base/text.h"
 #include "sim/container_format.h"
 
 #define HOW_TO_WRITE "`qsim --profile FILE PROG` and `qsim --trace FILE PROG` write them"
@@ -41,6 +43,18 @@ bool container_malformed(const struct container *container, const struct chunk *
                          struct error *error)
 {
     return chunk_damaged(container, chunk, "is malformed", error);
+}
+
+bool container_refuse(const struct container *container, const struct chunk *chunk,
+                      const struct reader *reader, struct error *error)
+{
+    if (reader->items <= READER_MOST_ITEMS)
+        return container_malformed(container, chunk, error);
+    char *problem = alloc_printf("lists more than %s items, which is the limit",
+                                 text_count(READER_MOST_ITEMS).text);
+    chunk_damaged(container, chunk, problem, error);
+    free(problem);
+    return false;
 }
 
 static bool read_at(const struct container *container, uint64_t offset, uint8_t *data, size_t size,
@@ -78,10 +92,18 @@ const struct chunk *container_find(const struct container *container, uint32_t t
     return NULL;
 }
 
+bool container_unpack(const uint8_t *frame, size_t frame_size, size_t size, struct buffer *out)
+{
+    size_t made = ZSTD_decompress(buffer_extend(out, size), size, frame, frame_size);
+    if (ZSTD_getErrorCode(made) == ZSTD_error_memory_allocation)
+        alloc_fail();
+    return made == size;
+}
+
 static bool decompress(const struct buffer *packed, size_t size, struct buffer *payload)
 {
     return ZSTD_getFrameContentSize(packed->data, packed->size) == size &&
-           ZSTD_decompress(buffer_extend(payload, size), size, packed->data, packed->size) == size;
+           container_unpack(packed->data, packed->size, size, payload);
 }
 
 bool container_read(const struct container *container, const struct chunk *chunk,

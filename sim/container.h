@@ -56,3 +56,8 @@ bool container_read(const struct container *container, const struct chunk *chunk
 /* Reports, with ERROR_DAMAGED, a chunk whose payload makes no sense. Returns false. */
 bool container_malformed(const struct container *container, const struct chunk *chunk,
                          struct error *error);
+/* The same, or that it is past the limit if that is why its reader failed. */
+bool container_refuse(const struct container *container, const struct chunk *chunk,
+                      const struct reader *reader, struct error *error);
+/* Appends a zstd frame's contents to `out`. False unless they have just `size` bytes. */
+bool container_unpack(const uint8_t *frame, size_t frame_size, size_t size, struct buffer *out);

@@ -89,12 +89,12 @@ static bool change_memory(const struct entry *entry, struct machine *machine)
     return memory && memory_apply(memory, &change);
 }
 
-static bool change_segment(const struct entry *entry, struct machine *machine)
+static bool change_segment(const struct entry *entry, struct machine *machine, struct error *error)
 {
     struct segment *segment = machine_find_segment(machine, entry->segment);
     if (entry->kind == ENTRY_SEGMENT)
         return !segment && entry->segment < UINT32_MAX &&
-               machine_add_numbered_segment(machine, (unsigned)entry->segment, entry->value);
+               machine_add_numbered_segment(machine, (unsigned)entry->segment, entry->value, error);
     if (!segment || segment->ended)
         return false;
     if (entry->kind == ENTRY_SEGMENT_END) {
@@ -140,7 +140,8 @@ static bool change_thread(const struct entry *entry, struct machine *machine)
     return true;
 }
 
-static bool change_state(const struct entry *entry, struct machine *machine)
+/* Not every failure sets the error. */
+static bool change_state(const struct entry *entry, struct machine *machine, struct error *error)
 {
     switch (entry->kind) {
     case ENTRY_MAP:
@@ -152,7 +153,7 @@ static bool change_state(const struct entry *entry, struct machine *machine)
     case ENTRY_SEGMENT:
     case ENTRY_SEGMENT_END:
     case ENTRY_FILL:
-        return change_segment(entry, machine);
+        return change_segment(entry, machine, error);
     case ENTRY_REGISTER:
         return set_register(entry, machine, machine_thread(machine));
     case ENTRY_PC:
@@ -163,7 +164,7 @@ static bool change_state(const struct entry *entry, struct machine *machine)
         return true;
     case ENTRY_THREAD:
         return entry->how < THREAD_STARTS &&
-               machine_add_thread(machine, (enum thread_start)entry->how);
+               machine_add_thread(machine, (enum thread_start)entry->how, error);
     case ENTRY_REGISTER_OF:
     case ENTRY_NAME:
     case ENTRY_THREAD_END:
@@ -190,5 +191,8 @@ bool journal_apply(struct journal_reader *reader, const struct entry *entry,
         return journal_malformed(reader, error);
     if (entry->kind == ENTRY_PLACE)
         return place_image(reader, entry, machine, images, error);
-    return change_state(entry, machine) || journal_malformed(reader, error);
+    error->kind = ERROR_GENERAL;
+    if (change_state(entry, machine, error))
+        return true;
+    return error->kind != ERROR_NO_ROOM && journal_malformed(reader, error);
 }

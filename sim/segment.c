@@ -1,20 +1,21 @@
 #include "sim/segment.h"
 
-#include <sys/mman.h>
-
 #include "sim/base/alloc.h"
+#include "sim/base/reserve.h"
 
 /* A multiple of every guest's page. */
 enum { SEGMENT_UNIT = 1 << 16 };
 
-struct segment *segment_create(unsigned number, uint64_t size)
+struct segment *segment_create(unsigned number, uint64_t size, struct error *error)
 {
-    if (!size || size > SEGMENT_MAX_BYTES)
+    if (!size || size > SEGMENT_MAX_BYTES) {
+        error_set(error, "shared memory has from 1 byte to %d GB", (int)(SEGMENT_MAX_BYTES >> 30));
         return NULL;
+    }
     size = ROUND_UP(size, SEGMENT_UNIT);
     uint8_t *bytes =
-        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (bytes == MAP_FAILED)
+        reserve_pages(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, "shared memory", error);
+    if (!bytes)
         return NULL;
     struct segment *segment = NEW(struct segment);
     *segment = (struct segment){.number = number, .bytes = bytes, .size = size};

@@ -41,4 +41,4 @@ struct segment *const *machine_segments(const struct machine *machine, size_t *c
 struct segment *machine_find_segment(const struct machine *machine, uint64_t number);
 /* No other may have the number. */
 struct segment *machine_add_numbered_segment(struct machine *machine, unsigned number,
-                                             uint64_t size);
+                                             uint64_t size, struct error *error);

@@ -40,7 +40,8 @@ const struct thread *machine_thread_at(const struct machine *machine, unsigned n
 
 /* Makes a thread with the running one's registers, names and processor. Within a system call, it
  * starts after that call. NULL if a limit above is reached, or the host has no room. */
-const struct thread *machine_add_thread(struct machine *machine, enum thread_start start);
+const struct thread *machine_add_thread(struct machine *machine, enum thread_start start,
+                                        struct error *error);
 void machine_name_thread(struct machine *machine, const struct thread *thread, uint32_t id,
                          uint32_t process, const char *name);
 /* The running thread may be ended too, and can be looked at until the next switch. A space goes
@@ -73,6 +74,6 @@ uint64_t machine_processor_instructions(const struct machine *machine, unsigned 
 
 /* Memory that mappings share; see memory_share. It starts as zeros, and pages that are not used
  * cost nothing, so ask for as much as it may ever need. NULL if the host has no room. */
-struct segment *machine_add_segment(struct machine *machine, uint64_t size);
+struct segment *machine_add_segment(struct machine *machine, uint64_t size, struct error *error);
 /* The kernel will not map it again. It goes with its last mapping. */
 void machine_end_segment(struct machine *machine, struct segment *segment);

@@ -124,7 +124,7 @@ struct image *trace_create_image(const struct trace *trace, size_t number, struc
         struct reader in = reader_of(&payload);
         image = image_create_from_bytes(&in);
         if (!image)
-            container_malformed(container, trace->image_chunks[number], error);
+            container_refuse(container, trace->image_chunks[number], &in, error);
     }
     buffer_clear(&payload);
     return image;

@@ -228,10 +228,17 @@ static bool read_report(struct parser *parser, const char *function, struct erro
     return !function || choose(costs, function, error);
 }
 
+/* Jansson would take a lack of memory for a fault of the file. */
+static void *allocate(size_t size)
+{
+    return alloc_resize(NULL, size, 1);
+}
+
 struct costs *costs_create_from_json(FILE *in, enum event_kind event, const char *function,
                                      struct error *error)
 {
     json_error_t failure;
+    json_set_alloc_funcs(allocate, free);
     json_t *root = json_loadf(in, 0, &failure);
     if (!root) {
         error_set(error,

@@ -282,7 +282,7 @@ static bool read_part(struct profile *profile, const struct container *container
         struct reader in = reader_of(&payload);
         part->take(profile, &in);
         if (in.failed || in.next != in.end)
-            good = container_malformed(container, chunk, error);
+            good = container_refuse(container, chunk, &in, error);
     }
     buffer_clear(&payload);
     return good;

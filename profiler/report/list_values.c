@@ -260,8 +260,7 @@ char *value_columns_text(struct value_columns *columns, const struct profile_ins
     const struct value_options *options = columns->options;
     char *text = NULL;
     size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    assert(out);
+    FILE *out = text_open_stream(&text, &size);
     if (shows_results(options))
         print_results(columns, insn, out);
     if (insn->count && (options->register_addresses || options->register_values))

@@ -23,7 +23,7 @@ static PRINTF_LIKE(1, 0) char *format_harmlessly(const char *format, va_list arg
 {
     char *text = NULL;
     if (vasprintf(&text, format, args) < 0)
-        return alloc_string("?");
+        alloc_fail();
     char *harmless = text_harmless(text);
     free(text);
     return harmless;

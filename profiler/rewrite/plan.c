@@ -184,10 +184,10 @@ static void take_marks(struct plan *plan, struct reader *in)
 
 static void take_image(struct plan *plan, struct reader *in)
 {
-    size_t size = reader_count(in);
+    size_t size = reader_size(in);
     const uint8_t *bytes = reader_take(in, size);
     if (!in->failed)
-        plan->image = image_create_from_bytes(&(struct reader){bytes, bytes + size, false});
+        plan->image = image_create_from_bytes(&(struct reader){.next = bytes, .end = bytes + size});
     in->failed |= !plan->image;
 }
 

@@ -122,7 +122,7 @@ bool gdb_read_object(struct gdb *gdb, const char *text)
         return false;
     char *bytes = NULL;
     size_t size = 0;
-    FILE *out = open_memstream(&bytes, &size);
+    FILE *out = text_open_stream(&bytes, &size);
     object->write(gdb, out);
     fclose(out);
     offset = MIN(offset, size);

@@ -22,6 +22,9 @@ __attribute__((returns_nonnull)) void *alloc_copy(const void *data, size_t size)
 __attribute__((returns_nonnull)) char *alloc_string(const char *text);
 __attribute__((returns_nonnull)) PRINTF_LIKE(1, 2) char *alloc_printf(const char *format, ...);
 
+/* Ends the process as those do, for a library that has run out of memory. */
+__attribute__((noreturn)) void alloc_fail(void);
+
 /* Asks for a heap of huge pages, where the host has them: a short run spends much of its time on
  * page faults otherwise. For a program's `main` to call. */
 void alloc_prefer_huge_pages(void);

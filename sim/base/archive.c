@@ -26,8 +26,12 @@ int64_t archive_signed(struct archive *archive, int64_t value, size_t bytes)
 
 size_t archive_count(struct archive *archive, size_t count)
 {
-    return archive_number(archive, count,
-                          archive->reads ? (size_t)(archive->in.end - archive->in.next) : count);
+    return archive->reads ? reader_count(&archive->in) : archive_number(archive, count, count);
+}
+
+size_t archive_size(struct archive *archive, size_t size)
+{
+    return archive->reads ? reader_size(&archive->in) : archive_number(archive, size, size);
 }
 
 void *archive_item(const struct archive *archive, struct any_array *array, size_t index,
@@ -56,7 +60,7 @@ void archive_bytes(struct archive *archive, void *bytes, size_t size)
 
 void archive_buffer(struct archive *archive, struct buffer *buffer)
 {
-    size_t size = archive_count(archive, buffer->size);
+    size_t size = archive_size(archive, buffer->size);
     if (archive->reads && size)
         buffer_extend(buffer, size);
     archive_bytes(archive, buffer->data, size);

@@ -21,6 +21,8 @@ uint64_t archive_number(struct archive *archive, uint64_t value, uint64_t most);
 int64_t archive_signed(struct archive *archive, int64_t value, size_t bytes);
 /* Of items that follow, each of a byte or more. */
 size_t archive_count(struct archive *archive, size_t count);
+/* Of bytes that follow. */
+size_t archive_size(struct archive *archive, size_t size);
 
 /* For a field that is never negative. */
 #define ARCHIVE_UP_TO(archive, field, most) \

@@ -105,15 +105,22 @@ uint64_t reader_below(struct reader *reader, uint64_t limit)
     return number < limit ? number : fail(reader);
 }
 
+size_t reader_size(struct reader *reader)
+{
+    uint64_t size = reader_number(reader);
+    return size <= (size_t)(reader->end - reader->next) ? size : fail(reader);
+}
+
 size_t reader_count(struct reader *reader)
 {
-    uint64_t count = reader_number(reader);
-    return count <= (size_t)(reader->end - reader->next) ? count : fail(reader);
+    size_t count = reader_size(reader);
+    reader->items = (uint32_t)MIN(reader->items + count, READER_MOST_ITEMS + 1);
+    return reader->items <= READER_MOST_ITEMS ? count : fail(reader);
 }
 
 char *reader_string(struct reader *reader)
 {
-    size_t length = reader_count(reader);
+    size_t length = reader_size(reader);
     char *text = alloc_zeroed(length + 1, 1);
     memcpy(text, reader->next, length);
     reader->next += length;

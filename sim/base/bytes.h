@@ -52,7 +52,12 @@ void buffer_clear(struct buffer *buffer);
 struct reader {
     const uint8_t *next, *end;
     bool failed;
+    uint32_t items; /* in all its lists so far */
 };
+
+/* An item takes far more memory than it does in a file, where a few kilobytes of zstd can hold
+ * hundreds of millions. */
+enum { READER_MOST_ITEMS = 1 << 24 };
 
 struct reader reader_of(const struct buffer *buffer);
 const uint8_t *reader_take(struct reader *reader, size_t size); /* NULL on failure */
@@ -61,6 +66,8 @@ int64_t reader_signed(struct reader *reader);
 uint64_t reader_rising(struct reader *reader, uint64_t *last);
 /* A number that must be less than `limit`, such as an index. */
 uint64_t reader_below(struct reader *reader, uint64_t limit);
+/* The number of bytes that follow. */
+size_t reader_size(struct reader *reader);
 /* The number of items that follow, each of a byte or more: so it is safe to allocate for. */
 size_t reader_count(struct reader *reader);
 char *reader_string(struct reader *reader); /* the caller frees it */

@@ -12,6 +12,7 @@ enum error_kind {
     ERROR_NOT_FOUND,  /* the program does not exist */
     ERROR_CANNOT_RUN, /* it exists, and qsim cannot run it */
     ERROR_DAMAGED,    /* a profile or trace fails a check */
+    ERROR_NO_ROOM,    /* the host refuses address space */
 };
 
 /* The message says what is wrong, where, and what to do. It has no "qsim: " and no newline. */

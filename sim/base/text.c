@@ -165,3 +165,37 @@ void text_suggest(struct suggestion *suggestion, const char *known)
         suggestion->distance = distance;
     }
 }
+
+struct stream {
+    struct buffer bytes; /* and a zero after them */
+    char **text;
+    size_t *size;
+};
+
+static ssize_t append(void *cookie, const char *data, size_t size)
+{
+    struct stream *stream = cookie;
+    buffer_put(&stream->bytes, data, size);
+    buffer_put(&stream->bytes, "", 1);
+    *stream->size = --stream->bytes.size;
+    *stream->text = (char *)stream->bytes.data;
+    return (ssize_t)size;
+}
+
+static int close_stream(void *cookie)
+{
+    free(cookie);
+    return 0;
+}
+
+FILE *text_open_stream(char **text, size_t *size)
+{
+    struct stream *stream = NEW(struct stream);
+    *stream = (struct stream){.text = text, .size = size};
+    append(stream, "", 0);
+    FILE *out =
+        fopencookie(stream, "w", (cookie_io_functions_t){.write = append, .close = close_stream});
+    if (!out)
+        alloc_fail();
+    return out;
+}

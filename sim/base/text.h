@@ -34,3 +34,7 @@ struct suggestion {
     unsigned distance;
 };
 void text_suggest(struct suggestion *suggestion, const char *known);
+
+/* As open_memstream, which would lose text without a word when memory runs out. The text and its
+ * size are up to date after each flush. The caller closes the stream and then frees the text. */
+FILE *text_open_stream(char **text, size_t *size);

@@ -38,7 +38,7 @@ static bool seek(struct past *past, const struct buffer *mark, uint64_t frontier
 {
     struct board_past *self = self_of(past);
     struct reader in = reader_of(mark);
-    size_t size = reader_count(&in);
+    size_t size = reader_size(&in);
     struct reader state = {.next = reader_take(&in, size)};
     state.end = in.next;
     struct buffer rest = {mark->data + (in.next - mark->data), .size = (size_t)(in.end - in.next)};

@@ -91,7 +91,7 @@ bool image_adopt_debug(struct image *image, struct buffer *bytes)
         struct debug_section section = {.name = reader_string(&in)};
         section.address = reader_number(&in);
         section.is_compressed = reader_below(&in, 2);
-        section.size = reader_count(&in);
+        section.size = reader_size(&in);
         section.bytes = reader_take(&in, section.size);
         if (!in.failed && is_wanted(section.name) && image->sections.count < MAX_SECTIONS)
             ARRAY_PUSH(image->sections, section);
@@ -238,6 +238,8 @@ struct debug *image_debug(struct image *image)
     elf_version(EV_CURRENT);
     debug->elf = elf_memory((char *)debug->file.data, debug->file.size);
     debug->dwarf = dwarf_begin_elf(debug->elf, DWARF_C_READ, NULL);
+    if (debug->dwarf)
+        dwarf_new_oom_handler(debug->dwarf, alloc_fail);
     debug->eh_frame = dwarf_getcfi_elf(debug->elf);
     if (debug->dwarf && !strings_end(debug->elf)) {
         dwarf_end(debug->dwarf);

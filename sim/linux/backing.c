@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "sim/base/reserve.h"
 #include "sim/linux/call.h"
 
 enum {
@@ -17,10 +18,9 @@ enum {
 /* How far a file's mappings can grow, at least. Room that is not used costs only addresses. */
 #define FILE_ROOM_BYTES ((uint64_t)4 << 30)
 
-struct backing *backing_create(struct system *system, uint64_t size)
+struct backing *backing_create(struct system *system, uint64_t size, struct error *error)
 {
-    struct segment *segment =
-        size <= SEGMENT_MAX_BYTES ? machine_add_segment(system->machine, size) : NULL;
+    struct segment *segment = machine_add_segment(system->machine, size, error);
     return segment ? backing_adopt(system, segment) : NULL;
 }
 
@@ -50,20 +50,20 @@ static struct file *reopen(struct file *file)
     return host >= 0 ? file_create(host) : file_share(file);
 }
 
-bool backing_reserve_agreed(struct backing *backing)
+bool backing_reserve_agreed(struct backing *backing, struct error *error)
 {
-    void *agreed = mmap(NULL, backing->segment->size, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    backing->agreed = agreed == MAP_FAILED ? NULL : agreed;
+    backing->agreed = reserve_pages(NULL, backing->segment->size, PROT_READ | PROT_WRITE,
+                                    MAP_PRIVATE, "a shared mapping of a file", error);
     return backing->agreed != NULL;
 }
 
 /* The segment and the agreed bytes start as zeros, so the first merge brings the file's bytes in.
  */
-static struct backing *create_for_file(struct system *system, struct file *file, uint64_t size)
+static struct backing *create_for_file(struct system *system, struct file *file, uint64_t size,
+                                       struct error *error)
 {
-    struct backing *backing = backing_create(system, size);
-    if (!backing || !backing_reserve_agreed(backing)) {
+    struct backing *backing = backing_create(system, size, error);
+    if (!backing || !backing_reserve_agreed(backing, error)) {
         backing_release(backing);
         return NULL;
     }
@@ -72,7 +72,8 @@ static struct backing *create_for_file(struct system *system, struct file *file,
     return backing;
 }
 
-struct backing *backing_of_file(struct system *system, struct file *file, uint64_t end)
+struct backing *backing_of_file(struct system *system, struct file *file, uint64_t end,
+                                struct error *error)
 {
     struct backing *backing = find(system, file);
     if (backing) {
@@ -86,8 +87,8 @@ struct backing *backing_of_file(struct system *system, struct file *file, uint64
     uint64_t ample = FILE_ROOM_BYTES;
     while (ample < SEGMENT_MAX_BYTES && ample / 2 < MAX(end, (uint64_t)file->opened.st_size))
         ample *= 2;
-    backing = create_for_file(system, file, ample);
-    return backing ? backing : create_for_file(system, file, end);
+    backing = create_for_file(system, file, ample, error);
+    return backing ? backing : create_for_file(system, file, end, error);
 }
 
 void backing_release(struct backing *backing)

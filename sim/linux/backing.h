@@ -28,11 +28,12 @@ struct backing {
 
 /* These give one reference, or NULL if the host has no room. `end` is that of the file's part
  * which is about to be mapped. */
-struct backing *backing_create(struct system *system, uint64_t size);
-struct backing *backing_of_file(struct system *system, struct file *file, uint64_t end);
+struct backing *backing_create(struct system *system, uint64_t size, struct error *error);
+struct backing *backing_of_file(struct system *system, struct file *file, uint64_t end,
+                                struct error *error);
 struct backing *backing_adopt(struct system *system, struct segment *segment);
 /* Gives it `agreed`, as zeros. False if the host has no room. */
-bool backing_reserve_agreed(struct backing *backing);
+bool backing_reserve_agreed(struct backing *backing, struct error *error);
 void backing_release(struct backing *backing);
 void backings_clear(struct system *system);
 

@@ -197,9 +197,9 @@ static bool enter_empty_space(struct task *task, struct error *error)
 {
     struct process *process = task->process;
     const struct thread *old = task->thread,
-                        *new = machine_add_thread(process->machine, THREAD_EXEC);
+                        *new = machine_add_thread(process->machine, THREAD_EXEC, error);
     if (!new)
-        return error_set(error, "there is no room for another address space");
+        return false;
     process_end_other_tasks(task);
     futex_release_all(task);
     process_leave_space(process);

@@ -175,11 +175,12 @@ static bool restore_space(const struct saved_space *saved, struct machine *machi
     return true;
 }
 
-static bool restore_segment(const struct saved_segment *saved, struct machine *machine)
+static bool restore_segment(const struct saved_segment *saved, struct machine *machine,
+                            struct error *error)
 {
     struct segment *segment = machine_find_segment(machine, saved->number);
     if (!segment)
-        segment = machine_add_numbered_segment(machine, saved->number, saved->size);
+        segment = machine_add_numbered_segment(machine, saved->number, saved->size, error);
     if (!segment)
         return false;
     segment->ended = false; /* until it is mapped again */
@@ -195,16 +196,17 @@ static bool restore_segment(const struct saved_segment *saved, struct machine *m
     return true;
 }
 
-static bool restore_memory(const struct checkpoint *checkpoint, struct machine *machine)
+static bool restore_memory(const struct checkpoint *checkpoint, struct machine *machine,
+                           struct error *error)
 {
     ARRAY_EACH (segment, machine->segments)
         (*segment)->ended = true;
     ARRAY_EACH (segment, checkpoint->segments)
-        if (!restore_segment(segment, machine))
+        if (!restore_segment(segment, machine, error))
             return false;
     ARRAY_EACH (space, checkpoint->spaces)
         if (!restore_space(space, machine))
-            return false;
+            return error_set(error, "the host has no room for the guest's memory as it was then");
     ARRAY_EACH (segment, checkpoint->segments)
         machine_find_segment(machine, segment->number)->ended = segment->ended;
     machine_sweep_segments(machine);
@@ -216,8 +218,8 @@ bool checkpoint_restore(const struct checkpoint *checkpoint, struct machine *mac
 {
     if (!machine_restore_state(machine, &checkpoint->state, error))
         return false;
-    if (!restore_memory(checkpoint, machine))
-        return error_set(error, "the host has no room for the guest's memory as it was then");
+    if (!restore_memory(checkpoint, machine, error))
+        return false;
     NOTIFY(machine, travelled);
     return true;
 }

@@ -39,9 +39,9 @@ struct segment *const *machine_segments(const struct machine *machine, size_t *c
 }
 
 struct segment *machine_add_numbered_segment(struct machine *machine, unsigned number,
-                                             uint64_t size)
+                                             uint64_t size, struct error *error)
 {
-    struct segment *segment = segment_create(number, size);
+    struct segment *segment = segment_create(number, size, error);
     if (!segment)
         return NULL;
     machine->segments_made = MAX(machine->segments_made, number + 1);
@@ -50,9 +50,9 @@ struct segment *machine_add_numbered_segment(struct machine *machine, unsigned n
     return segment;
 }
 
-struct segment *machine_add_segment(struct machine *machine, uint64_t size)
+struct segment *machine_add_segment(struct machine *machine, uint64_t size, struct error *error)
 {
-    return machine_add_numbered_segment(machine, machine->segments_made, size);
+    return machine_add_numbered_segment(machine, machine->segments_made, size, error);
 }
 
 void machine_sweep_segments(struct machine *machine)

@@ -95,24 +95,29 @@ struct whole_thread *machine_append_thread(struct machine *machine, struct threa
     return thread;
 }
 
-static struct space *space_for(struct machine *machine, enum thread_start start)
+static struct space *space_for(struct machine *machine, enum thread_start start,
+                               struct error *error)
 {
     if (start == THREAD_SHARED || start == THREAD_VFORK)
         return machine->space;
-    struct error error;
-    struct space *space = space_create(machine, machine->spaces_made, &error);
+    struct space *space = space_create(machine, machine->spaces_made, error);
     if (space && start == THREAD_FORK && !space_copy(space, machine->space)) {
         space_destroy(space);
+        error_set_kind(error, ERROR_NO_ROOM, "the host has no room to copy the shared mappings");
         return NULL;
     }
     machine->spaces_made += space != NULL;
     return space;
 }
 
-const struct thread *machine_add_thread(struct machine *machine, enum thread_start start)
+const struct thread *machine_add_thread(struct machine *machine, enum thread_start start,
+                                        struct error *error)
 {
-    struct space *space =
-        machine->live_threads < MACHINE_MAX_LIVE_THREADS ? space_for(machine, start) : NULL;
+    if (machine->live_threads >= MACHINE_MAX_LIVE_THREADS) {
+        error_set(error, "a machine has %d threads at most", MACHINE_MAX_LIVE_THREADS);
+        return NULL;
+    }
+    struct space *space = space_for(machine, start, error);
     if (!space)
         return NULL;
     struct cpu cpu = start == THREAD_EXEC ? (struct cpu){0} : machine->core->cpu;

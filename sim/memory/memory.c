@@ -1,10 +1,9 @@
 #include "sim/memory.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "sim/base/bytes.h"
+#include "sim/base/reserve.h"
 #include "sim/base/search.h"
 #include "sim/memory/guard.h"
 #include "sim/memory/shares.h"
@@ -17,15 +16,13 @@ struct memory *memory_create(const struct isa *isa, struct error *error)
     /* A narrow guest's addresses are all reserved, so that none needs comparing with the size. */
     size_t span = isa->address_mask == UINT64_MAX ? isa->user_size : isa->address_mask + 1;
     size_t reserved = span + (size_t)2 * MEMORY_GUARD_BYTES;
-    uint8_t *start =
-        mmap(NULL, reserved, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    uint8_t *start = reserve_pages(NULL, reserved, PROT_NONE, MAP_PRIVATE, "the guest", error);
+    if (!start)
+        return NULL;
     uint8_t *base = start + MEMORY_GUARD_BYTES;
-    if (start == MAP_FAILED || mprotect(base, isa->user_size, PROT_READ | PROT_WRITE) != 0) {
-        error_set(error,
-                  "cannot reserve %zu MB of address space for the guest: %s; raise `ulimit -v`",
-                  reserved >> 20, strerror(errno));
-        if (start != MAP_FAILED)
-            munmap(start, reserved);
+    if (mprotect(base, isa->user_size, PROT_READ | PROT_WRITE) != 0) {
+        reserve_report(isa->user_size, "the guest", error);
+        munmap(start, reserved);
         return NULL;
     }
     struct memory *memory = NEW(struct memory);

@@ -2,8 +2,8 @@
  * a wrong log or a failure, and reach nothing outside the predictor's tables. */
 #include <endian.h>
 #include <string.h>
-#include <zstd.h>
 
+#include "sim/container.h"
 #include "traces/codec/codec.h"
 #include "traces/codec/predictor.h"
 
@@ -198,10 +198,9 @@ static bool open_streams(struct decoder *decoder, struct reader *in, size_t word
             return false;
         room -= size;
         if (stored < size) {
-            uint8_t *unpacked = buffer_extend(&decoder->unpacked[i], size);
-            if (ZSTD_decompress(unpacked, size, bytes, stored) != size)
+            if (!container_unpack(bytes, stored, size, &decoder->unpacked[i]))
                 return false;
-            bytes = unpacked;
+            bytes = decoder->unpacked[i].data;
         }
         decoder->streams[i] = (struct reader){.next = bytes, .end = bytes + size};
         if (i < RUN_STREAMS)

@@ -27,7 +27,8 @@ struct encoder *encoder_create(unsigned value_words)
     encoder->predictor = predictor_create(value_words);
     encoder->value_words = value_words;
     encoder->zstd = ZSTD_createCCtx();
-    assert(encoder->zstd);
+    if (!encoder->zstd)
+        alloc_fail();
     return encoder;
 }
 

@@ -22,7 +22,7 @@ bool spaces_change(struct spaces *spaces, struct reader *in)
 {
     enum change_kind kind = reader_below(in, CHANGE_KINDS);
     uint64_t address = reader_number(in);
-    size_t size = reader_count(in);
+    size_t size = reader_size(in);
     const uint8_t *body = reader_take(in, size);
     if (in->failed)
         return false;

@@ -15,7 +15,7 @@ bool stretch_read_head(struct stretch *stretch, const struct trace *trace, struc
     stretch->first = stretch->chunk->key;
     stretch->end = stretch->first + reader_below(&in, STRETCH_MAX_INSNS + 1);
     stretch->word_count = reader_below(&in, STRETCH_MAX_WORDS + 1);
-    size_t mark_bytes = reader_count(&in);
+    size_t mark_bytes = reader_size(&in);
     stretch->marks = (struct reader){.next = in.next, .end = in.next + mark_bytes};
     reader_take(&in, mark_bytes);
     stretch->counts = decode_counts(&in);

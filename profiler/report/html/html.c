@@ -8,6 +8,7 @@
 
 #include "profiler/report/formats.h"
 #include "profiler/report/html/writers.h"
+#include "sim/base/text.h"
 
 /* The Makefile makes these from the files in page/. */
 extern const unsigned char html_style[], html_script[];
@@ -37,8 +38,7 @@ struct draft {
 static void draft_begin(struct draft *draft)
 {
     *draft = (struct draft){0};
-    draft->json.out = open_memstream(&draft->text, &draft->size);
-    assert(draft->json.out);
+    draft->json.out = text_open_stream(&draft->text, &draft->size);
 }
 
 /* The caller frees the text. */
@@ -78,7 +78,8 @@ static void write_part(struct draft *draft, const char *name, size_t first, FILE
     uLongf size = compressBound(draft->size);
     uint8_t *packed = alloc_zeroed(size, 1);
     int status = compress2(packed, &size, (Bytef *)draft->text, draft->size, COMPRESSION_LEVEL);
-    assert(status == Z_OK);
+    if (status != Z_OK)
+        alloc_fail();
     fprintf(out, "<script type=\"text/plain\" data-part=\"%s\" data-first=\"%zu\">", name, first);
     put_base64(packed, size, out);
     fputs("</script>\n", out);
@@ -104,11 +105,12 @@ static void write_code_parts(const struct profile *profile, FILE *out)
         size_t first = next;
         struct draft draft;
         draft_begin(&draft);
-        while (next < profile->procedures.count && ftell(draft.json.out) < CODE_PART_BYTES) {
+        while (next < profile->procedures.count && draft.size < CODE_PART_BYTES) {
             fputc(next == first ? '[' : ',', draft.json.out);
             begin_object(&draft.json);
             html_put_code(&draft.json, code, &profile->procedures.items[next++]);
             fputc('}', draft.json.out);
+            fflush(draft.json.out);
         }
         fputc(']', draft.json.out);
         write_part(&draft, "code", first, out);

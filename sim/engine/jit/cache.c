@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "sim/base/reserve.h"
 #include "sim/engine/jit/jit.h"
 
 enum {
@@ -41,10 +42,10 @@ bool jit_cache_create(struct jit *jit, struct error *error)
     /* Near the heap, one instruction reaches a counter. Anywhere else works too. */
     uintptr_t hint = ((uintptr_t)sbrk(0) + HEAP_ROOM) / PAGE * PAGE;
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    uint8_t *mapping = mmap((void *)hint, MAPPING_BYTES, PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (mapping == MAP_FAILED)
-        return error_set(error, "there is no room for translated code: %s", strerror(errno));
+    uint8_t *mapping = reserve_pages((void *)hint, MAPPING_BYTES, PROT_READ | PROT_WRITE,
+                                     MAP_PRIVATE, "translated code", error);
+    if (!mapping)
+        return false;
     jit->mapping = mapping;
     jit->data = (struct jit_data *)(mapping + STACK_BYTES);
     uint8_t *code = mapping + STACK_BYTES + DATA_BYTES;

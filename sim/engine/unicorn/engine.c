@@ -292,7 +292,7 @@ bool unicorn_runs(const struct isa *isa)
 struct engine *unicorn_create(struct core *core, struct error *error)
 {
     const struct shim *shim = shim_load(core->isa->big_endian, error);
-    if (!shim)
+    if (!shim || !shim_check_room(error))
         return NULL;
     struct unicorn *unicorn = NEW(struct unicorn);
     *unicorn = (struct unicorn){

@@ -4,12 +4,14 @@
 #include <stdio.h>
 
 #include "isa/ieee.h"
+#include "sim/base/reserve.h"
 #include "sim/engine/unicorn/unicorn.h"
 
 enum {
     KNOWN_MAJOR = 2,
     LAST_KNOWN_MINOR = 1,
     CODE_CACHE_BYTES = 48 << 20, /* Unicorn's own choice is a gigabyte */
+    START_BYTES = CODE_CACHE_BYTES + (16 << 20),
 };
 
 /* The library calls these functions without a word about who is running it. */
@@ -52,6 +54,13 @@ const struct shim *shim_load(bool big_endian, struct error *error)
             return NULL;
     *shim = found;
     return shim;
+}
+
+bool shim_check_room(struct error *error)
+{
+    uint8_t *room = reserve_pages(NULL, START_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE,
+                                  "translated code", error);
+    return room && munmap(room, START_BYTES) == 0;
 }
 
 void shim_set_engine(struct unicorn *unicorn)

@@ -124,6 +124,8 @@ struct shim {
 
 /* NULL if the library is of another version, or lacks one of them. */
 const struct shim *shim_load(bool big_endian, struct error *error);
+/* Unicorn ends the process if the host refuses it address space, so ask before starting it. */
+bool shim_check_room(struct error *error);
 
 struct unicorn;
 

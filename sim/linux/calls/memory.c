@@ -133,8 +133,11 @@ static int make_shared(struct process *process, struct mapping mapping, unsigned
     struct file *file = mapping.file;
     uint64_t size = mapping.end - mapping.start;
     mapping.is_read_only = file && (!file_allows(file, O_WRONLY) || is_sealed(file));
-    mapping.backing = file ? backing_of_file(process->system, file, mapping.offset + size)
-                           : backing_create(process->system, size);
+    struct error error;
+    mapping.backing = file ? backing_of_file(process->system, file, mapping.offset + size, &error)
+                           : backing_create(process->system, size, &error);
+    if (!mapping.backing)
+        process_warn(process, "mmap returns ENOMEM: %s", error.message);
     int result = mapping.backing ? make(process, mapping, permissions) : -ENOMEM;
     backing_release(mapping.backing);
     return result;

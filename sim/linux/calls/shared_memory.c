@@ -36,9 +36,13 @@ static int64_t get(struct call *call, int key, uint64_t size, int64_t flags)
         return -EINVAL;
     if (commons->backings.count >= SHARED_IDS_MAX || commons->last_shared_id == INT_MAX)
         return -ENOSPC;
-    struct backing *backing = backing_create(process->system, process_page_up(process, size));
-    if (!backing)
+    struct error error;
+    struct backing *backing =
+        backing_create(process->system, process_page_up(process, size), &error);
+    if (!backing) {
+        process_warn(process, "shmget returns ENOMEM: %s", error.message);
         return -ENOMEM;
+    }
     backing->shm.id = ++commons->last_shared_id;
     backing->shm.key = key;
     backing->shm.creator = process->id;

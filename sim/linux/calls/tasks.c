@@ -89,12 +89,11 @@ static void start_child(const struct call *call, struct task *child)
 int64_t sys_clone(struct call *call)
 {
     TRY(check_clone(call));
-    const struct thread *thread = machine_add_thread(call->process->machine, start_of(call));
+    struct error error;
+    const struct thread *thread =
+        machine_add_thread(call->process->machine, start_of(call), &error);
     if (!thread) {
-        process_warn(call->process,
-                     "%s returns EAGAIN: there is no room for another thread or address space (at "
-                     "most %d and %d at a time)",
-                     call->row->name, MACHINE_MAX_LIVE_THREADS, MACHINE_MAX_LIVE_SPACES);
+        process_warn(call->process, "%s returns EAGAIN: %s", call->row->name, error.message);
         return -EAGAIN;
     }
     bool is_thread = call->args[FLAGS] & CLONE_THREAD;

@@ -60,7 +60,7 @@ void socket_archive_packets(struct archive *archive, struct socket *socket)
 {
     struct packet *packet = socket->first;
     for (; archive_number(archive, packet != NULL, true); packet = packet->next) {
-        size_t size = archive_count(archive, packet ? packet->size - packet->taken : 0);
+        size_t size = archive_size(archive, packet ? packet->size - packet->taken : 0);
         if (!packet) {
             packet = create_packet(size);
             add_packet(socket, packet);

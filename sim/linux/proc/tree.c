@@ -90,8 +90,7 @@ int proc_status(struct process *reader, const char *path, struct stat *status)
 static char *text_of(const struct proc_node *node, size_t *size)
 {
     char *text = NULL;
-    FILE *out = open_memstream(&text, size);
-    assert(out);
+    FILE *out = text_open_stream(&text, size);
     if (node->entry->write)
         node->entry->write(out, node);
     else
@@ -193,7 +192,7 @@ static void archive_proc(struct archive *archive, struct file *file)
     archive_require(archive, file->path);
     if (!archive_number(archive, reading->text != NULL, true))
         return;
-    reading->size = archive_count(archive, reading->size);
+    reading->size = archive_size(archive, reading->size);
     if (archive->reads)
         reading->text = alloc_zeroed(reading->size + 1, 1);
     archive_bytes(archive, reading->text, reading->size);

@@ -16,8 +16,9 @@ static struct backing *adopt_segment(struct system *system, uint64_t number)
 /* Every change was written to the file on saving, so the two agreed as far as the file went. */
 static void agree(struct archive *archive, struct backing *backing)
 {
-    if (!backing_reserve_agreed(backing))
-        archive_refuse(archive, "the host has no room for a shared mapping of a file");
+    struct error error;
+    if (!backing_reserve_agreed(backing, &error))
+        archive_refuse(archive, "%s", error.message);
     else
         memcpy(backing->agreed, backing->segment->bytes,
                MIN(backing->extent, (uint64_t)backing->file->opened.st_size));

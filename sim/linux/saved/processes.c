@@ -147,5 +147,6 @@ void saving_processes(struct archive *archive)
             (*process)->abi = saving_of(archive)->abi;
         }
         archive_process(archive, *process);
+        archive_require(archive, system->processes.count <= machine_thread_count(system->machine));
     }
 }

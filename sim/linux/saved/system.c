@@ -201,7 +201,7 @@ struct kernel *linux_restore(struct machine *machine, const struct container *co
     archive_system(&saving.archive, system);
     bool good = archive_is_good(&saving.archive);
     if (!good && !saving.archive.was_refused)
-        container_malformed(container, chunk, error);
+        container_refuse(container, chunk, &saving.archive.in, error);
     if (!good)
         drop_lockers(&system->commons);
     drop_own_references(&saving);

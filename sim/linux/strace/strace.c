@@ -5,6 +5,8 @@
 #include <signal.h>
 #include <string.h>
 
+#include "sim/base/text.h"
+
 struct line {
     struct system *system;
     FILE *out;
@@ -16,8 +18,7 @@ struct line {
 static FILE *begin(struct line *line, struct system *system, int id)
 {
     line->system = system;
-    line->out = open_memstream(&line->text, &line->size);
-    assert(line->out);
+    line->out = text_open_stream(&line->text, &line->size);
     if (system->next_id > GUEST_PID + 1)
         fprintf(line->out, "[pid %d] ", id);
     return line->out;
