@@ -56,7 +56,7 @@ static void go_on_as_child(void)
         must(waitpid(child, &status, 0) == child, "waitpid");
         _exit(WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE);
     }
-    must(setsid() >= 0, "setsid"); /* gives up the terminal */
+    must(setpgid(0, 0) == 0, "setpgid"); /* or a signal to its group would get out */
     must(prctl(PR_SET_PDEATHSIG, SIGKILL) == 0, "PR_SET_PDEATHSIG");
 }
 
