@@ -74,10 +74,11 @@ sanitize: ## run the tests under ASan and UBSan, in build/sanitize
 COVERAGE_FLAGS := -O2 -fno-early-inlining --coverage -fprofile-update=single
 LEAST_COVERAGE := 85
 
-coverage: ## run the tests in build/coverage, and fail if under 85% of the lines ran
+coverage: $(BUILD)/tests/coverage_exit.o ## run the tests in build/coverage, and fail if under 85% of the lines ran
 	$(call need,gcovr,gcovr)
 	mkdir -p $(BUILD)/coverage && find $(BUILD)/coverage -name "*.gcda" -delete
-	$(MAKE) test BUILD=$(BUILD)/coverage CC=gcc CFLAGS="$(COVERAGE_FLAGS)"
+	$(MAKE) test BUILD=$(BUILD)/coverage CC=gcc CFLAGS="$(COVERAGE_FLAGS)" \
+		LDFLAGS="$< -Wl,--wrap=__gcov_exit"
 	gcovr $(LAYERS:%=--filter %/) --sort-uncovered --fail-under-line $(LEAST_COVERAGE) \
 		--txt - --html-details $(BUILD)/coverage/index.html $(BUILD)/coverage
 
