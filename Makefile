@@ -3,6 +3,7 @@
 BUILD ?= build
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
+ZSH_COMPLETIONS ?= $(PREFIX)/share/zsh/site-functions
 CFLAGS ?= -O2 -g
 GUEST_CC := mipsel-linux-gnu-gcc
 
@@ -47,7 +48,7 @@ need_library = $(call need,$(1),$(2),pkg-config --exists $(1))
 .DELETE_ON_ERROR:
 .PHONY: all help install uninstall deb examples clean libraries cross-compiler
 
-all: $(BUILD)/qsim ## build build/qsim (the default)
+all: $(BUILD)/qsim $(BUILD)/qsim.1 ## build build/qsim and its manual page (the default)
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 15
@@ -62,10 +63,15 @@ clean: ## remove the build folder
 PROGRAM := $(BUILD)/qsim
 DEB := $(BUILD)
 MANUAL = $(patsubst docs/%,%,$(wildcard docs/*.md docs/*.png) $(call files,docs/examples,*.[csS]))
+MAN_PAGE := share/man/man1/qsim.1
+BASH_COMPLETION := share/bash-completion/completions/qsim
 DOCS = "$(DESTDIR)$(PREFIX)/share/doc/qsim"
 
-install: $(PROGRAM) $(LIBRARY) ## install under DESTDIR and PREFIX (default /usr/local)
+install: $(PROGRAM) $(BUILD)/qsim.1 $(LIBRARY) ## install under DESTDIR and PREFIX (default /usr/local)
 	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/qsim"
+	install -D -m 644 $(BUILD)/qsim.1 "$(DESTDIR)$(PREFIX)/$(MAN_PAGE)"
+	install -D -m 644 shell/completions/qsim.bash "$(DESTDIR)$(PREFIX)/$(BASH_COMPLETION)"
+	install -D -m 644 shell/completions/_qsim "$(DESTDIR)$(ZSH_COMPLETIONS)/_qsim"
 	install -D -m 644 traces/library/qsim.h "$(DESTDIR)$(PREFIX)/include/qsim.h"
 	install -D -m 644 $(LIBRARY) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libqsim.so"
@@ -76,16 +82,18 @@ install: $(PROGRAM) $(LIBRARY) ## install under DESTDIR and PREFIX (default /usr
 	sed 's,docs/,,g' README.md | install -m 644 /dev/stdin $(DOCS)/README.md
 
 uninstall: ## remove what `make install` put there
-	rm -f $(foreach file,bin/qsim include/qsim.h,"$(DESTDIR)$(PREFIX)/$(file)")
+	rm -f $(foreach file,bin/qsim include/qsim.h $(MAN_PAGE) $(BASH_COMPLETION), \
+		"$(DESTDIR)$(PREFIX)/$(file)") "$(DESTDIR)$(ZSH_COMPLETIONS)/_qsim"
 	rm -f $(foreach file,$(SONAME) libqsim.so pkgconfig/qsim.pc,"$(DESTDIR)$(LIBDIR)/$(file)")
 	rm -rf $(DOCS)
 
 # The package has a program of its own, which is linked with Debian's Unicorn whatever UNICORN is.
-deb: $(BUILD)/qsim $(LIBRARY) ## make a Debian package in build, or in DEB=FOLDER
+deb: $(BUILD)/qsim.1 $(LIBRARY) ## make a Debian package in build, or in DEB=FOLDER
 	$(call need,dpkg-shlibdeps,dpkg-dev)
 	rm -rf $(BUILD)/deb
 	$(MAKE) install PROGRAM=$(BUILD)/deb/qsim UNICORN= DESTDIR=$(BUILD)/deb/debian/qsim \
-		PREFIX=/usr LIBDIR=/usr/lib/$$(dpkg-architecture -q DEB_HOST_MULTIARCH)
+		PREFIX=/usr LIBDIR=/usr/lib/$$(dpkg-architecture -q DEB_HOST_MULTIARCH) \
+		ZSH_COMPLETIONS=/usr/share/zsh/vendor-completions
 	.debian/pack $(BUILD)/deb $(VERSION) "$(DEB)"
 
 # Building.
@@ -98,6 +106,9 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -rdynamic -o $@ -Wl,--whole-archive $^ -Wl,--n
 $(BUILD)/qsim $(BUILD)/deb/qsim: $(BUILD)/shell/main.o $(BUILD)/libqsim.a
 	@mkdir -p $(@D)
 	$(LINK)
+
+$(BUILD)/qsim.1: $(BUILD)/qsim
+	$< help --man >$@
 
 $(BUILD)/libqsim.a: $(filter-out $(BUILD)/shell/main.o,$(OBJECTS))
 	@rm -f $@

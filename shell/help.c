@@ -2,22 +2,23 @@
 
 #include <string.h>
 
+#include "shell/manual.h"
 #include "shell/message.h"
-#include "shell/option_table.h"
+#include "shell/option_choices.h"
 #include "shell/output.h"
 
 #define QSIM_VERSION "0.1.0"
+#define QSIM_RELEASED "2026-12-25"
 
 enum { COMMAND_WIDTH = 8, OPTION_WIDTH = 25 };
 
 static void print_option(const struct option_row *row, FILE *out)
 {
-    char *form = alloc_printf("%s%s%s %s", row->alias ? row->alias : "", row->alias ? ", " : "",
-                              row->name, row->value ? row->value : "");
+    char *form = option_form(row);
     fprintf(out, "  %-*s %s\n", OPTION_WIDTH, form, row->help);
     free(form);
     if (row->choice) {
-        char *choices = option_list_choices(row);
+        char *choices = option_choice_list(row);
         fprintf(out, "  %*s   %s; default %s\n", OPTION_WIDTH, "", choices, row->choice(0));
         free(choices);
     }
@@ -38,9 +39,7 @@ static void print_options(const struct subcommand *command, FILE *out)
         takes_count |= rows[i].value && strcmp(rows[i].value, "N") == 0;
     }
     if (takes_count)
-        fputs("\nN may be written 1000000, 1,000,000, 1_000_000, 1e6, 1M or 0xf4240.\n"
-              "An output named - is stdout.\n",
-              out);
+        fputs("\n" OPTION_NOTES "\n", out);
 }
 
 static void print_commands(FILE *out)
@@ -87,6 +86,13 @@ static bool write_version(const void *context, FILE *out, struct error *error)
     return true;
 }
 
+static bool write_manual(const void *context, FILE *out, struct error *error)
+{
+    (void)context, (void)error;
+    manual_write(QSIM_VERSION, QSIM_RELEASED, out);
+    return true;
+}
+
 static int show(output_writer write, const void *context)
 {
     struct error error;
@@ -107,6 +113,8 @@ int help_show_version(void)
 
 int help_main(const struct options *options)
 {
+    if (options->man)
+        return show(write_manual, NULL);
     const struct subcommand *command =
         options->file ? subcommand_find(options->file) : subcommand_of(SCOPE_SHELL);
     if (command)

@@ -1,7 +1,6 @@
 /* Parses a command line by the option table. */
 #include "shell/options.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -23,67 +22,10 @@ struct parser {
     struct error *error;
 };
 
-static bool is_option(const char *word)
-{
-    return word[0] == '-' && word[1];
-}
-
-static const char *without_dashes(const char *option)
-{
-    return option + (option[1] == '-' ? 2 : 1);
-}
-
-/* Whether `word` spells this option. Sets `value` to one that is part of the word, as in
- * "--seed=1" and "-L/usr", or to NULL. */
-static bool spells(const char *word, const char *option, const char **value)
-{
-    if (!option)
-        return false;
-    const char *name = without_dashes(option), *typed = without_dashes(word);
-    size_t length = strlen(name);
-    if (strncmp(typed, name, length) != 0)
-        return false;
-    const char *rest = typed + length;
-    *value = !*rest ? NULL : rest + (*rest == '=');
-    /* A letter after a one-letter option is more likely a mistyped name than a value. */
-    return !*rest || *rest == '=' || (length == 1 && !isalpha((unsigned char)*rest));
-}
-
-static const struct option_row *find_row(const struct parser *parser, const char *word,
-                                         unsigned scopes, const char **value)
-{
-    for (size_t i = 0; i < parser->row_count; i++) {
-        const struct option_row *row = &parser->rows[i];
-        if (row->scopes & scopes &&
-            (spells(word, row->name, value) || spells(word, row->alias, value)))
-            return row;
-    }
-    return NULL;
-}
-
-/* An option that the word is the beginning of, or else the one that it is nearest to. */
-static const char *suggest_option(const struct parser *parser, const char *word)
-{
-    const char *typed = without_dashes(word), *nearest = NULL;
-    struct suggestion suggestion = {.typed = typed};
-    for (size_t i = 0; i < parser->row_count; i++) {
-        const struct option_row *row = &parser->rows[i];
-        if (!(row->scopes & parser->scope))
-            continue;
-        const char *name = without_dashes(row->name);
-        if (strlen(typed) > 1 && strncmp(name, typed, strlen(typed)) == 0)
-            return row->name;
-        text_suggest(&suggestion, name);
-        if (suggestion.best == name)
-            nearest = row->name;
-    }
-    return nearest;
-}
-
 static bool refuse_option(const struct parser *parser, const char *word)
 {
     const char *value;
-    const struct option_row *elsewhere = find_row(parser, word, SCOPE_ALL, &value);
+    const struct option_row *elsewhere = option_find(word, SCOPE_ALL, &value);
     const struct subcommand *command = subcommand_of(parser->scope);
     if (elsewhere)
         return error_set(parser->error, "%s is an option of '%s', not of '%s'; see '%s'",
@@ -93,7 +35,7 @@ static bool refuse_option(const struct parser *parser, const char *word)
     char *typed = alloc_printf("%.*s", (int)strcspn(word, "="), word);
     char *otherwise = alloc_printf("see '%s'", subcommand_help_line(command).text);
     error_set(parser->error, "unknown option '%s'", typed);
-    message_add_advice(parser->error, suggest_option(parser, typed), otherwise);
+    message_add_advice(parser->error, option_suggest(typed, parser->scope), otherwise);
     free(otherwise);
     free(typed);
     return false;
@@ -114,17 +56,16 @@ static bool lacks_value(const struct parser *parser)
 {
     const char *word = *parser->next, *value;
     return !word || strcmp(word, "--") == 0 ||
-           (is_option(word) && find_row(parser, word, parser->scope, &value));
+           (option_is_one(word) && option_find(word, parser->scope, &value));
 }
 
 static bool take_option(struct parser *parser, const char *word)
 {
     const char *value;
-    const struct option_row *row = find_row(parser, word, parser->scope, &value);
+    const struct option_row *row = option_find(word, parser->scope, &value);
     if (!row)
         return refuse_option(parser, word);
-    const char *name =
-        row->alias && spells(word, row->alias, &(const char *){NULL}) ? row->alias : row->name;
+    const char *name = option_name_as_typed(row, word);
     if (!row->value && value)
         return error_set(parser->error, "%s takes no value here; leave out '%s'", name, value);
     if (row->is_value && !value && *parser->next && row->is_value(*parser->next))
@@ -160,7 +101,7 @@ static bool take_words(struct parser *parser)
     struct options *options = parser->options;
     while (*parser->next && !(options->file && parser->scope & SCOPE_PROGRAM)) {
         const char *word = *parser->next++;
-        if (options->after_dashes || !is_option(word)) {
+        if (options->after_dashes || !option_is_one(word)) {
             if (!take_operand(parser, word))
                 return false;
         } else if (strcmp(word, "--") == 0) {
@@ -193,7 +134,7 @@ static bool check_needs(const struct parser *parser)
         if (!parser->given[i] || !row->needs)
             continue;
         const struct option_row *needed =
-            find_row(parser, row->needs, parser->scope, &(const char *){NULL});
+            option_find(row->needs, parser->scope, &(const char *){NULL});
         if (!parser->given[needed - parser->rows])
             return error_set(parser->error, "%s does nothing alone; add %s %s", row->name,
                              needed->name, needed->value);

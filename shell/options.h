@@ -46,7 +46,7 @@ struct options {
     bool after_dashes;       /* "--" came before `file` */
     bool replay;             /* `file` is a trace to replay */
     const char *restore;     /* a saved state to start from, which is `file` too */
-    bool help, version;
+    bool help, version, man;
 
     /* The shell. */
     bool batch;

@@ -5,6 +5,7 @@
 
 #include "shell/batch.h"
 #include "shell/cache.h"
+#include "shell/completion.h"
 #include "shell/diff_command.h"
 #include "shell/help.h"
 #include "shell/message.h"
@@ -35,15 +36,17 @@ static const struct subcommand rows[] = {
      shell_or_batch},
     {"run", "qsim run", SCOPE_RUN, "program", "qsim run [OPTION...] PROG [ARG...]",
      "run a program to its end",
-     "The guest owns stdin, stdout and the exit status. qsim's own statuses are 124\n"
-     "(--max-events), 125 (an error), 126 (PROG cannot run) and 127 (PROG not found).",
+     "The guest owns stdin, stdout and the exit status. qsim's own statuses are\n"
+     "124 (--max-events), 125 (an error), 126 (PROG cannot run) and\n"
+     "127 (PROG not found).",
      "qsim run --count ./prog input.txt\n"
      "qsim run --trace out.trc --trace-from main --trace-count 1M ./prog",
      run},
     {"replay", "qsim replay", SCOPE_REPLAY, "trace", "qsim replay [OPTION...] TRACE",
      "open the shell on a recorded run",
      "It needs neither the program nor its input, and changes nothing on the host.\n"
-     "With --profile, --trace, --stats or --count, and no -ex or -x, it runs to the end.",
+     "With --profile, --trace, --stats or --count, and no -ex or -x, it runs\n"
+     "to the end.",
      "qsim replay out.trc\n"
      "qsim replay --profile out.qprof out.trc",
      shell_or_batch},
@@ -56,9 +59,9 @@ static const struct subcommand rows[] = {
      readers_dump},
     {"cache", "qsim cache", SCOPE_CACHE, "trace", "qsim cache TRACE [OPTION...]",
      "simulate caches, TLBs and branch predictors on a trace",
-     "WAYS may be 'full', and a shape may end in :lru (the default), :fifo or :random.\n"
-     "Repeat an option to try several configurations in one pass. With no shape at all,\n"
-     "it takes --l1i 32K:8:64 --l1d 32K:8:64 --l2 1M:16:64.",
+     "WAYS may be 'full', and a shape may end in :lru (the default), :fifo or\n"
+     ":random. Repeat an option to try several configurations in one pass.\n"
+     "With no shape at all, it takes --l1i 32K:8:64 --l1d 32K:8:64 --l2 1M:16:64.",
      "qsim cache out.trc --l1d 8K:2:32 --l1d 16K:2:32:fifo --kinds --lines\n"
      "qsim cache out.trc --dtlb 64:full:4K --predictor gshare:4K --profile out.qprof",
      cache_main},
@@ -86,14 +89,16 @@ static const struct subcommand rows[] = {
      readers_list},
     {"diff", "qsim diff", SCOPE_DIFF, "profile", "qsim diff OLD NEW [OPTION...]",
      "compare two runs by procedure and line, and gate on a regression",
-     "Each is a profile, a trace, a .counts file or a JSON report, and the builds may differ.\n"
-     "The exit status is 1 if the gate fails, and 2 for bad usage or input.",
+     "Each is a profile, a trace, a .counts file or a JSON report, and the builds\n"
+     "may differ. The exit status is 1 if the gate fails, and 2 for bad usage or\n"
+     "input.",
      "qsim diff out.qprof both.qprof\n"
      "qsim diff out.json out.qprof --function main --fail-above 2",
      diff_command_main},
     {"rewrite", "qsim rewrite", SCOPE_REWRITE, "program", "qsim rewrite PROG [OPTION...] -o OUT",
      "write a program that profiles itself, without qsim",
-     "OUT writes OUT.counts, or the file that QSIM_COUNTS names. That serves as a profile.",
+     "OUT writes OUT.counts, or the file that QSIM_COUNTS names.\n"
+     "That serves as a profile.",
      "qsim rewrite prog -o prog.counted\n"
      "qsim rewrite prog --counters calls -o prog.calls",
      rewrite_command_main},
@@ -206,6 +211,8 @@ static int run_command(const struct subcommand *command, const char *const *argv
 
 int subcommand_dispatch(const char *const *argv)
 {
+    if (argv[0] && strcmp(argv[0], COMPLETION_OPTION) == 0)
+        return completion_main(argv + 1);
     const struct subcommand *named = argv[0] ? subcommand_find(argv[0]) : NULL;
     struct options options;
     int status = run_command(named ? named : rows, named ? argv + 1 : argv, &options);

@@ -1,4 +1,5 @@
-/* qsim's commands, once each. Dispatch, help and suggestions all read these rows. */
+/* qsim's commands, once each. Dispatch, help, suggestions, completion and the manual page all read
+ * these rows. */
 #pragma once
 
 #include "shell/options.h"

@@ -16,7 +16,7 @@ bool value_options_is_period(const char *word)
     return number_parse_count(word, &period, &ignored);
 }
 
-VALUE_SETTER(value_options_set_period)
+OPTION_SETTER(value_options_set_period)
 {
     (void)row;
     uint64_t period = 1;
@@ -29,20 +29,20 @@ VALUE_SETTER(value_options_set_period)
     return true;
 }
 
-VALUE_SETTER(value_options_set_flag)
+OPTION_SETTER(value_options_set_flag)
 {
     (void)text, (void)error;
     *((bool *)options + row->field) = options->values.wanted = true;
     return true;
 }
 
-VALUE_SETTER(value_options_set_count)
+OPTION_SETTER(value_options_set_count)
 {
     options->values.wanted = true;
     return number_parse_count(text, (uint64_t *)((char *)options + row->field), error);
 }
 
-VALUE_SETTER(value_options_set_cutoff)
+OPTION_SETTER(value_options_set_cutoff)
 {
     (void)row;
     double percent;
@@ -84,19 +84,19 @@ static bool set_context(struct value_options *values, enum value_context context
     return !text || parse_context(text, &values->one_context, error);
 }
 
-VALUE_SETTER(value_options_set_context)
+OPTION_SETTER(value_options_set_context)
 {
     (void)row;
     return set_context(&options->values, CONTEXT_BEST, text, error);
 }
 
-VALUE_SETTER(value_options_set_context_ra)
+OPTION_SETTER(value_options_set_context_ra)
 {
     (void)row;
     return set_context(&options->values, CONTEXT_RA, text, error);
 }
 
-VALUE_SETTER(value_options_set_context_stack)
+OPTION_SETTER(value_options_set_context_stack)
 {
     (void)row;
     return set_context(&options->values, CONTEXT_STACK, text, error);

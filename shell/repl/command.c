@@ -24,6 +24,12 @@ const struct command_group *command_groups(size_t *count)
     return groups;
 }
 
+char *command_form(const struct command *parent, const struct command *command)
+{
+    return alloc_printf("%s%s%s%s%s", parent ? parent->name : "", parent ? " " : "", command->name,
+                        command->usage ? " " : "", command->usage ? command->usage : "");
+}
+
 /* Walks the subcommands of a parent, or with none the commands of all groups. */
 struct walk {
     const struct command *next;

@@ -31,6 +31,9 @@ struct command_group {
 };
 const struct command_group *command_groups(size_t *count);
 
+/* "trace start FILE". `parent` may be NULL. The caller frees it. */
+char *command_form(const struct command *parent, const struct command *command);
+
 /* Takes a command's word from `*text`: one of `parent`'s subcommands, unless that is NULL. Returns
  * NULL if there is no such command. */
 const struct command *command_take(const struct command *parent, char **text, struct error *error);

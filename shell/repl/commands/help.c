@@ -6,8 +6,10 @@ enum { SUMMARY_COLUMN = 30 };
 /* Returns how much it printed. */
 static int print_usage(const struct command *parent, const struct command *command)
 {
-    return printf("%s%s%s%s%s", parent ? parent->name : "", parent ? " " : "", command->name,
-                  command->usage ? " " : "", command->usage ? command->usage : "");
+    char *form = command_form(parent, command);
+    int width = printf("%s", form);
+    free(form);
+    return width;
 }
 
 static void print_rows(const struct command *parent, const struct command *commands)
