@@ -3,7 +3,7 @@
 ALL_C := $(call files,$(LAYERS) tests docs,*.[ch])
 GUEST_C := $(call files,tests/guests tests/bench,*.c) $(wildcard docs/examples/*.c)
 HOST_C := $(filter-out $(GUEST_C) %.h,$(ALL_C))
-SCRIPTS := $(filter-out %.mk,$(wildcard .ci/* tests/*.sh)) .debian/pack
+SCRIPTS := $(filter-out %.mk,$(wildcard .ci/* tests/*.sh shell/completions/*)) .debian/pack
 
 .PHONY: format lint lint-format lint-scripts lint-layers lint-c typecheck
 

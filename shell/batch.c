@@ -10,6 +10,7 @@
 #include "shell/output.h"
 #include "shell/session.h"
 #include "shell/signals.h"
+#include "sim/base/meter.h"
 
 /* The modes of the terminal on stdin, stdout or stderr. */
 struct terminal {
@@ -57,7 +58,8 @@ static int explain_crash(struct session *session, const struct stop *stop)
 {
     /* As in a shell, the writer to a closed pipe ends quietly. */
     if (stop->reason != STOP_KILLED || stop->signal != SIGPIPE) {
-        fputs("qsim: ", stderr);
+        struct paint paint = colour_for(stderr, COLOUR_RED);
+        fprintf(stderr, "%sqsim:%s ", paint.on, paint.off);
         session_print_crash(session, stop, stderr);
     }
     if (session->replaying)
@@ -109,11 +111,15 @@ int batch_main(const struct options *options)
     if (keyboard_is_console(options, session->machine))
         open_console(&terminal);
     struct events never = events_never();
+    /* A plain run is to be as the program alone would be. */
+    if (options_want_results(options))
+        session_start_progress(session, machine_now(session->machine), EVENT_NEVER);
     struct stop stop;
     do
         stop = session_run(session, &never);
     while (stop.reason == STOP_BREAKPOINT || (stop.reason == STOP_INTERRUPTED && is_linux &&
                                               signals_pass_to_guest(session->machine)));
+    meter_stop(options->meter);
     /* A guest that exits may have meant to leave the modes changed, as stty does. */
     if (stop.reason != STOP_EXITED || (is_board && !session->replaying))
         restore_terminal(&terminal);

@@ -21,6 +21,7 @@ static bool write_results(const void *context, FILE *out, struct error *error)
     struct stored *stored = stored_create_trace(options->file, error);
     if (!stored)
         return false;
+    stored->trace->meter = options->meter;
     struct trace_window window = options->window;
     /* With no start given, the window makes way for its warm-up. */
     if (!options->has_from) {

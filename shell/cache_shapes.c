@@ -3,6 +3,7 @@
 
 #include "shell/cache.h"
 #include "shell/number.h"
+#include "sim/base/text.h"
 
 enum { MAX_FIELDS = 4, MAX_UNITS_OF_ROLE = 128 };
 
@@ -29,10 +30,14 @@ static bool check_entries(uint64_t entries, const char *things, struct error *er
 
 static bool read_replacement(const char *text, struct unit_spec *spec, struct error *error)
 {
-    for (spec->replacement = 0; spec->replacement < REPLACEMENTS; spec->replacement++)
+    struct suggestion suggestion = {.typed = text};
+    for (spec->replacement = 0; spec->replacement < REPLACEMENTS; spec->replacement++) {
         if (!text || strcmp(text, spec_replacement_name(spec->replacement)) == 0)
             return true;
-    return error_set(error, "'%s' is no policy; choose lru, fifo or random", text);
+        text_suggest(&suggestion, spec_replacement_name(spec->replacement));
+    }
+    error_set(error, "'%s' is no policy", text);
+    return error_add_advice(error, suggestion.best, "choose lru, fifo or random");
 }
 
 static bool read_cache(const struct fields *fields, struct unit_spec *spec, struct error *error)
@@ -70,9 +75,14 @@ static bool read_cache(const struct fields *fields, struct unit_spec *spec, stru
 
 static bool read_predictor(const struct fields *fields, struct unit_spec *spec, struct error *error)
 {
+    struct suggestion suggestion = {.typed = fields->of[0]};
     while (spec->prediction < PREDICTIONS &&
            strcmp(fields->of[0], spec_prediction_name(spec->prediction)) != 0)
-        spec->prediction++;
+        text_suggest(&suggestion, spec_prediction_name(spec->prediction++));
+    if (spec->prediction == PREDICTIONS && suggestion.best) {
+        error_set(error, "'%s' is no predictor", fields->of[0]);
+        return error_add_advice(error, suggestion.best, NULL);
+    }
     bool has_history = spec->prediction == PREDICT_GSHARE;
     if (spec->prediction == PREDICTIONS || fields->count < 2 || fields->count > 2U + has_history)
         return error_set(error, "the forms are bimodal:COUNTERS and gshare:COUNTERS[:HISTORY], as "

@@ -49,8 +49,11 @@ static struct costs *read_costs(const struct options *options, const char *path,
             costs = costs_create_from_json(json, options->event, options->function, &cause);
         fclose(json);
     } else {
-        struct options one = {
-            .file = path, .only = options->only, .process = options->process, .image = image};
+        struct options one = {.file = path,
+                              .only = options->only,
+                              .process = options->process,
+                              .image = image,
+                              .meter = options->meter};
         struct profile *profile = stored_read_profiles(&one, error);
         if (!profile)
             return NULL;
@@ -129,7 +132,7 @@ static void report_failure(const struct comparison *comparison)
 {
     const struct options *options = comparison->options;
     uint64_t old = comparison->verdict.gated[OLD].cost, new = comparison->verdict.gated[NEW].cost;
-    message_print("regression: the %s of %s rose from %s to %s (%s), which is more than %.10g%%",
+    message_error("regression: the %s of %s rose from %s to %s (%s), which is more than %.10g%%",
                   event_name(options->event), options->function ? options->function : "the run",
                   text_count(old).text, text_count(new).text, diff_percent(old, new).text,
                   (double)options->fail_above / DIFF_LIMIT_UNIT);
@@ -177,7 +180,7 @@ int diff_command_main(const struct options *options)
     struct error error;
     bool compared = compare(&comparison, &error);
     if (!compared)
-        message_print("%s", error.message);
+        message_error("%s", error.message);
     else if (comparison.verdict.failed)
         report_failure(&comparison);
     costs_destroy(comparison.costs[OLD]);

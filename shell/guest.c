@@ -10,6 +10,7 @@
 #include <zlib.h>
 
 #include "profiler/profile.h"
+#include "shell/status_line.h"
 #include "sim/board/board.h"
 #include "sim/container.h"
 #include "sim/linux/linux.h"
@@ -72,6 +73,7 @@ static int open_stdin(const char *path, struct error *error)
 
 static void print_call(const char *line)
 {
+    status_line_erase();
     fprintf(stderr, "%s\n", line);
 }
 

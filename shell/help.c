@@ -121,7 +121,7 @@ int help_main(const struct options *options)
         return help_show(command);
     struct error error;
     error_set(&error, "there is no command '%s'", options->file);
-    message_add_advice(&error, subcommand_suggest(options->file),
-                       "'qsim help' lists them, and 'help' at the shell's prompt lists its own");
+    error_add_advice(&error, subcommand_suggest(options->file),
+                     "'qsim help' lists them, and 'help' at the shell's prompt lists its own");
     return message_fail(&error, true);
 }

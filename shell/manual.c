@@ -136,7 +136,7 @@ static void put_subcommand(FILE *out, const struct subcommand *command)
     if (command->details)
         put(out, "%s", command->details);
     put_options(out, command);
-    fputs(".PP\n.RS 4\n", out);
+    fputs(".PP\nFor example:\n.PP\n.RS 4\n", out);
     put_unfilled(out, command->examples);
     fputs(".RE\n", out);
 }
@@ -153,6 +153,8 @@ static void put_shell_commands(FILE *out, const struct command *parent,
         put_term(out, form);
         free(form);
         put_sentence(out, command->summary);
+        if (command->usage)
+            put_unfilled(out, command->examples);
     }
 }
 
@@ -160,7 +162,7 @@ static void put_shell(FILE *out)
 {
     fputs(".SH THE SHELL\n", out);
     put(out, "It has gdb's words and abbreviations wherever gdb has them.\n"
-             "At its prompt, 'help COMMAND' says more of each, with an example.");
+             "At its prompt, 'help COMMAND' says more of each.");
     size_t count;
     for (const struct command_group *group = command_groups(&count); count--; group++) {
         if (group->title)
@@ -186,7 +188,7 @@ void manual_write(const char *version, const char *date, FILE *out)
 {
     size_t count;
     const struct subcommand *commands = subcommand_rows(&count);
-    fprintf(out, ".TH QSIM 1 %s \"qsim %s\"\n.nh\n.ad l\n", date, version);
+    fprintf(out, ".TH QSIM 1 %s \"qsim %s\"\n.nr HY 0\n.nh\n.ad l\n", date, version);
     fputs(".SH NAME\nqsim \\- exact MIPS and Alpha simulator, profiler and tracer\n", out);
     fputs(".SH SYNOPSIS\n.nf\n", out);
     for (size_t i = 0; i < count; i++)

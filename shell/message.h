@@ -1,6 +1,7 @@
 /* qsim's own messages, and its exit statuses. */
 #pragma once
 
+#include "sim/base/colour.h"
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 
@@ -18,13 +19,11 @@ enum status {
 };
 
 /* One line on stderr that starts with "qsim: ". Control characters are made harmless. */
-PRINTF_LIKE(1, 2) void message_print(const char *format, ...);
-/* The same, in the shape of machine_options.notice. */
+PRINTF_LIKE(2, 3) void message_in_colour(enum colour colour, const char *format, ...);
+#define message_print(...) message_in_colour(COLOUR_NONE, __VA_ARGS__)
+#define message_error(...) message_in_colour(COLOUR_RED, __VA_ARGS__)
+/* A warning, in the shape of machine_options.notice. */
 void message_notice(void *context, const char *message);
 
 /* Prints the error, and returns the exit status for it. */
 enum status message_fail(const struct error *error, bool reads_file);
-
-/* Ends an error with "; did you mean 'BEST'?" if there is a best, and else with "; OTHERWISE".
- * Returns false. */
-bool message_add_advice(struct error *error, const char *best, const char *otherwise);

@@ -4,7 +4,7 @@
 
 #include "profiler/report/report.h"
 #include "profiler/rewrite/rewrite.h"
-#include "shell/message.h"
+#include "sim/base/text.h"
 #include "traces/dump.h"
 
 const char *option_choice_content(size_t index)
@@ -50,6 +50,12 @@ const char *option_choice_graph(size_t index)
     return index < COUNT_OF(names) ? names[index] : NULL;
 }
 
+const char *option_choice_progress(size_t index)
+{
+    static const char *const names[] = {[PROGRESS_AUTO] = "auto", [PROGRESS_NEVER] = "never"};
+    return index < COUNT_OF(names) ? names[index] : NULL;
+}
+
 const char *option_choice_diff(size_t index)
 {
     static const char *const names[] = {[DIFF_AS_TEXT] = "text", [DIFF_AS_JSON] = "json"};
@@ -92,5 +98,5 @@ bool option_choice_find(const struct option_row *row, const char *text, unsigned
     char *list = option_choice_list(row);
     error_set(error, "'%s' is not one of %s", text, list);
     free(list);
-    return message_add_advice(error, suggestion.best, "choose one of those");
+    return error_add_advice(error, suggestion.best, "choose one of those");
 }

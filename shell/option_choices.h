@@ -11,6 +11,7 @@ const char *option_choice_rewrite_counters(size_t index);
 const char *option_choice_threads(size_t index);
 const char *option_choice_event(size_t index);
 const char *option_choice_graph(size_t index);
+const char *option_choice_progress(size_t index);
 const char *option_choice_diff(size_t index);
 const char *option_choice_dump(size_t index);
 const char *option_choice_report(size_t index);

@@ -198,6 +198,9 @@ static const struct option_row rows[] = {
      INTO(option_set_name, output)},
     {"--man", NULL, NULL, "write the manual page, in roff", SCOPE_HELP, INTO(option_set_flag, man)},
 
+    {"--progress", NULL, "WHEN", "show how far long work has come, on a terminal",
+     SCOPE_ALL & ~(SCOPE_HELP | SCOPE_INFO), INTO(option_set_choice_index, progress),
+     .choice = option_choice_progress, .variable = "QSIM_PROGRESS"},
     {"--help", "-h", NULL, "show this help", SCOPE_ALL, INTO(option_set_flag, help)},
     {"--version", "-V", NULL, "show qsim's version", SCOPE_ALL, INTO(option_set_flag, version)},
 };

@@ -35,7 +35,7 @@ static bool refuse_option(const struct parser *parser, const char *word)
     char *typed = alloc_printf("%.*s", (int)strcspn(word, "="), word);
     char *otherwise = alloc_printf("see '%s'", subcommand_help_line(command).text);
     error_set(parser->error, "unknown option '%s'", typed);
-    message_add_advice(parser->error, option_suggest(typed, parser->scope), otherwise);
+    error_add_advice(parser->error, option_suggest(typed, parser->scope), otherwise);
     free(otherwise);
     free(typed);
     return false;

@@ -38,6 +38,7 @@ struct script {
 enum content_choice { CONTENT_ALL, CONTENT_ADDRESSES, CONTENT_INPUTS };
 enum diff_choice { DIFF_AS_TEXT, DIFF_AS_JSON };
 enum graph_choice { GRAPH_OF_CALLS, GRAPH_OF_DATA };
+enum progress_choice { PROGRESS_AUTO, PROGRESS_NEVER };
 enum counters_choice { COUNTERS_QUICK, COUNTERS_SLOW, COUNTERS_CALLS };
 
 struct options {
@@ -47,6 +48,8 @@ struct options {
     bool replay;             /* `file` is a trace to replay */
     const char *restore;     /* a saved state to start from, which is `file` too */
     bool help, version, man;
+    unsigned progress;   /* enum progress_choice */
+    struct meter *meter; /* for long work, or NULL; dispatch adds it */
 
     /* The shell. */
     bool batch;

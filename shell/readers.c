@@ -27,6 +27,8 @@ static bool write_dump(const void *context, FILE *out, struct error *error)
     struct stored *stored = stored_create_trace(options->file, error);
     struct dump_options dump = {dump_format_at(options->format), options->window, options->interval,
                                 options->shortest, options->physical};
+    if (stored)
+        stored->trace->meter = options->meter;
     bool written = stored && dump_trace(stored->trace, &dump, out, error);
     stored_destroy(stored);
     return written;
@@ -40,7 +42,8 @@ int readers_dump(const struct options *options)
 static bool write_verdict(const void *context, FILE *out, struct error *error)
 {
     const struct options *options = context;
-    struct machine_options machine_options = {.engine = options->engine, .notice = message_notice};
+    struct machine_options machine_options = {
+        .engine = options->engine, .notice = message_notice, .meter = options->meter};
     struct verdict verdict;
     if (!verify_trace(options->file, &machine_options, &verdict, error))
         return false;
@@ -56,7 +59,7 @@ int readers_verify(const struct options *options)
     struct error error;
     if (output_write("-", write_verdict, options, &error))
         return STATUS_OK;
-    message_print("%s", error.message);
+    message_error("%s", error.message);
     return error.kind == ERROR_DAMAGED ? STATUS_CHECK_FAILED : STATUS_BAD_INPUT;
 }
 

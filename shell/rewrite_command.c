@@ -65,7 +65,8 @@ int rewrite_command_main(const struct options *options)
     struct error error;
     struct profile *weights = NULL;
     bool done = check_options(options, &error) &&
-                (!options->weights || (weights = stored_read_profile(options->weights, &error))) &&
+                (!options->weights ||
+                 (weights = stored_read_profile(options->weights, options->meter, &error))) &&
                 rewrite(options, weights, &error);
     profile_destroy(weights);
     return done ? STATUS_OK : (int)message_fail(&error, true);

@@ -16,7 +16,8 @@
 static bool load(struct whole_session *self, const struct launch *launch, struct error *error)
 {
     const struct options *options = self->options;
-    struct machine_options machine_options = {.engine = options->engine, .notice = message_notice};
+    struct machine_options machine_options = {
+        .engine = options->engine, .notice = message_notice, .meter = options->meter};
     if (!options->replay && !options->restore) {
         self->command = guest_describe_command(options, launch);
         guest_describe_settings(options, &self->settings);
@@ -60,7 +61,7 @@ static bool attach(struct whole_session *self, struct error *error)
 {
     const struct options *options = self->options;
     if (options->weights) {
-        self->weights = stored_read_profile(options->weights, error);
+        self->weights = stored_read_profile(options->weights, options->meter, error);
         if (!self->weights)
             return false;
     }
@@ -117,6 +118,17 @@ void session_destroy(struct session *session)
 bool session_is_at_max_events(const struct session *session)
 {
     return machine_now(session->machine) >= whole(session)->options->max_events;
+}
+
+void session_start_progress(const struct session *session, uint64_t from, uint64_t to)
+{
+    const struct whole_session *self = whole(session);
+    to = MIN(to, self->options->max_events);
+    if (session->replaying)
+        to = MIN(to, self->replayed->trace->last.of[EVENT_INSTRUCTIONS]);
+    meter_start(self->options->meter,
+                (struct meter_job){session->replaying ? "replaying" : "running", "instructions",
+                                   to == EVENT_NEVER ? 0 : to - MIN(from, to)});
 }
 
 bool session_has_departed(const struct session *session, const struct stop *stop)
@@ -200,6 +212,7 @@ struct profile *session_take_profile(struct session *session, struct error *erro
     if (!session->history || travel_catch_up_profile(self, error)) {
         profile = collectors_take(&self->collectors, self->command);
         stored_label_profile(profile, &self->settings, self->options);
+        stored_warn_if_empty(profile, self->options, session->machine);
     }
     if (session->history && !was_past)
         history_return(session->history);
@@ -290,7 +303,7 @@ bool session_finish(struct session *session, struct error *error)
         if (steps[i](session, &failure))
             continue;
         if (!finished)
-            message_print("%s", error->message);
+            message_error("%s", error->message);
         *error = failure;
         finished = false;
     }

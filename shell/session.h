@@ -38,6 +38,8 @@ void session_destroy(struct session *session); /* takes NULL */
  * The function of --trace-from gives one STOP_BREAKPOINT, from which the caller just runs on. */
 struct stop session_run(struct session *session, const struct events *limits);
 bool session_is_at_max_events(const struct session *session);
+/* Shows progress until meter_stop, for a run between these events. `to` may be EVENT_NEVER. */
+void session_start_progress(const struct session *session, uint64_t from, uint64_t to);
 /* For a replay: whether it stopped because it could not follow its trace. */
 bool session_has_departed(const struct session *session, const struct stop *stop);
 

@@ -4,6 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "shell/status_line.h"
 #include "sim/linux/linux.h"
 
 static const int terminating[] = {SIGINT, SIGTERM, SIGHUP};
@@ -126,6 +127,7 @@ void signals_end_run(const struct sigaction *earlier)
 
 static void remove_and_die(int number)
 {
+    status_line_erase();
     const char *path = unfinished;
     if (path)
         unlink(path);

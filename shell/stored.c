@@ -8,6 +8,7 @@
 #include "profiler/values/collector.h"
 #include "shell/message.h"
 #include "shell/rewrite_command.h"
+#include "shell/symbols.h"
 #include "traces/counts.h"
 #include "traces/replay.h"
 
@@ -114,8 +115,20 @@ void stored_label_profile(struct profile *profile, const struct buffer *settings
         message_print("warning: the trace's settings are damaged, so the profile lacks some");
     profile_set(profile, "only", options->only ? options->only : "");
     profile_set(profile, "process", options->process ? options->process : "");
+}
+
+void stored_warn_if_empty(const struct profile *profile, const struct options *options,
+                          struct machine *machine)
+{
     if (profile->events.of[EVENT_INSTRUCTIONS] || !(options->only || options->process))
         return;
+    const char *meant =
+        options->only ? symbols_suggest(view_running(machine), options->only, true) : NULL;
+    if (meant && !symbol_name_matches(meant, options->only)) {
+        message_print("warning: the profile is empty, as nothing ran inside %s; did you mean '%s'?",
+                      options->only, meant);
+        return;
+    }
     message_print("warning: the profile is empty, as nothing ran %s%s%s%s%s; a report of the whole "
                   "run has the names%s",
                   options->only ? "inside " : "", options->only ? options->only : "",
@@ -129,7 +142,8 @@ void stored_label_profile(struct profile *profile, const struct buffer *settings
 static struct profile *profile_a_replay(const struct trace *trace, const struct options *options,
                                         struct error *error)
 {
-    struct machine *machine = replay_create_machine(trace, &(struct machine_options){0}, error);
+    struct machine *machine =
+        replay_create_machine(trace, &(struct machine_options){.meter = options->meter}, error);
     if (!machine)
         return NULL;
     struct profiler *profiler = profiler_create(
@@ -137,7 +151,9 @@ static struct profile *profile_a_replay(const struct trace *trace, const struct 
     struct value_collector *values =
         options->values.wanted ? value_collector_create(machine, profiler, 1, 0) : NULL;
     struct events never = events_never();
+    meter_start(options->meter, replay_job(trace));
     struct stop stop = machine_run(machine, &never);
+    meter_stop(options->meter);
 
     struct profile *profile = NULL;
     if (replay_has_departed(trace, &stop))
@@ -145,6 +161,8 @@ static struct profile *profile_a_replay(const struct trace *trace, const struct 
                        stop.detail);
     else
         profile = profiler_take(profiler, trace->command);
+    if (profile)
+        stored_warn_if_empty(profile, options, machine);
     if (profile && values)
         value_collector_add_to_profile(values, profile);
     value_collector_destroy(values);
@@ -167,6 +185,7 @@ static struct profile *profile_a_trace(const struct stored *stored, const struct
                   replayer, stored->container->path);
         return NULL;
     }
+    stored->trace->meter = options->meter;
     struct buffer settings = {0};
     struct profile *profile = NULL;
     if (stored_read_settings(stored, &settings, error))
@@ -216,9 +235,9 @@ static struct profile *read_profile(const char *path, const struct options *opti
     return profile;
 }
 
-struct profile *stored_read_profile(const char *path, struct error *error)
+struct profile *stored_read_profile(const char *path, struct meter *meter, struct error *error)
 {
-    return read_profile(path, &(struct options){0}, error);
+    return read_profile(path, &(struct options){.meter = meter}, error);
 }
 
 /* Destroys `profile`. */

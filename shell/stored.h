@@ -3,6 +3,7 @@
 
 #include "profiler/profile.h"
 #include "shell/options.h"
+#include "sim/machine.h"
 #include "traces/trace.h"
 
 struct stored {
@@ -20,7 +21,7 @@ struct stored *stored_create_any(const char *path, struct error *error);
 void stored_destroy(struct stored *stored); /* takes NULL */
 
 /* The profile in a file of either kind. The caller destroys it. */
-struct profile *stored_read_profile(const char *path, struct error *error);
+struct profile *stored_read_profile(const char *path, struct meter *meter, struct error *error);
 /* The sum of those in all the files that the options name, within their focus. */
 struct profile *stored_read_profiles(const struct options *options, struct error *error);
 
@@ -29,6 +30,9 @@ bool stored_is_own_file(const char *path);
 /* Leaves `settings` empty for a trace that has none. */
 bool stored_read_settings(const struct stored *stored, struct buffer *settings,
                           struct error *error);
-/* Records in a new profile how it came about, and warns if its focus was never reached. */
+/* Records in a new profile how it came about. */
 void stored_label_profile(struct profile *profile, const struct buffer *settings,
                           const struct options *options);
+/* For the new profile of this machine, in case its focus was never reached. */
+void stored_warn_if_empty(const struct profile *profile, const struct options *options,
+                          struct machine *machine);

@@ -9,6 +9,7 @@
 #include "shell/diff_command.h"
 #include "shell/help.h"
 #include "shell/message.h"
+#include "shell/progress.h"
 #include "shell/readers.h"
 #include "shell/repl/repl.h"
 #include "shell/rewrite_command.h"
@@ -28,8 +29,9 @@ static int shell_or_batch(const struct options *options)
 static const struct subcommand rows[] = {
     {NULL, "qsim PROG", SCOPE_SHELL, "program", "qsim [OPTION...] PROG [ARG...]",
      "open the shell on a MIPS or Alpha Linux program, stopped at event 0",
-     "With --profile, --trace, --stats or --count, and no -ex or -x, it is 'qsim run'.\n"
-     "qsim's options end at PROG. At the prompt, 'help' lists the shell's commands.",
+     "With --profile, --trace, --stats or --count, and no -ex or -x, it is\n"
+     "'qsim run'. qsim's options end at PROG.\n"
+     "At the prompt, 'help' lists the shell's commands.",
      "qsim ./prog\n"
      "qsim --profile out.qprof ./prog input.txt\n"
      "qsim -ex 'break at-event 1M' -ex run -ex backtrace --batch ./prog",
@@ -61,7 +63,8 @@ static const struct subcommand rows[] = {
      "simulate caches, TLBs and branch predictors on a trace",
      "WAYS may be 'full', and a shape may end in :lru (the default), :fifo or\n"
      ":random. Repeat an option to try several configurations in one pass.\n"
-     "With no shape at all, it takes --l1i 32K:8:64 --l1d 32K:8:64 --l2 1M:16:64.",
+     "With no shape at all, it takes\n"
+     "--l1i 32K:8:64 --l1d 32K:8:64 --l2 1M:16:64.",
      "qsim cache out.trc --l1d 8K:2:32 --l1d 16K:2:32:fifo --kinds --lines\n"
      "qsim cache out.trc --dtlb 64:full:4K --predictor gshare:4K --profile out.qprof",
      cache_main},
@@ -157,7 +160,7 @@ static bool check_is_program(const char *word, struct error *error)
     if (!meant || strchr(word, '/') || access(word, F_OK) == 0)
         return true;
     error_set_kind(error, ERROR_NOT_FOUND, "'%s' is neither a command nor a file", word);
-    return message_add_advice(error, meant, NULL);
+    return error_add_advice(error, meant, NULL);
 }
 
 static bool check_operand(const struct subcommand *command, const struct options *options,
@@ -206,7 +209,12 @@ static int run_command(const struct subcommand *command, const char *const *argv
         return message_fail(&error, reads_file);
     if (!options->after_dashes)
         hint_at_late_options(options);
-    return command->main(options);
+    /* Under gdb, the user looks elsewhere. */
+    if (options->progress == PROGRESS_AUTO && !options->serves_gdb)
+        options->meter = progress_create();
+    int status = command->main(options);
+    progress_destroy(options->meter);
+    return status;
 }
 
 int subcommand_dispatch(const char *const *argv)

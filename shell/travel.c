@@ -2,6 +2,7 @@
 
 #include "shell/session_private.h"
 #include "shell/signals.h"
+#include "sim/base/meter.h"
 #include "sim/base/text.h"
 
 /* The double keeps only call stacks, until a profile of the past is wanted. */
@@ -87,7 +88,9 @@ bool travel_catch_up_profile(struct whole_session *self, struct error *error)
         return error_set(error, "a past that was changed has no profile; `goto` drops the change");
     struct sigaction earlier;
     signals_begin_run(session->machine, &earlier);
+    session_start_progress(session, history_first(session->history), machine_now(session->machine));
     bool played = play_with_profile(self, since, error);
+    meter_stop(self->options->meter);
     signals_end_run(&earlier);
     return played;
 }
@@ -98,6 +101,15 @@ static bool is_on_the_way(const struct stop *stop)
 {
     return stop->reason == STOP_BREAKPOINT || stop->reason == STOP_SYSCALL ||
            stop->reason == STOP_WATCH;
+}
+
+void travel_start_progress(const struct session *session, uint64_t event)
+{
+    const struct history *history = session->history;
+    uint64_t frontier = history_frontier(history);
+    event = MAX(event, history_first(history));
+    session_start_progress(
+        session, event < frontier ? history_checkpoint_at(history, event) : frontier, event);
 }
 
 bool travel_to(struct session *session, uint64_t event, struct stop *stop, struct error *error)

@@ -28,3 +28,6 @@ struct quarry {
  * `floor`. If Ctrl-C cuts that short, it fails at the event back to which it has found none. */
 bool travel_search(struct session *session, uint64_t floor, struct quarry *quarry, bool *found,
                    struct error *error);
+
+/* As session_start_progress, for travel_to. */
+void travel_start_progress(const struct session *session, uint64_t event);

@@ -87,9 +87,9 @@ static bool refuse_function(const struct window *window, struct error *error)
     const char *name = window->options->trace_function;
     error_set(error, "no trace was written to %s: the program has no function '%s'",
               window->options->trace, name);
-    return message_add_advice(error, symbols_suggest(view_running(window->machine), name, true),
-                              "it may be inlined or stripped, and 'qsim report' names those that "
-                              "a profile has");
+    return error_add_advice(error, symbols_suggest(view_running(window->machine), name, true),
+                            "it may be inlined or stripped, and 'qsim report' names those that "
+                            "a profile has");
 }
 
 /* A program that came without a loader will get no libraries. */

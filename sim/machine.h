@@ -42,6 +42,7 @@ struct machine_options {
     /* Gets one-line warnings for the user. May be NULL. */
     void (*notice)(void *context, const char *message);
     void *context;
+    struct meter *meter; /* is told of the instructions that machine_run completes; may be NULL */
 };
 
 /* The engines' names, and NULL past the last. */
@@ -64,6 +65,7 @@ const struct cpu *machine_cpu(const struct machine *machine);
 /* Where control is, as observers would be told. */
 struct cursor machine_cursor(const struct machine *machine);
 struct memory *machine_memory(struct machine *machine);
+struct meter *machine_meter(const struct machine *machine);
 PRINTF_LIKE(2, 3) void machine_notice(struct machine *machine, const char *format, ...);
 
 /* For a kernel with `save`, which has just taken these bytes from outside. */

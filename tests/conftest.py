@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from terminal import Terminal
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / os.environ.get("BUILD", "build")
@@ -140,6 +141,13 @@ def qsim(tmp_path):
         return result
 
     return run
+
+
+@pytest.fixture
+def terminal(tmp_path_factory):
+    terminal = Terminal(tmp_path_factory.mktemp("tty"), BUILD / "qsim")
+    yield terminal
+    terminal.call("kill-server")
 
 
 @pytest.fixture(scope="session")

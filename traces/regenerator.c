@@ -1,6 +1,7 @@
 /* Finds the stretches to walk, and has each decoded on a thread while earlier ones are walked. */
 #include "traces/regenerator.h"
 
+#include "sim/base/meter.h"
 #include "sim/base/task.h"
 #include "traces/regenerate/walker.h"
 
@@ -55,6 +56,8 @@ struct regenerator *regenerator_create(const struct trace *trace, uint64_t from,
         }
         ARRAY_PUSH(regenerator->stretches, chunk);
     }
+    meter_start(trace->meter, (struct meter_job){"reading the trace", "instructions",
+                                                 regenerator->end - regenerator->now});
     return regenerator;
 }
 
@@ -74,6 +77,7 @@ void regenerator_destroy(struct regenerator *regenerator)
 {
     if (!regenerator)
         return;
+    meter_stop(regenerator->trace->meter);
     for (struct slot *slot = regenerator->slots; slot < regenerator->slots + TASK_MAX; slot++) {
         task_wait(&slot->task);
         stretch_clear(&slot->stretch);
@@ -132,6 +136,7 @@ bool regenerator_next(struct regenerator *regenerator, struct batch *batch)
             MIN(wanted ? regenerator->end : regenerator->from, regenerator->stretch_end);
         regenerator->failed = !walker_run(regenerator->walker, limit, batch, &regenerator->error);
         regenerator->now += batch->insn_count;
+        meter_add(regenerator->trace->meter, batch->insn_count);
         if (wanted)
             return !regenerator->failed;
     }

@@ -57,3 +57,10 @@ bool replay_has_departed(const struct trace *trace, const struct stop *stop)
     return stop->reason == STOP_REFUSED &&
            (trace->stop.reason != STOP_REFUSED || strcmp(stop->detail, trace->stop.detail) != 0);
 }
+
+struct meter_job replay_job(const struct trace *trace)
+{
+    return (struct meter_job){"replaying", "instructions",
+                              trace->last.of[EVENT_INSTRUCTIONS] -
+                                  trace->first.of[EVENT_INSTRUCTIONS]};
+}

@@ -1,6 +1,7 @@
 /* Running a recorded program again, from its trace alone. */
 #pragma once
 
+#include "sim/base/meter.h"
 #include "sim/machine.h"
 
 struct trace;
@@ -12,3 +13,5 @@ struct machine *replay_create_machine(const struct trace *trace,
                                       const struct machine_options *options, struct error *error);
 /* Whether this stop of a replay is a refusal other than one that ended the recorded run. */
 bool replay_has_departed(const struct trace *trace, const struct stop *stop);
+/* For the meter of a replay from start to end. */
+struct meter_job replay_job(const struct trace *trace);

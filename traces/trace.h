@@ -28,6 +28,8 @@ struct trace {
 
     size_t image_count; /* numbered as in machine_images */
     const struct chunk **image_chunks;
+
+    struct meter *meter; /* its owner may set one, to watch its regenerators */
 };
 
 /* The container must outlive the trace. Fails if it holds no trace, or a malformed one. */

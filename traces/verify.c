@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
+#include "sim/base/meter.h"
 #include "sim/base/text.h"
 #include "traces/regenerator.h"
 #include "traces/replay.h"
@@ -29,12 +30,16 @@ static bool fail(const struct trace *trace, struct error *error, const char *for
                           problem);
 }
 
-static bool check_chunks(const struct container *container, struct error *error)
+static bool check_chunks(const struct container *container, struct meter *meter,
+                         struct error *error)
 {
     struct buffer payload = {0};
     bool good = true;
-    for (size_t i = 0; good && i < container->chunk_count; i++)
+    meter_start(meter, (struct meter_job){"checking", "bytes", container->file_size});
+    for (size_t i = 0; good && i < container->chunk_count; i++) {
         good = container_read(container, &container->chunks[i], &payload, error);
+        meter_add(meter, container->chunks[i].stored_size);
+    }
     buffer_clear(&payload);
     if (good && !container->complete)
         return error_set_kind(error, ERROR_DAMAGED,
@@ -252,8 +257,10 @@ static bool check_replay(const struct trace *trace, struct regenerator *regenera
 static bool check_streams(const struct trace *trace, const struct machine_options *options,
                           struct error *error)
 {
-    if (!(trace->content & TRACE_ADDRESSES))
+    if (!(trace->content & TRACE_ADDRESSES)) {
+        meter_start(options->meter, replay_job(trace));
         return check_replay(trace, NULL, options, error);
+    }
     uint64_t end;
     if (!trace_find_stream_end(trace, &end, error))
         return false;
@@ -263,7 +270,9 @@ static bool check_streams(const struct trace *trace, const struct machine_option
     struct regenerator *regenerator = regenerator_create(trace, 0, EVENT_NEVER, error);
     if (!regenerator)
         return false;
-    bool good = trace->content & TRACE_INPUTS ? check_replay(trace, regenerator, options, error)
+    struct machine_options unwatched = *options; /* as the regenerator keeps pace with it */
+    unwatched.meter = NULL;
+    bool good = trace->content & TRACE_INPUTS ? check_replay(trace, regenerator, &unwatched, error)
                                               : check_regeneration(trace, regenerator, error);
     regenerator_destroy(regenerator);
     return good;
@@ -275,6 +284,7 @@ static bool check_trace(const struct container *container, const struct machine_
     struct trace *trace = trace_create(container, error);
     if (!trace)
         return false;
+    trace->meter = options->meter;
     *verdict = (struct verdict){.chunks = container->chunk_count,
                                 .instructions = trace->last.of[EVENT_INSTRUCTIONS] -
                                                 trace->first.of[EVENT_INSTRUCTIONS],
@@ -292,7 +302,9 @@ bool verify_trace(const char *path, const struct machine_options *options, struc
     struct container *container = container_create(path, error);
     if (!container)
         return false;
-    bool good = check_chunks(container, error) && check_trace(container, options, verdict, error);
+    bool good = check_chunks(container, options->meter, error) &&
+                check_trace(container, options, verdict, error);
+    meter_stop(options->meter);
     container_destroy(container);
     return good;
 }

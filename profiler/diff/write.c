@@ -20,12 +20,15 @@ struct percent_text diff_percent(uint64_t old, uint64_t new)
 
 static void put_costs(struct table *table, uint64_t old, uint64_t new)
 {
+    enum colour colour = new > old ? COLOUR_RED : new < old ? COLOUR_GREEN : COLOUR_NONE;
     table_text(table, "%s%s",
                new > old   ? "+"
                : new < old ? "-"
                            : "",
                text_count(DISTANCE(old, new)).text);
+    table_colour(table, colour);
     table_text(table, "%s", diff_percent(old, new).text);
+    table_colour(table, colour);
     table_count(table, old);
     table_count(table, new);
 }

@@ -40,10 +40,13 @@ bool export_check_gmon(const struct profile *profile, const struct report_option
 {
     if (image_of(profile, options))
         return true;
-    if (options->object)
-        return error_set(error, "no image is named %s; `qsim report` shows those that ran",
-                         options->object);
-    return error_set(error, "the profile is empty: no instruction ran");
+    if (!options->object)
+        return error_set(error, "the profile is empty: no instruction ran");
+    struct suggestion suggestion = {.typed = options->object};
+    ARRAY_EACH (image, profile->images)
+        text_suggest(&suggestion, image->name);
+    error_set(error, "no image is named %s", options->object);
+    return error_add_advice(error, suggestion.best, "`qsim report` shows those that ran");
 }
 
 static void put(const struct writer *writer, size_t size, uint64_t value)

@@ -39,6 +39,9 @@ static bool refuse(const struct profile *profile, const char *name, bool known, 
     struct suggestion suggestion = {.typed = name};
     ARRAY_EACH (procedure, profile->procedures)
         text_suggest(&suggestion, procedure->name);
+    ARRAY_EACH (image, profile->images)
+        ARRAY_EACH (symbol, image->symbols)
+            text_suggest(&suggestion, symbol->name);
     if (!suggestion.best)
         return error_set(error, "no procedure is named %s, though it may have been inlined; %s",
                          name, cure);

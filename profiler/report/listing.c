@@ -22,6 +22,8 @@ enum {
     TAB_WIDTH = 8,
     MAX_GAP = 12,    /* source lines without code that are shown between two with some */
     MAX_TARGETS = 4, /* that are named for an indirect transfer */
+    HOT_PART = 2,    /* a cost is hot from this part of the greatest of its kind, ... */
+    WARM_PART = 10,  /* ... and warm from this */
 };
 
 struct listing {
@@ -34,6 +36,7 @@ struct listing {
 
     /* Of the procedure being listed. */
     int count_width;
+    uint64_t hottest_insn, hottest_line;
     const char *file; /* the last that was named */
 };
 
@@ -59,25 +62,42 @@ void listing_destroy(struct listing *listing)
     free(listing);
 }
 
+static void print_cost(const struct listing *listing, uint64_t cost, uint64_t hottest)
+{
+    enum colour heat = cost > hottest / HOT_PART    ? COLOUR_RED
+                       : cost > hottest / WARM_PART ? COLOUR_YELLOW
+                                                    : COLOUR_NONE;
+    struct paint paint = colour_for(listing->out, heat);
+    fprintf(listing->out, "%s%*s%s  ", paint.on, listing->count_width, text_count(cost).text,
+            paint.off);
+}
+
 /* NULL leaves the column blank. */
 static void print_count(const struct listing *listing, const uint64_t *count)
 {
-    fprintf(listing->out, "%*s  ", listing->count_width, count ? text_count(*count).text : "");
+    if (count)
+        print_cost(listing, *count, listing->hottest_line);
+    else
+        fprintf(listing->out, "%*s  ", listing->count_width, "");
     if (listing->shows_cycles)
         fprintf(listing->out, "%*s  ", CPI_WIDTH, "");
     if (!count)
         miss_columns_blank(listing->misses);
 }
 
+static uint64_t cost_of(const struct listing *listing, const struct profile_insn *insn)
+{
+    return listing->shows_cycles && insn->count ? profile_insn_cycles(insn) : insn->count;
+}
+
 static void print_insn_cost(const struct listing *listing, const struct profile_insn *insn)
 {
-    if (!listing->shows_cycles || !insn->count) {
-        print_count(listing, &insn->count);
-        return;
-    }
-    uint64_t cycles = profile_insn_cycles(insn);
-    fprintf(listing->out, "%*s  %*.1f  ", listing->count_width, text_count(cycles).text, CPI_WIDTH,
-            (double)cycles / (double)insn->count);
+    uint64_t cost = cost_of(listing, insn);
+    print_cost(listing, cost, listing->hottest_insn);
+    if (listing->shows_cycles && insn->count)
+        fprintf(listing->out, "%*.1f  ", CPI_WIDTH, (double)cost / (double)insn->count);
+    else if (listing->shows_cycles)
+        fprintf(listing->out, "%*s  ", CPI_WIDTH, "");
 }
 
 /* The terminal's own tab stops would be shifted by the columns before the text. */
@@ -265,8 +285,10 @@ static void print_assembly(struct listing *listing, const struct profile_procedu
 
 static void print_heading(const struct profile_procedure *procedure, uint64_t total, FILE *out)
 {
+    struct paint paint = colour_for(out, COLOUR_BOLD);
+    fputs(paint.on, out);
     text_print(out, procedure->name);
-    fputs(" (", out);
+    fprintf(out, "%s (", paint.off);
     text_print(out, procedure->image->name);
     fprintf(out, "): self %s (%.1f%%), ", text_count(procedure->self).text,
             percent_of(procedure->self, total));
@@ -302,6 +324,16 @@ static void count_cycles(line_totals *lines, const struct profile_procedure *pro
             totals_find_line(lines, insn)->count += profile_insn_cycles(insn);
 }
 
+static void find_hottest(struct listing *listing, const struct profile_procedure *procedure,
+                         const line_totals *lines)
+{
+    listing->hottest_insn = listing->hottest_line = 0;
+    ARRAY_EACH (insn, procedure->insns)
+        listing->hottest_insn = MAX(listing->hottest_insn, cost_of(listing, insn));
+    ARRAY_EACH (line, *lines)
+        listing->hottest_line = MAX(listing->hottest_line, line->count);
+}
+
 void listing_print(struct listing *listing, const struct profile_procedure *procedure,
                    uint64_t total)
 {
@@ -318,6 +350,7 @@ void listing_print(struct listing *listing, const struct profile_procedure *proc
     } else {
         miss_columns_begin(listing->misses, procedure, listing->count_width);
     }
+    find_hottest(listing, procedure, &lines);
     if (options->source && !lines.count)
         fputs("It has no source lines; build it with -g to get them.\n", listing->out);
     if (options->source && !options->assembly && !listing->values && lines.count)

@@ -35,7 +35,7 @@ void table_text(struct table *table, const char *format, ...)
     va_start(args, format);
     char *text = format_harmlessly(format, args);
     va_end(args);
-    ARRAY_PUSH(table->cells, text);
+    ARRAY_PUSH(table->cells, (struct table_cell){.text = text});
 }
 
 void table_append(struct table *table, const char *format, ...)
@@ -44,10 +44,15 @@ void table_append(struct table *table, const char *format, ...)
     va_start(args, format);
     char *more = format_harmlessly(format, args);
     va_end(args);
-    char **cell = &table->cells.items[table->cells.count - 1], *start = *cell;
+    char **cell = &table->cells.items[table->cells.count - 1].text, *start = *cell;
     *cell = alloc_printf("%s%s", start, more);
     free(start);
     free(more);
+}
+
+void table_colour(struct table *table, enum colour colour)
+{
+    table->cells.items[table->cells.count - 1].colour = colour;
 }
 
 void table_count(struct table *table, uint64_t count)
@@ -68,7 +73,7 @@ void table_percent(struct table *table, uint64_t part, uint64_t whole)
 void table_blanks(struct table *table, size_t count)
 {
     while (count--)
-        ARRAY_PUSH(table->cells, alloc_string(""));
+        ARRAY_PUSH(table->cells, (struct table_cell){.text = alloc_string("")});
 }
 
 /* In characters of UTF-8. */
@@ -81,16 +86,18 @@ static int width_of(const char *text)
 }
 
 /* Spaces wait for the text after them, so that no line ends in any. */
-static void print_row(const struct table *table, char *const *cells, const int *widths, FILE *out)
+static void print_row(const struct table *table, const struct table_cell *cells, const int *widths,
+                      FILE *out)
 {
     int spaces = 0;
     for (size_t i = 0; i < table->column_count; i++) {
         if (table->hidden >> i & 1)
             continue;
-        int padding = MAX(widths[i] - width_of(cells[i]), 0);
+        int padding = MAX(widths[i] - width_of(cells[i].text), 0);
         spaces += GUTTER + (table->columns[i].left ? 0 : padding);
-        if (cells[i][0]) {
-            fprintf(out, "%*s%s", spaces, "", cells[i]);
+        if (cells[i].text[0]) {
+            struct paint paint = colour_for(out, cells[i].colour);
+            fprintf(out, "%*s%s%s%s", spaces, "", paint.on, cells[i].text, paint.off);
             spaces = 0;
         }
         spaces += table->columns[i].left ? padding : 0;
@@ -103,14 +110,15 @@ void table_end(struct table *table, FILE *out)
     assert(table->column_count && table->cells.count % table->column_count == 0);
     int widths[TABLE_MAX_COLUMNS] = {0};
     for (size_t i = 0; i < table->cells.count; i++) {
-        int width = width_of(table->cells.items[i]), *widest = &widths[i % table->column_count];
+        int width = width_of(table->cells.items[i].text),
+            *widest = &widths[i % table->column_count];
         if (width <= MAX_WIDTH)
             *widest = MAX(*widest, width);
     }
     for (size_t i = 0; i < table->cells.count; i += table->column_count)
         print_row(table, &table->cells.items[i], widths, out);
     ARRAY_EACH (cell, table->cells)
-        free(*cell);
+        free(cell->text);
     ARRAY_CLEAR(table->cells);
 }
 

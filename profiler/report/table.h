@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "sim/base/alloc.h"
+#include "sim/base/colour.h"
 
 enum { TABLE_MAX_COLUMNS = 8 };
 
@@ -13,11 +14,16 @@ struct column {
     bool left;           /* aligned as text, and not as numbers are */
 };
 
+struct table_cell {
+    char *text;
+    enum colour colour;
+};
+
 struct table {
     const struct column *columns;
     size_t column_count;
-    unsigned hidden;     /* by bit, the columns that are left out */
-    ARRAY(char *) cells; /* row by row */
+    unsigned hidden;                /* by bit, the columns that are left out */
+    ARRAY(struct table_cell) cells; /* row by row */
 };
 
 #define TABLE_OF(column_array) table_begin(column_array, COUNT_OF(column_array))
@@ -30,6 +36,8 @@ void table_percent(struct table *table, uint64_t part, uint64_t whole);
 void table_blanks(struct table *table, size_t count);
 /* Adds to the latest cell. */
 PRINTF_LIKE(2, 3) void table_append(struct table *table, const char *format, ...);
+/* Has the latest cell shown in this colour on a terminal. */
+void table_colour(struct table *table, enum colour colour);
 
 /* Prints the table and frees its cells. */
 void table_end(struct table *table, FILE *out);

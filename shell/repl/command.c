@@ -100,7 +100,7 @@ static const struct command *find(const struct command *parent, const char *word
     const char *space = parent ? " " : "", *name = parent ? parent->name : "";
     error_set(error, "unknown command '%s%s%.100s'", name, space, word);
     char *advice = alloc_printf("`help%s%s` lists the commands", space, name);
-    message_add_advice(error, suggestion.best, advice);
+    error_add_advice(error, suggestion.best, advice);
     free(advice);
     return NULL;
 }
@@ -178,7 +178,7 @@ const struct command *command_execute(struct repl *repl, const char *line, const
     repl->has_stopped = false;
     if (!command) {
         repl->failed = true;
-        message_print("%s%s", origin, repl->error.message);
+        message_error("%s%s", origin, repl->error.message);
         size_t column = (uintptr_t)repl->mistake - (uintptr_t)copy;
         if (column <= strlen(line))
             show_caret(line, column);

@@ -18,6 +18,7 @@ struct command {
     const char *keywords; /* first arguments to complete, separated by spaces; may be NULL */
     unsigned names;       /* enum name_kind: what else its arguments are completed from */
     enum { REPEAT_NEVER, REPEAT_LINE, REPEAT_NAME } repeat; /* what an empty line then does */
+    const char *examples; /* one a line; every command with a `run` has some */
 };
 
 /* Each lies in the file of its name, in commands/. */

@@ -36,7 +36,7 @@ static bool condition_holds(struct repl *repl, const struct breakpoint *breakpoi
     if (scope_evaluate(repl, breakpoint->condition, EXPRESSION_EVALUATE, &value))
         return value_is_true(value);
     terminal_reclaim(&repl->terminal);
-    message_print("the condition of breakpoint %u: %s", breakpoint->number, repl->error.message);
+    message_error("the condition of breakpoint %u: %s", breakpoint->number, repl->error.message);
     show_caret(breakpoint->condition, (size_t)(repl->mistake - breakpoint->condition));
     return true;
 }
@@ -210,6 +210,8 @@ bool drive_on(struct repl *repl, uint64_t limit)
     struct events limits = breakpoints_prepare(&repl->breakpoints);
     limits.of[EVENT_INSTRUCTIONS] = MIN(limits.of[EVENT_INSTRUCTIONS], limit);
     uint64_t before = machine_now(machine);
+    if (!repl->terminal.lent) /* one command may come here many times */
+        session_start_progress(repl->session, before, limit);
     terminal_lend(&repl->terminal);
     struct stop stop = session_run(repl->session, &limits);
     repl_select(repl, machine_thread(machine));
@@ -307,6 +309,7 @@ bool drive_to_event(struct repl *repl, uint64_t event)
     if (event >= history_first(repl->session->history))
         drive_leave_changed_past(repl);
     terminal_lend(&repl->terminal);
+    travel_start_progress(repl->session, event);
     bool went = travel_to(repl->session, event, &stop, &repl->error);
     terminal_reclaim(&repl->terminal);
     drive_note_travel(repl);

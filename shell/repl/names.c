@@ -1,5 +1,6 @@
 #include "shell/repl/names.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -63,6 +64,9 @@ void names_visit(struct machine *machine, unsigned kinds, struct name_visitor *v
         visit_registers(isa, "$", visitor);
         visit_events(isa, "$", visitor);
     }
+    for (int number = 1; kinds & NAMES_SIGNALS && number < NSIG; number++)
+        if (sigabbrev_np(number))
+            visit_prefixed(visitor, "SIG", sigabbrev_np(number));
     for (uint64_t number = 0; kinds & NAMES_SYSCALLS && number < SYSCALL_NUMBER_LIMIT; number++)
         if (linux_syscall_name(isa, number))
             visitor->visit(visitor, linux_syscall_name(isa, number));
@@ -80,7 +84,7 @@ static void consider(struct name_visitor *self, const char *name)
     text_suggest(&hinter->suggestion, name);
     if (hinter->suggestion.best == name) {
         if (strcmp(name, hinter->suggestion.typed) == 0)
-            hinter->hint = (struct hint){"; its library is not loaded yet"};
+            hinter->hint = (struct hint){.text = "; its library is not loaded yet"};
         else
             snprintf(hinter->hint.text, sizeof hinter->hint.text, "; did you mean '%s'?", name);
         hinter->suggestion.best = hinter->hint.text; /* as `name` will not last */
@@ -91,5 +95,6 @@ struct hint names_hint(struct machine *machine, unsigned kinds, const char *type
 {
     struct hinter hinter = {.visitor = {consider}, .suggestion = {.typed = typed}};
     names_visit(machine, kinds, &hinter.visitor);
+    hinter.hint.distance = hinter.suggestion.distance;
     return hinter.hint;
 }

@@ -10,10 +10,11 @@ enum name_kind {
     NAMES_VARIABLES = 1 << 3, /* registers and counts, with it */
     NAMES_EVENTS = 1 << 4,
     NAMES_SYSCALLS = 1 << 5,
+    NAMES_SIGNALS = 1 << 6,
     NAMES_EXPRESSION = NAMES_FUNCTIONS | NAMES_DATA | NAMES_VARIABLES,
     /* Only completion knows these. */
-    NAMES_FILES = 1 << 6,
-    NAMES_COMMANDS = 1 << 7,
+    NAMES_FILES = 1 << 7,
+    NAMES_COMMANDS = 1 << 8,
 };
 
 /* A name lasts only for the call. */
@@ -27,5 +28,6 @@ void names_visit(struct machine *machine, unsigned kinds, struct name_visitor *v
  * near. */
 struct hint {
     char text[128];
+    unsigned distance; /* of that name, as in struct suggestion */
 };
 struct hint names_hint(struct machine *machine, unsigned kinds, const char *typed);

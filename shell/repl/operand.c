@@ -234,6 +234,7 @@ static bool parse_member(struct parser *parser, struct value *value, const char 
     if (!found) {
         char *type = data_type_spell(whole.type.described, 0);
         error_set(parser->error, "%s has no member '%s'", type, name);
+        error_add_advice(parser->error, parts_suggest_member(whole.type.described, name), NULL);
         free(type);
     }
     free(name);

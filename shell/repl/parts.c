@@ -1,5 +1,6 @@
 #include "shell/repl/parts.h"
 
+#include "sim/base/text.h"
 #include "sim/mmu.h"
 #include <inttypes.h>
 
@@ -103,6 +104,17 @@ bool parts_find_member(const struct value *whole, const char *name, bool big_end
                        struct value *member)
 {
     return search(whole, name, big_endian, 0, &(unsigned){MEMBERS_MAX}, member);
+}
+
+const char *parts_suggest_member(const struct data_type *type, const char *name)
+{
+    struct suggestion suggestion = {.typed = name};
+    size_t count;
+    const struct data_member *members = data_type_members(type, &count);
+    for (size_t i = 0; i < count; i++)
+        if (members[i].name)
+            text_suggest(&suggestion, members[i].name);
+    return suggestion.best;
 }
 
 struct value parts_element(const struct value *array, uint64_t index, bool big_endian)

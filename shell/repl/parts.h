@@ -13,6 +13,8 @@ struct value parts_member(const struct value *whole, const struct data_member *m
 /* Also looks in base classes, and in members that have no name. */
 bool parts_find_member(const struct value *whole, const char *name, bool big_endian,
                        struct value *member);
+/* The member of a struct that a mistyped name most likely stands for, or NULL. */
+const char *parts_suggest_member(const struct data_type *type, const char *name);
 struct value parts_element(const struct value *array, uint64_t index, bool big_endian);
 
 /* Fills in the bits of a number or pointer, if they are still unread. */

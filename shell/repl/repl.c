@@ -37,7 +37,7 @@ static void run_stream(struct repl *repl, FILE *file, const char *name, bool end
         free(origin);
     }
     if (reader->problem && !signals_deferred()) {
-        message_print("%s:%" PRIu64 ": %s", name, reader->number, reader->problem);
+        message_error("%s:%" PRIu64 ": %s", name, reader->number, reader->problem);
         repl->failed = true;
     }
     free(reader);
@@ -57,7 +57,7 @@ static void run_script(struct repl *repl, const struct script *script)
     }
     FILE *file = is_stdin(script) ? stdin : fopen(script->text, "re");
     if (!file) {
-        message_print("cannot read the commands in %s: %s", script->text, strerror(errno));
+        message_error("cannot read the commands in %s: %s", script->text, strerror(errno));
         repl->failed = true;
         return;
     }
@@ -102,7 +102,8 @@ bool repl_open(struct repl *repl)
 {
     if (!launch_start(repl, (char[]){""}))
         return false;
-    terminal_init(&repl->terminal, keyboard_is_console(repl->options, repl_machine(repl)));
+    terminal_init(&repl->terminal, keyboard_is_console(repl->options, repl_machine(repl)),
+                  repl->options->meter);
     return true;
 }
 

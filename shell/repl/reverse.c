@@ -8,6 +8,7 @@
 #include "shell/repl/retrace.h"
 #include "shell/repl/show.h"
 #include "shell/signals.h"
+#include "sim/base/meter.h"
 #include "sim/history.h"
 
 /* The user's own stops. */
@@ -57,10 +58,17 @@ static bool has_stops(const struct repl *repl)
     return false;
 }
 
+/* `most` is 0 if there is no telling how far. */
+static void start_searching(const struct repl *repl, uint64_t most)
+{
+    meter_start(repl->options->meter, (struct meter_job){"searching back", "instructions", most});
+}
+
 enum ending { AT_INSTRUCTION, AT_LINE, AT_START, CUT_SHORT };
 
 static void report(struct repl *repl, enum ending ending)
 {
+    terminal_reclaim(&repl->terminal);
     if (ending == CUT_SHORT) /* the terminal has echoed a Ctrl-C */
         putchar('\n');
     if (ending == AT_START)
@@ -78,12 +86,16 @@ bool reverse_unless_stopped(struct repl *repl, uint64_t origin, struct point poi
     struct stop stop;
     bool went = true;
     *stopped = false;
-    if (has_stops(repl))
+    if (has_stops(repl)) {
+        start_searching(repl, origin - point.event);
         went = travel_to(session, origin, &stop, &repl->error) &&
                travel_search(session, point.event, &stops.quarry, stopped, &repl->error);
+    }
+    travel_start_progress(session, point.event);
     if (went && !*stopped)
         went = point.thread == UINT_MAX ? travel_to(session, point.event, &stop, &repl->error)
                                         : travel_to_point(session, point, &repl->error);
+    meter_stop(repl->options->meter);
     drive_note_travel(repl);
     if (went && *stopped)
         drive_report_backward(repl, stops.latest->number, stops.later);
@@ -141,6 +153,7 @@ static bool make_move(struct repl *repl, const struct move *move)
         return false;
     struct sigaction earlier;
     signals_begin_run(repl_machine(repl), &earlier);
+    start_searching(repl, 0);
     for (uint64_t i = 0; i < move->count && move->make(&retrace, move); i++)
         point.event = machine_now(repl_machine(repl));
     signals_end_run(&earlier);

@@ -162,6 +162,9 @@ static bool find(struct expression_scope *scope, const char *name, struct value 
         if (find_register(repl, name, value) || find_count(repl, name, value))
             return error_set(error, "no symbol '%s'; did you mean '$%s'?", name, name);
         struct hint hint = names_hint(machine, NAMES_FUNCTIONS | NAMES_DATA, name);
+        struct suggestion local = variables_suggest(frame_of(scope), name);
+        if (local.best && (!*hint.text || local.distance <= hint.distance))
+            return error_set(error, "no symbol '%s'; did you mean '%s'?", name, local.best);
         return error_set(error, "no symbol '%s'%s", name,
                          *hint.text                          ? hint.text
                          : frames_line(frame_of(scope)).file ? " in this scope"

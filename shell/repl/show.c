@@ -6,6 +6,7 @@
 #include "shell/repl/code.h"
 #include "shell/repl/scope.h"
 #include "shell/symbols.h"
+#include "sim/base/colour.h"
 #include "sim/base/text.h"
 #include "sim/linux/linux.h"
 #include "sim/source.h"
@@ -187,7 +188,8 @@ void show_caret(const char *line, size_t column)
     for (const char *c = before; *c; c++)
         if ((*c & UTF8_TAIL_MASK) != UTF8_TAIL)
             fputc(*c == '\t' ? '\t' : ' ', stderr);
-    fputs("^\n", stderr);
+    struct paint paint = colour_for(stderr, COLOUR_RED);
+    fprintf(stderr, "%s^%s\n", paint.on, paint.off);
     free(before);
     free(shown);
 }

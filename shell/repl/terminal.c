@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "shell/keyboard.h"
+#include "sim/base/meter.h"
 
 static volatile sig_atomic_t interrupted;
 
@@ -22,9 +23,9 @@ bool terminal_take_interrupt(void)
     return true;
 }
 
-void terminal_init(struct terminal *terminal, bool is_console)
+void terminal_init(struct terminal *terminal, bool is_console, struct meter *meter)
 {
-    *terminal = (struct terminal){.is_console = is_console};
+    *terminal = (struct terminal){.is_console = is_console, .meter = meter};
     /* A job in the background would be stopped for setting the modes. */
     terminal->present =
         tcgetpgrp(STDIN_FILENO) == getpgrp() && tcgetattr(STDIN_FILENO, &terminal->shell) == 0;
@@ -52,6 +53,7 @@ void terminal_lend(struct terminal *terminal)
 
 void terminal_reclaim(struct terminal *terminal)
 {
+    meter_stop(terminal->meter);
     if (terminal->lent && terminal->present && tcgetattr(STDIN_FILENO, &terminal->guest) == 0)
         tcsetattr(STDIN_FILENO, TCSADRAIN, &terminal->shell);
     terminal->lent = false;

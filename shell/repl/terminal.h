@@ -8,10 +8,11 @@ struct terminal {
     bool present, lent;
     bool is_console; /* of a board */
     struct termios shell, guest;
+    struct meter *meter; /* stopped when the shell reclaims the terminal; may be NULL */
 };
 
 /* Also makes Ctrl-C set a flag, instead of ending qsim. */
-void terminal_init(struct terminal *terminal, bool is_console);
+void terminal_init(struct terminal *terminal, bool is_console, struct meter *meter);
 /* Before the guest runs, and after. Either may be repeated. */
 void terminal_lend(struct terminal *terminal);
 void terminal_reclaim(struct terminal *terminal);

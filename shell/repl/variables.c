@@ -4,6 +4,7 @@
 #include "shell/repl/prologue.h"
 #include "shell/repl/registers.h"
 #include "shell/symbols.h"
+#include "sim/base/text.h"
 #include "sim/mmu.h"
 
 enum { MAX_CALLERS = 8 }; /* through which an argument is traced back */
@@ -310,6 +311,16 @@ bool variables_find(struct repl *repl, const struct stack_frame *frame, const ch
     return find_local(repl, frame, name, value) || find_in_this(repl, frame, name, value) ||
            find_global(repl, frame, name, value) ||
            (!frame->activation && find_nearby(repl, frame, name, value));
+}
+
+struct suggestion variables_suggest(const struct stack_frame *frame, const char *name)
+{
+    struct suggestion suggestion = {.typed = name};
+    size_t count;
+    const struct variable *variables = variables_in(frame, &count);
+    for (size_t i = 0; i < count; i++)
+        text_suggest(&suggestion, variables[i].name);
+    return suggestion;
 }
 
 const struct data_type *variables_find_type(const struct stack_frame *frame, const char *name)

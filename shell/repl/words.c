@@ -4,6 +4,7 @@
 
 #include "sim/base/alloc.h"
 #include "sim/base/bytes.h"
+#include "sim/base/text.h"
 
 #define SPACES " \t\r\n\f\v"
 
@@ -69,4 +70,12 @@ char *words_take_quoted(char **text, struct error *error)
     buffer_put(&word, "", 1);
     *text = next + words_space(next);
     return (char *)word.data;
+}
+
+const char *words_suggest(const char *word, const char *const *known)
+{
+    struct suggestion suggestion = {.typed = word};
+    for (; *known; known++)
+        text_suggest(&suggestion, *known);
+    return suggestion.best;
 }

@@ -25,3 +25,7 @@ struct error {
 PRINTF_LIKE(2, 3) bool error_set(struct error *error, const char *format, ...);
 PRINTF_LIKE(3, 4)
 bool error_set_kind(struct error *error, enum error_kind kind, const char *format, ...);
+
+/* Ends an error with "; did you mean 'BEST'?" if there is a best, and else with "; OTHERWISE",
+ * unless that is NULL too. Returns false. */
+bool error_add_advice(struct error *error, const char *best, const char *otherwise);

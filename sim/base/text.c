@@ -153,9 +153,9 @@ static unsigned edit_distance(const char *a, size_t a_length, const char *b, siz
     return cost[a_length][b_length];
 }
 
-void text_suggest(struct suggestion *suggestion, const char *known)
+static void suggest_by_start(struct suggestion *suggestion, const char *known, size_t known_length)
 {
-    size_t typed_length = strlen(suggestion->typed), known_length = strlen(known);
+    size_t typed_length = strlen(suggestion->typed);
     size_t longer = MAX(typed_length, known_length), allowed = (longer + 1) / 3;
     if (longer > LONGEST_WORD || longer - MIN(typed_length, known_length) > allowed)
         return;
@@ -164,6 +164,14 @@ void text_suggest(struct suggestion *suggestion, const char *known)
         suggestion->best = known;
         suggestion->distance = distance;
     }
+}
+
+void text_suggest(struct suggestion *suggestion, const char *known)
+{
+    size_t stem = strcspn(known, ".(<");
+    suggest_by_start(suggestion, known, strlen(known));
+    if (known[stem])
+        suggest_by_start(suggestion, known, stem);
 }
 
 struct stream {

@@ -27,7 +27,8 @@ struct count_text text_count(uint64_t count);
 const char *text_base_name(const char *path);
 
 /* Finds what a mistyped word was meant to be: set `typed` and zero the rest, offer every known
- * word, and read `best`, which stays NULL if none is near enough. */
+ * word, and read `best`, which stays NULL if none is near enough. The ending of a known
+ * word such as "sort.part.0" or "sort(int*)" need not have been typed. */
 struct suggestion {
     const char *typed;
     const char *best;

@@ -65,8 +65,9 @@ void console_wait(const struct console *console, uint64_t cycles)
     nanosleep(&time, NULL);
 }
 
-int console_write(const struct console *console, uint8_t byte)
+int console_write(const struct console *console, uint8_t byte, struct meter *meter)
 {
+    meter_make_way(meter, console->output, &byte, 1);
     while (write(console->output, &byte, 1) != 1) {
         if (errno != EAGAIN)
             return errno;

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "sim/base/meter.h"
+
 struct console {
     int input, output;
     bool is_terminal, has_ended;
@@ -22,4 +24,4 @@ size_t console_read(struct console *console, uint8_t *bytes, size_t most);
  */
 void console_wait(const struct console *console, uint64_t cycles);
 /* Returns 0, or the host's error number. */
-int console_write(const struct console *console, uint8_t byte);
+int console_write(const struct console *console, uint8_t byte, struct meter *meter);

@@ -27,7 +27,8 @@ void ports_access_uart(struct board *board, enum board_uart which, unsigned numb
         *value = uart_read(uart, number);
     } else if (uart_write(uart, number, *value)) {
         if (!board->log)
-            board->output_error = console_write(&board->console, *value);
+            board->output_error =
+                console_write(&board->console, *value, machine_meter(board->machine));
         /* The line falls while the byte is sent, so that its end is an edge. */
         if (which != UART_ON_BOARD)
             pic_set_line(&board->state.pic, which == UART_CONSOLE ? IRQ_CONSOLE : IRQ_SECOND_UART,

@@ -68,6 +68,11 @@ struct cursor machine_cursor(const struct machine *machine)
     return machine->core->at;
 }
 
+struct meter *machine_meter(const struct machine *machine)
+{
+    return machine->options.meter;
+}
+
 struct memory *machine_memory(struct machine *machine)
 {
     return machine->core->memory;

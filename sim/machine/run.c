@@ -1,4 +1,5 @@
 /* Runs a machine: the engine goes at full speed while no limit is near, and the rest is stepped. */
+#include "sim/base/meter.h"
 #include "sim/engine/interp.h"
 #include "sim/machine/private.h"
 
@@ -277,15 +278,26 @@ static enum engine_exit run_engine(struct machine *machine)
     return exit;
 }
 
+/* `told` is the event that the meter knows of. */
+static void tell_meter(struct machine *machine, uint64_t *told)
+{
+    if (!machine->options.meter)
+        return;
+    uint64_t now = machine_now(machine);
+    meter_add(machine->options.meter, now - *told);
+    *told = now;
+}
+
 struct stop machine_run(struct machine *machine, const struct events *limits)
 {
     struct stop stop = machine->final_stop;
-    uint64_t start = machine_now(machine), jumps = machine->jumps;
+    uint64_t start = machine_now(machine), told = start, jumps = machine->jumps;
     bool must_step = false;
     choose_budgets(machine, limits);
 
     /* The logs are empty at the top of the loop, as new fuel changes the meaning of crossings. */
     while (stop.reason == STOP_NONE) {
+        tell_meter(machine, &told);
         prepare(machine, &stop);
         if (stop.reason == STOP_NONE)
             stop.reason = reason_to_stop(machine, limits,

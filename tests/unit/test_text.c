@@ -38,7 +38,8 @@ static void only_well_formed_and_visible_text_passes(void **state)
 
 static const char *suggest(const char *typed)
 {
-    static const char *const known[] = {"run", "replay", "report", "list"};
+    static const char *const known[] = {"run",  "replay",       "report",
+                                        "list", "solve.part.0", "area(int)"};
     struct suggestion suggestion = {.typed = typed};
     for (size_t i = 0; i < COUNT_OF(known); i++)
         text_suggest(&suggestion, known[i]);
@@ -51,6 +52,8 @@ static void the_nearest_word_is_suggested_if_it_is_near(void **state)
     assert_string_equal(suggest("rnu"), "run");
     assert_string_equal(suggest("reprt"), "report");
     assert_string_equal(suggest("LIST"), "list");
+    assert_string_equal(suggest("sovle"), "solve.part.0");
+    assert_string_equal(suggest("aera"), "area(int)");
     assert_null(suggest("frobnicate"));
     assert_null(suggest(""));
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "sim/base/meter.h"
 #include "traces/dump/formats.h"
 
 void dump_flush(struct dump *dump)
@@ -47,10 +48,13 @@ static void take_batch(struct dump *dump, const struct batch *batch)
 static bool write_stream(struct dump *dump, struct regenerator *regenerator, struct error *error)
 {
     const struct dump_format *format = dump->options->format;
+    if (format->write && isatty(fileno(dump->out))) /* its own lines show that it goes on */
+        meter_stop(dump->trace->meter);
     if (format->start && !format->start(dump, error))
         return false;
     for (struct batch batch; !dump->failure && regenerator_next(regenerator, &batch);)
         take_batch(dump, &batch);
+    meter_stop(dump->trace->meter);
     bool good = regenerator_check(regenerator, error) &&
                 (dump->insns || window_check_empty(&dump->options->window, dump->trace, error));
     if (good && format->finish)

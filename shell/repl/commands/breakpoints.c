@@ -96,11 +96,13 @@ static bool run_ignore(struct repl *repl, char *args)
 
 const struct command breakpoint_commands[] = {
     {"delete", "d", "[N...]", "delete these breakpoints, or all", "N may be a range, such as 2-5.",
-     .run = run_delete},
-    {"disable", "dis disa", "[N...]", "switch these breakpoints off, or all", .run = run_disable},
-    {"enable", NULL, "[N...]", "switch them on again", .run = run_enable},
+     .run = run_delete, .examples = "delete 2-5"},
+    {"disable", "dis disa", "[N...]", "switch these breakpoints off, or all", .run = run_disable,
+     .examples = "disable 1"},
+    {"enable", NULL, "[N...]", "switch them on again", .run = run_enable, .examples = "enable 1"},
     {"condition", NULL, "N [EXPR]", "stop at breakpoint N only if EXPR holds, or always", NULL,
-     run_condition, .names = NAMES_EXPRESSION},
-    {"ignore", NULL, "N COUNT", "let the next COUNT hits of breakpoint N pass", .run = run_ignore},
+     run_condition, .names = NAMES_EXPRESSION, .examples = "condition 1 total > 100"},
+    {"ignore", NULL, "N COUNT", "let the next COUNT hits of breakpoint N pass", .run = run_ignore,
+     .examples = "ignore 1 1000"},
     {0},
 };

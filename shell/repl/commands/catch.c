@@ -47,7 +47,8 @@ static bool take_signal(struct repl *repl, char **args, uint64_t *signals)
             return true;
         }
     }
-    return REPL_FAIL(repl, word, "expected a signal's name, such as SIGALRM");
+    return REPL_FAIL(repl, word, "expected a signal's name, such as SIGALRM%s",
+                     names_hint(repl_machine(repl), NAMES_SIGNALS, word).text);
 }
 
 static bool run_catch_signal(struct repl *repl, char *args)
@@ -84,16 +85,15 @@ static bool run_catch_exception(struct repl *repl, char *args)
 
 static const struct command catches[] = {
     {"syscall", "s", "[NAME...]", "stop before these system calls, or before any",
-     "The arguments are still in their registers. Example: catch syscall write if $a0 == 2",
-     run_catch_syscall, .names = NAMES_SYSCALLS},
+     "The arguments are still in their registers.", run_catch_syscall, .names = NAMES_SYSCALLS,
+     .examples = "catch syscall write if $a0 == 2"},
     {"signal", NULL, "[NAME...]", "stop as a handler of these signals starts, or of any",
-     "A signal that kills the program stops it anyway. Example: catch signal SIGALRM",
-     .run = run_catch_signal},
+     "A signal that kills the program stops it anyway.", run_catch_signal, .names = NAMES_SIGNALS,
+     .examples = "catch signal SIGALRM"},
     {"exception", NULL, "[KIND...]", "stop as a board takes one of these exceptions, or any",
      "KIND is interrupt, syscall, tlb-miss, tlb-load, tlb-store, tlb-modified, address-load,\n"
-     "address-store, bus-fetch, bus-data, break, reserved, coprocessor, overflow, trap or float.\n"
-     "Example: catch exception tlb-miss if $badvaddr < 4096",
-     .run = run_catch_exception},
+     "address-store, bus-fetch, bus-data, break, reserved, coprocessor, overflow, trap or float.",
+     .run = run_catch_exception, .examples = "catch exception tlb-miss if $badvaddr < 4096"},
     {0},
 };
 

@@ -111,9 +111,11 @@ bool command_info_display(struct repl *repl, char *args)
 
 const struct command display_commands[] = {
     {"display", NULL, "[/F] [EXPR]", "show a value after every stop, or show all such now",
-     "F is a format of `print`, or i. It is left out where its variables are not in scope.\n"
-     "Example: display/i $pc",
-     run_display, .names = NAMES_EXPRESSION},
-    {"undisplay", NULL, "[N...]", "stop showing these, or all", .run = run_undisplay},
+     "F is a format of `print`, or i. It is left out where its variables are not in scope.",
+     run_display, .names = NAMES_EXPRESSION,
+     .examples = "display total\n"
+                 "display/i $pc"},
+    {"undisplay", NULL, "[N...]", "stop showing these, or all", .run = run_undisplay,
+     .examples = "undisplay 1"},
     {0},
 };

@@ -102,12 +102,13 @@ bool command_info_args(struct repl *repl, char *args)
 const struct command frame_commands[] = {
     {"backtrace", "bt where", "[N]", "show the calls that led here, or the latest N",
      "Each caller is shown at its call. Only inlined functions need debug information.",
-     .run = run_backtrace},
+     .run = run_backtrace, .examples = "backtrace 5"},
     {"frame", "fr", "[N]", "select frame N of the backtrace, or show the selected one",
-     "Variables and registers are those of the selected frame.", .run = run_frame},
+     "Variables and registers are those of the selected frame.", .run = run_frame,
+     .examples = "frame 1"},
     {"up", NULL, "[N]", "select the caller's frame, or the one N further out", NULL, run_up,
-     .repeat = REPEAT_LINE},
+     .repeat = REPEAT_LINE, .examples = "up"},
     {"down", "dow", "[N]", "select the callee's frame, or the one N further in", NULL, run_down,
-     .repeat = REPEAT_LINE},
+     .repeat = REPEAT_LINE, .examples = "down"},
     {0},
 };

@@ -1,4 +1,6 @@
 /* The commands about the shell itself. */
+#include <string.h>
+
 #include "shell/repl/command.h"
 
 enum { SUMMARY_COLUMN = 30 };
@@ -23,6 +25,14 @@ static void print_rows(const struct command *parent, const struct command *comma
         int width = print_usage(parent, command);
         printf("%*s %s\n", MAX(SUMMARY_COLUMN - width, 1), "", command->summary);
     }
+}
+
+static void print_examples(const char *lines)
+{
+    int indent = printf(strchr(lines, '\n') ? "Examples: " : "Example: ");
+    for (; *lines; lines++)
+        printf("%c%*s", *lines, *lines == '\n' ? indent : 0, "");
+    putchar('\n');
 }
 
 static void print_overview(void)
@@ -50,11 +60,13 @@ static bool run_help(struct repl *repl, char *args)
         print_overview();
     } else if (command->subcommands) {
         print_rows(command, command->subcommands);
+        print_examples(command->subcommands->examples);
     } else {
         print_usage(parent, command);
         printf(": %s\n", command->summary);
         if (command->details)
             puts(command->details);
+        print_examples(command->examples);
         if (command->aliases)
             printf("Also: %s\n", command->aliases);
     }
@@ -75,8 +87,10 @@ static bool run_quit(struct repl *repl, char *args)
 
 const struct command help_commands[] = {
     {"help", "h ?", "[COMMAND]", "list the commands, or explain one", NULL, run_help,
-     .names = NAMES_COMMANDS},
+     .names = NAMES_COMMANDS,
+     .examples = "help break\n"
+                 "help info registers"},
     {"quit", "q exit", "[STATUS]", "complete the output files and leave; so does Ctrl-D",
-     .run = run_quit},
+     .run = run_quit, .examples = "quit"},
     {0},
 };

@@ -127,14 +127,14 @@ static bool run_list(struct repl *repl, char *args)
 
 const struct command listing_commands[] = {
     {"disassemble", NULL, "[ADDRESS[,END]]", "show the instructions of a function, or of a range",
-     "Without an address it is the current function. END may be +LENGTH.\n"
-     "Examples: disassemble main\n"
-     "          disassemble $pc,+32",
-     run_disassemble, .names = NAMES_FUNCTIONS | NAMES_VARIABLES},
+     "Without an address it is the current function. END may be +LENGTH.", run_disassemble,
+     .names = NAMES_FUNCTIONS | NAMES_VARIABLES,
+     .examples = "disassemble main\n"
+                 "disassemble $pc,+32"},
     {"list", "l", "[LOCATION[,LAST]]", "show source lines",
-     "Without a location it shows the lines around the last stop, and then goes on.\n"
-     "Examples: list main\n"
-     "          list sort.c:10,40",
-     run_list, .names = NAMES_FUNCTIONS, .repeat = REPEAT_NAME},
+     "Without a location it shows the lines around the last stop, and then goes on.", run_list,
+     .names = NAMES_FUNCTIONS, .repeat = REPEAT_NAME,
+     .examples = "list main\n"
+                 "list sort.c:10,40"},
     {0},
 };

@@ -109,27 +109,27 @@ const struct command look_commands[] = {
      "  $pc $sp $a0 $r8   registers; $f2 is a single, and $d2 the double there\n"
      "  $events $loads    counts so far, as in `info events`\n"
      "  $1 $ $$           an earlier value, the last, and the one before it\n"
-     "F is x (hex), z (padded hex), d, u, o, t (binary), c, a (address), f or s (string).\n"
-     "Examples: print/x $sp + 16\n"
-     "          print list->next->name[0]\n"
-     "          print ((short *)&table)[3]",
-     run_print, .names = NAMES_EXPRESSION},
+     "F is x (hex), z (padded hex), d, u, o, t (binary), c, a (address), f or s (string).",
+     run_print, .names = NAMES_EXPRESSION,
+     .examples = "print/x $sp + 16\n"
+                 "print list->next->name[0]\n"
+                 "print ((short *)&table)[3]"},
     {"x", NULL, "[/NFU] ADDRESS", "show memory",
      "N items, in a format F of `print` or i (instructions), of the size U: b, h, w or g\n"
-     "(1, 2, 4 or 8 bytes). Without an address it goes on.\n"
-     "Examples: x/8xw $sp\n"
-     "          x/5i $pc\n"
-     "          x/s $a0",
-     run_examine, .names = NAMES_EXPRESSION, .repeat = REPEAT_NAME},
+     "(1, 2, 4 or 8 bytes). Without an address it goes on.",
+     run_examine, .names = NAMES_EXPRESSION, .repeat = REPEAT_NAME,
+     .examples = "x/8xw $sp\n"
+                 "x/5i $pc\n"
+                 "x/s $a0"},
     {0},
 };
 
 const struct command change_commands[] = {
     {"set", NULL, "TARGET = EXPR", "change a register or memory",
-     "`set args [ARG...]` gives the arguments of later runs instead.\n"
-     "Examples: set $a0 = 5\n"
-     "          set var total += 1\n"
-     "          set *(char *)0x412000 = 'x'",
-     run_set, .names = NAMES_EXPRESSION, .keywords = "args var"},
+     "`set args [ARG...]` gives the arguments of later runs instead.", run_set,
+     .names = NAMES_EXPRESSION, .keywords = "args var",
+     .examples = "set $a0 = 5\n"
+                 "set var total += 1\n"
+                 "set *(char *)$sp = 'x'"},
     {0},
 };

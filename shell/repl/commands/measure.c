@@ -110,10 +110,11 @@ static bool run_trace_stop(struct repl *repl, char *args)
 static const struct command profile_actions[] = {
     {"top", NULL, "[N]", "show the N procedures that ran the most instructions",
      "The shell always profiles, from the start of the run or the last `profile reset`.",
-     .run = run_top},
-    {"reset", .summary = "forget the profile so far, and count from here", .run = run_reset},
+     .run = run_top, .examples = "profile top 5"},
+    {"reset", .summary = "forget the profile so far, and count from here", .run = run_reset,
+     .examples = "profile reset"},
     {"save", NULL, "FILE", "write the profile, for `qsim report` and `qsim list`", NULL, run_save,
-     .names = NAMES_FILES},
+     .names = NAMES_FILES, .examples = "profile save out.qprof"},
     {0},
 };
 
@@ -121,9 +122,9 @@ static const struct command trace_actions[] = {
     {"start", NULL, "FILE", "record a trace from here on",
      "`trace stop`, the next `run` or `quit` completes it. A trace that is started before\n"
      "anything has run records the next `run`.",
-     run_trace_start, .names = NAMES_FILES},
+     run_trace_start, .names = NAMES_FILES, .examples = "trace start out.trc"},
     {"stop", .summary = "complete the trace, for `qsim dump` and `qsim replay`",
-     .run = run_trace_stop},
+     .run = run_trace_stop, .examples = "trace stop"},
     {0},
 };
 

@@ -97,6 +97,7 @@ static bool step_lines(struct repl *repl, char *args, bool into_calls)
                 return REPL_FAIL(repl, NULL,
                                  "this code has no source lines and no caller; use `stepi`, or "
                                  "`start` to get to main");
+            terminal_reclaim(&repl->terminal);
             puts("This function has no source lines, so it runs until it returns.");
         }
         if (!stepping_line(repl, into_calls))
@@ -175,32 +176,35 @@ static bool run_until(struct repl *repl, char *args)
 const struct command run_commands[] = {
     {"run", "r", RUN_USAGE, "start afresh, keeping the breakpoints",
      "Arguments are quoted as in sh, without wildcards or variables. `>>`, `2>` and `2>&1`\n"
-     "work too. Without arguments the earlier ones stay; `set args` clears them.\n"
-     "Example: run -n 'two words' < in.txt > out.txt",
-     run_run, .names = NAMES_FILES},
+     "work too. Without arguments the earlier ones stay; `set args` clears them.",
+     run_run, .names = NAMES_FILES, .examples = "run -n 'two words' < in.txt > out.txt"},
     {"start", NULL, RUN_USAGE, "start afresh, and stop at main", NULL, run_start,
-     .names = NAMES_FILES},
+     .names = NAMES_FILES, .examples = "start in.txt"},
     {"starti", NULL, RUN_USAGE, "start afresh, and stop at the first instruction", NULL, run_starti,
-     .names = NAMES_FILES},
+     .names = NAMES_FILES, .examples = "starti"},
     {"continue", "c cont fg", NULL, "run on to the next stop",
-     "Ctrl-C stops the program and returns to the prompt.", run_continue, .repeat = REPEAT_LINE},
+     "Ctrl-C stops the program and returns to the prompt.", run_continue, .repeat = REPEAT_LINE,
+     .examples = "continue"},
     {"stepi", "si", "[N]", "run N instructions",
      "One instruction is one event, so it stops in delay slots. A large N runs at full speed.",
-     run_stepi, .repeat = REPEAT_LINE},
+     run_stepi, .repeat = REPEAT_LINE,
+     .examples = "stepi\n"
+                 "stepi 1M"},
     {"nexti", "ni", "[N]", "run N instructions, taking a whole call as one", NULL, run_nexti,
-     .repeat = REPEAT_LINE},
+     .repeat = REPEAT_LINE, .examples = "nexti 4"},
     {"step", "s", "[N]", "run N source lines, going into calls",
      "It goes into functions that have source lines, and over those that have none.", run_step,
-     .repeat = REPEAT_LINE},
+     .repeat = REPEAT_LINE, .examples = "step 3"},
     {"next", "n", "[N]", "run N source lines, going over calls", NULL, run_next,
-     .repeat = REPEAT_LINE},
+     .repeat = REPEAT_LINE, .examples = "next 3"},
     {"finish", "f fin", NULL, "run until this function returns, and show its result",
      "It shows the integer result register. A floating-point result is in $f0 or $d0.", run_finish,
-     .repeat = REPEAT_LINE},
+     .repeat = REPEAT_LINE, .examples = "finish"},
     {"advance", "a", "LOCATION", "run to LOCATION, or until this function returns",
-     "`help break` says what a LOCATION is.", run_advance, .names = NAMES_FUNCTIONS},
+     "`help break` says what a LOCATION is.", run_advance, .names = NAMES_FUNCTIONS,
+     .examples = "advance sort.c:30"},
     {"until", "u un", "LOCATION", "the same, but never stop within a call",
      "It is the way past a loop, also in a recursive function.", run_until,
-     .names = NAMES_FUNCTIONS},
+     .names = NAMES_FUNCTIONS, .examples = "until 30"},
     {0},
 };

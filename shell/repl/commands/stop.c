@@ -1,4 +1,5 @@
 /* The commands that set breakpoints and watchpoints. */
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "shell/repl/command.h"
@@ -102,6 +103,19 @@ static bool break_in_code(struct repl *repl, char *args, const char *condition,
     return true;
 }
 
+/* A word and then a count are no location. */
+static bool check_spelling(struct repl *repl, const char *args)
+{
+    size_t length = strcspn(args, " \t");
+    const char *next = args + length + words_space(args + length);
+    if (!isdigit((unsigned char)*next) && *next != '+')
+        return true;
+    char *word = alloc_printf("%.*s", (int)length, args);
+    const char *meant = words_suggest(word, (const char *const[]){"at-event", "every", NULL});
+    free(word);
+    return !meant || REPL_FAIL(repl, args, "expected a location; did you mean '%s'?", meant);
+}
+
 static bool set_breakpoint(struct repl *repl, char *args, bool temporary)
 {
     const char *condition = condition_cut(args);
@@ -111,7 +125,7 @@ static bool set_breakpoint(struct repl *repl, char *args, bool temporary)
     else if (words_take_if(&args, "every"))
         wanted.kind = BREAKPOINT_EVERY;
     else
-        return break_in_code(repl, args, condition, wanted);
+        return check_spelling(repl, args) && break_in_code(repl, args, condition, wanted);
     return break_on_count(repl, args, condition, wanted);
 }
 
@@ -165,21 +179,21 @@ const struct command stop_commands[] = {
      "  every N [KIND]      at each multiple of N\n"
      "KIND is instructions (the default), loads, stores, branches, calls, syscalls or cycles,\n"
      "and on a board also exceptions or tlb-misses.\n"
-     "A location that is in no loaded file waits for a library that has it.\n"
-     "Examples: break at-event 1M\n"
-     "          break malloc if $a0 > 4096",
-     run_break, .names = NAMES_FUNCTIONS, .keywords = "at-event every"},
+     "A location that is in no loaded file waits for a library that has it.",
+     run_break, .names = NAMES_FUNCTIONS, .keywords = "at-event every",
+     .examples = "break at-event 1M\n"
+                 "break malloc if $a0 > 4096"},
     {"tbreak", "tb", "WHERE [if EXPR]", "the same, and delete it once it is hit", NULL, run_tbreak,
-     .names = NAMES_FUNCTIONS, .keywords = "at-event every"},
+     .names = NAMES_FUNCTIONS, .keywords = "at-event every", .examples = "tbreak sort.c:30"},
     {"watch", NULL, "PLACE [if EXPR]", "stop when a variable or other memory changes",
      "PLACE is worked out once, so `watch p->next` does not follow p. A local variable is watched\n"
-     "while its call is open. Writes by the kernel count too.\n"
-     "Examples: watch table[3]\n"
-     "          watch *(char *)0x410020 if $a0 > 9",
-     run_watch, .names = NAMES_EXPRESSION},
+     "while its call is open. Writes by the kernel count too.",
+     run_watch, .names = NAMES_EXPRESSION,
+     .examples = "watch table[3]\n"
+                 "watch *(char *)$sp if $a0 > 9"},
     {"rwatch", NULL, "PLACE [if EXPR]", "stop when it is read", NULL, run_rwatch,
-     .names = NAMES_EXPRESSION},
+     .names = NAMES_EXPRESSION, .examples = "rwatch total"},
     {"awatch", NULL, "PLACE [if EXPR]", "stop when it is read or written", NULL, run_awatch,
-     .names = NAMES_EXPRESSION},
+     .names = NAMES_EXPRESSION, .examples = "awatch list->next"},
     {0},
 };

@@ -138,19 +138,27 @@ bool command_info_placements(struct repl *repl)
     return true;
 }
 
+static bool take_exception(struct repl *repl, const char *word, uint64_t *set)
+{
+    struct suggestion suggestion = {.typed = word};
+    for (unsigned kind = 0; kind < BOARD_EXCEPTION_KINDS; kind++) {
+        const char *name = board_exception_name(kind);
+        if (name && strcmp(name, word) == 0) {
+            *set |= (uint64_t)1 << kind;
+            return true;
+        }
+        if (name)
+            text_suggest(&suggestion, name);
+    }
+    (void)REPL_FAIL(repl, word, "'%s' is no kind of exception", word);
+    return error_add_advice(&repl->error, suggestion.best, "`help catch exception` lists them");
+}
+
 bool system_take_exceptions(struct repl *repl, char *args, uint64_t *set)
 {
     while (*args) {
-        const char *word = words_take(&args);
-        unsigned kind = 0;
-        while (kind < BOARD_EXCEPTION_KINDS &&
-               !(board_exception_name(kind) && strcmp(board_exception_name(kind), word) == 0))
-            kind++;
-        if (kind == BOARD_EXCEPTION_KINDS)
-            return REPL_FAIL(repl, word,
-                             "'%s' is no kind of exception; `help catch exception` lists them",
-                             word);
-        *set |= (uint64_t)1 << kind;
+        if (!take_exception(repl, words_take(&args), set))
+            return false;
     }
     return true;
 }

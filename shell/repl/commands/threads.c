@@ -87,8 +87,9 @@ static bool run_thread(struct repl *repl, char *args)
 
 const struct command thread_commands[] = {
     {"thread", "t", "[N]", "select thread N, or show the selected one",
-     "`thread apply all COMMAND` and `thread apply N... COMMAND` look at several.\n"
-     "Example: thread apply all backtrace",
-     run_thread, .keywords = "apply"},
+     "`thread apply all COMMAND` and `thread apply N... COMMAND` look at several.", run_thread,
+     .keywords = "apply",
+     .examples = "thread 1\n"
+                 "thread apply all backtrace"},
     {0},
 };

@@ -13,10 +13,13 @@ static bool take_event(struct repl *repl, char *args, uint64_t *event)
     const struct history *history = repl->session->history;
     uint64_t now = machine_now(repl_machine(repl));
     const char *at = args;
+    const char *meant = words_suggest(args, (const char *const[]){"start", "end", NULL});
     if (words_take_if(&args, "start")) {
         *event = history_first(history);
     } else if (words_take_if(&args, "end")) {
         *event = history_frontier(history);
+    } else if (meant) {
+        return REPL_FAIL(repl, at, "expected an event; did you mean '%s'?", meant);
     } else {
         char sign = *args == '+' || *args == '-' ? *args++ : '\0';
         args += words_space(args);
@@ -97,23 +100,26 @@ bool command_info_history(struct repl *repl, char *args)
 const struct command travel_commands[] = {
     {"goto", NULL, "EVENT", "go to any event, earlier or later, past all breakpoints",
      "EVENT is a count of instructions, +N or -N from here, `start`, or `end` for the furthest\n"
-     "so far. Going over the past again repeats no output. Example: goto 1.5M",
-     run_goto, .keywords = "start end"},
+     "so far. Going over the past again repeats no output.",
+     run_goto, .keywords = "start end",
+     .examples = "goto 1.5M\n"
+                 "goto -100"},
     {"reverse-continue", "rc", NULL, "run backward to the last stop",
      "A watchpoint stops with $pc on the store. After a crash, `watch` what is wrong and use this.",
-     run_continue, .repeat = REPEAT_LINE},
+     run_continue, .repeat = REPEAT_LINE, .examples = "reverse-continue"},
     {"reverse-stepi", "rsi", "[N]", "go back N instructions", NULL, run_stepi,
-     .repeat = REPEAT_LINE},
+     .repeat = REPEAT_LINE, .examples = "reverse-stepi 10"},
     {"reverse-nexti", "rni", "[N]", "the same, taking a whole call as one", NULL, run_nexti,
-     .repeat = REPEAT_LINE},
+     .repeat = REPEAT_LINE, .examples = "reverse-nexti 4"},
     {"reverse-step", "rs", "[N]", "go back N source lines, going into calls",
-     "From the middle of a line, the first is to its start.", run_step, .repeat = REPEAT_LINE},
+     "From the middle of a line, the first is to its start.", run_step, .repeat = REPEAT_LINE,
+     .examples = "reverse-step"},
     {"reverse-next", "rn", "[N]", "go back N source lines, going over calls", NULL, run_next,
-     .repeat = REPEAT_LINE},
+     .repeat = REPEAT_LINE, .examples = "reverse-next 3"},
     {"reverse-finish", NULL, NULL, "go back to the call of this function", NULL, run_finish,
-     .repeat = REPEAT_LINE},
+     .repeat = REPEAT_LINE, .examples = "reverse-finish"},
     {"save", NULL, "FILE", "keep this place, for `qsim --restore FILE` on another day",
      "Open files are kept by name, and opened again. Breakpoints and the profile are not kept.",
-     command_save, .names = NAMES_FILES},
+     command_save, .names = NAMES_FILES, .examples = "save here.state"},
     {0},
 };

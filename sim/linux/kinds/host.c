@@ -5,6 +5,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "sim/base/meter.h"
 #include "sim/linux/backing.h"
 #include "sim/linux/kinds/kinds.h"
 #include "sim/linux/saved/saving.h"
@@ -111,6 +112,8 @@ static int64_t write_host(struct call *call, struct file *file, const struct tra
         return write_stored(system, file, transfer);
     if (!call->task->wait.progress)
         backings_sweep(system);
+    meter_make_way(machine_meter(call->process->machine), file->host, transfer->data,
+                   transfer->size);
     int64_t count = -EAGAIN;
     if (!file->is_borrowed)
         count = move_bytes(file, transfer, transfer->size, true);
@@ -136,6 +139,7 @@ unsigned host_poll_file(struct call *call, struct file *file, unsigned events)
 
 void host_watch_file(struct call *call, struct file *file, unsigned events)
 {
+    meter_make_way(machine_meter(call->process->machine), file->host, NULL, 0);
     wait_on_host(call, file->host, (short)events);
 }
 

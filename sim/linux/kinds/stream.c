@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "sim/base/meter.h"
 #include "sim/linux/kinds/kinds.h"
 #include "sim/linux/saved/saving.h"
 
@@ -20,9 +21,9 @@ static int wait_until_ready(const struct file *file, short event)
 /* Only the end of the input makes a read short, however the host hands the bytes over. */
 static int64_t read_stream(struct call *call, struct file *file, const struct transfer *transfer)
 {
-    (void)call;
     struct stream *stream = file->state;
     struct buffer *ahead = &stream->ahead;
+    meter_make_way(machine_meter(call->process->machine), file->host, NULL, 0);
     while (ahead->size < transfer->size && !stream->ended) {
         int64_t count = host_result(read(file->host, transfer->data, transfer->size - ahead->size));
         if (count == -EAGAIN) {
@@ -47,6 +48,8 @@ static int64_t write_stream(struct call *call, struct file *file, const struct t
     /* The host reports an interruption after some bytes as a short write, not as EINTR. */
     if (call->task->wait.progress && machine_is_interrupted(call->process->machine))
         return -EINTR;
+    meter_make_way(machine_meter(call->process->machine), file->host, transfer->data,
+                   transfer->size);
     for (;;) {
         int64_t count = host_result(write(file->host, transfer->data, transfer->size));
         if (count != -EAGAIN)
