@@ -112,8 +112,11 @@ static void add_listed(struct events *total, const struct region *region)
 void clock_add_chords(struct events *total, struct region *region)
 {
     if (region->planned && !region->chords.count)
-        list_chords(region, true);
+        list_chords(region, region->was_summed);
     add_listed(total, region);
+    if (!region->was_summed) /* most runs ask only once, at their end */
+        ARRAY_CLEAR(region->chords);
+    region->was_summed = true;
 }
 
 void clock_bank(struct clock *clock, struct region *region)

@@ -1,5 +1,7 @@
 #include "sim/code.h"
 
+#include <string.h>
+
 #include "isa/cycles.h"
 #include "sim/code_words.h"
 #include "sim/mmu.h"
@@ -31,7 +33,6 @@ static void free_region(struct region *region)
 {
     ARRAY_EACH (block, region->blocks) {
         clear_block(*block);
-        free((*block)->insns);
         free(*block);
     }
     ARRAY_CLEAR(region->blocks);
@@ -110,12 +111,12 @@ const struct isa *code_meaning(const struct isa *isa, const struct block *block,
 static struct block *add_block(struct code *code, struct region *region, guest_addr start,
                                const struct insn *insns, unsigned length)
 {
-    struct block *block = NEW(struct block);
+    struct block *block = alloc_zeroed(1, sizeof *block + length * sizeof *insns);
     block->start = start;
     block->region = region;
     block->index = (unsigned)region->blocks.count;
     block->length = length;
-    block->insns = alloc_copy(insns, length * sizeof *insns);
+    block->insns = memcpy(block + 1, insns, length * sizeof *insns);
     block->entry = map_get_number(&code->entries, start, region->displacement);
     shape_block(block);
     find_rights(code, block);

@@ -33,6 +33,17 @@ void *alloc_resize(void *old, size_t count, size_t size)
     return checked(reallocarray(old, MAX(count, 1), MAX(size, 1)));
 }
 
+void *alloc_sparse(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return checked(memory == MAP_FAILED ? NULL : memory);
+}
+
+void alloc_free_sparse(void *memory, size_t size)
+{
+    munmap(memory, size);
+}
+
 void *alloc_copy(const void *data, size_t size)
 {
     void *copy = alloc_resize(NULL, size, 1);

@@ -32,7 +32,7 @@ struct memory *memory_create(const struct isa *isa, struct error *error)
     memory->guard = NEW(struct guard);
     memory->page_bits = isa->page_bits;
     memory->big_endian = isa->big_endian;
-    memory->pages = alloc_zeroed(isa->user_size >> isa->page_bits, 1);
+    memory->pages = alloc_sparse(isa->user_size >> isa->page_bits);
     return memory;
 }
 
@@ -45,7 +45,7 @@ void memory_destroy(struct memory *memory)
     tracker_destroy(memory->tracker);
     ARRAY_CLEAR(memory->guard->loose);
     free(memory->guard);
-    free(memory->pages);
+    alloc_free_sparse(memory->pages, memory->size >> memory->page_bits);
     ARRAY_CLEAR(memory->ranges);
     free(memory);
 }

@@ -10,6 +10,7 @@
 
 enum {
     PAGE = 4096,
+    HUGE_PAGE = 2 << 20,
     DATA_BYTES = (sizeof(struct jit_data) + PAGE - 1) / PAGE * PAGE,
     STACK_BYTES = 8 << 20, /* a frame for each instruction that the fuel allows, and to spare */
     AREA_BYTES = 32 << 20, /* hot, and again cold */
@@ -40,7 +41,8 @@ static void forget_target(struct jit *jit, guest_addr pc)
 bool jit_cache_create(struct jit *jit, struct error *error)
 {
     /* Near the heap, one instruction reaches a counter. Anywhere else works too. */
-    uintptr_t hint = ((uintptr_t)sbrk(0) + HEAP_ROOM) / PAGE * PAGE;
+    uintptr_t hint =
+        ((uintptr_t)sbrk(0) + HEAP_ROOM) / HUGE_PAGE * HUGE_PAGE - STACK_BYTES - DATA_BYTES;
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     uint8_t *mapping = reserve_pages((void *)hint, MAPPING_BYTES, PROT_READ | PROT_WRITE,
                                      MAP_PRIVATE, "translated code", error);
@@ -52,6 +54,7 @@ bool jit_cache_create(struct jit *jit, struct error *error)
     if (mprotect(code, (size_t)2 * AREA_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
         return error_set(error, "this host does not allow translated code: %s", strerror(errno));
 
+    madvise(code, AREA_BYTES, MADV_HUGEPAGE);
     jit->data->empty_stack = (struct jit_frame *)(mapping + STACK_BYTES) - 1;
     jit->hot.next = code;
     jit->hot_start = code + STUB_BYTES;
