@@ -47,6 +47,56 @@ void batch_fill(struct batch_of_values *batch, const struct occurrence *occurren
     batch->first.value &= mask;
 }
 
+static inline uint32_t part_of(const struct occurrence *occurrence, size_t column)
+{
+    const uint32_t parts[BATCH_COLUMNS] = {(uint32_t)occurrence->value,
+                                           (uint32_t)(occurrence->value >> 32),
+                                           occurrence->contexts[0], occurrence->contexts[1]};
+    return parts[column];
+}
+
+/* Packing writes a column whether or not it varies, since that is quicker than guessing. */
+FOR_EACH_VECTOR_UNIT static size_t pack(const struct batch_of_values *restrict batch,
+                                        batch_column *restrict columns)
+{
+    const uint32_t *all[BATCH_COLUMNS] = {batch->low, batch->high, batch->contexts[0],
+                                          batch->contexts[1]};
+    size_t count = 0;
+    for (size_t column = 0; column < BATCH_COLUMNS; column++) {
+        for (size_t i = 0; i < BATCH_MOST; i++)
+            columns[count][i] = all[column][i];
+        count += part_of(&batch->varying, column) != 0;
+    }
+    return count;
+}
+
+size_t batch_pack(const struct batch_of_values *batch, batch_column *columns)
+{
+    return pack(batch, columns);
+}
+
+FOR_EACH_VECTOR_UNIT static size_t unpack(struct batch_of_values *restrict batch,
+                                          const batch_column *restrict columns)
+{
+    uint32_t *all[BATCH_COLUMNS] = {batch->low, batch->high, batch->contexts[0],
+                                    batch->contexts[1]};
+    size_t count = 0;
+    for (size_t column = 0; column < BATCH_COLUMNS; column++) {
+        uint32_t varying = part_of(&batch->varying, column);
+        uint32_t fixed = part_of(&batch->first, column) & ~varying;
+        uint32_t *restrict to = all[column];
+        for (size_t i = 0; i < BATCH_MOST; i++)
+            to[i] = (columns[count][i] & varying) | fixed;
+        count += varying != 0;
+    }
+    return count;
+}
+
+size_t batch_unpack(struct batch_of_values *batch, const batch_column *columns)
+{
+    return unpack(batch, columns);
+}
+
 FOR_EACH_VECTOR_UNIT static unsigned count_whole(const struct batch_of_values *batch,
                                                  enum context_choice by, struct sample_key key)
 {

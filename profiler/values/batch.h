@@ -6,7 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { BATCH_MOST = 64 };
+enum { BATCH_MOST = 64, BATCH_COLUMNS = 4 };
+
+typedef uint32_t batch_column[BATCH_MOST];
 
 /* An occurrence has two contexts, and a sample goes by one of them or by neither. */
 enum context_choice { BY_FIRST_CONTEXT, BY_SECOND_CONTEXT, BY_NO_CONTEXT };
@@ -21,9 +23,8 @@ struct sample_key {
 };
 
 struct batch_of_values {
-    alignas(BATCH_MOST) uint32_t low[BATCH_MOST];
-    uint32_t high[BATCH_MOST];
-    uint32_t contexts[BY_NO_CONTEXT][BATCH_MOST];
+    alignas(BATCH_MOST) batch_column low;
+    batch_column high, contexts[BY_NO_CONTEXT];
     size_t count;
     struct occurrence first;
     struct occurrence varying; /* the bits in which any differs from the first */
@@ -32,6 +33,10 @@ struct batch_of_values {
 /* Of 1 to BATCH_MOST occurrences. Only the bits of their values that are in `mask` count. */
 void batch_fill(struct batch_of_values *batch, const struct occurrence *occurrences, size_t count,
                 uint64_t mask);
+/* To move a batch between cores: the columns that vary, and how many those are. For unpacking, the
+ * batch has its `first` and `varying`. */
+size_t batch_pack(const struct batch_of_values *batch, batch_column *columns);
+size_t batch_unpack(struct batch_of_values *batch, const batch_column *columns);
 /* How many of a full batch have this key, which batch_may_hold. */
 unsigned batch_count(const struct batch_of_values *batch, enum context_choice by,
                      struct sample_key key);

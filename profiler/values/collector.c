@@ -20,10 +20,8 @@ struct value_collector {
     uint64_t seed;
 
     struct backlog backlog;
-    ARRAY(struct value_site *) sites;
-    ARRAY(struct value_queue) queues; /* by site */
-    struct map site_numbers;          /* (image's number and word, address) -> 1 + the number */
-    struct map image_numbers;         /* image -> 1 + its number here */
+    struct map site_numbers;  /* (image's number and word, address) -> 1 + the number */
+    struct map image_numbers; /* image -> 1 + its number here */
 
     uint32_t contexts[BY_NO_CONTEXT]; /* the present ones, as indices into `returns` */
     ARRAY(struct place) returns;      /* the first is for no address of code. */
@@ -57,9 +55,7 @@ static uint32_t site_of(struct value_planner *planner, struct place place, uint3
     if (!number) {
         struct value_site site = {
             .seed = random_split(collector->seed, place.address), .place = place, .word = word};
-        ARRAY_PUSH(collector->sites, alloc_copy(&site, sizeof site));
-        ARRAY_PUSH(collector->queues, (struct value_queue){.bytes = (uint8_t)bytes});
-        number = collector->sites.count;
+        number = 1 + backlog_add_site(&collector->backlog, &site, bytes);
         map_put_number(&collector->site_numbers, key, place.address, number);
     }
     return (uint32_t)(number - 1);
@@ -133,22 +129,21 @@ static void switched(struct observer *observer, const struct thread *from)
 
 /* The log. */
 
-static inline void add_value(struct value_collector *collector, struct value_queue *queues,
-                             size_t site, struct occurrence occurrence)
+static inline void add_value(struct value_collector *collector, struct queue_end *ends, size_t site,
+                             struct occurrence occurrence)
 {
-    struct value_queue *queue = &queues[site];
-    if (__builtin_expect(queue->count == queue->room, false))
-        backlog_make_room(&collector->backlog, queue, collector->sites.items[site]);
-    struct occurrence *next = &queue->items[queue->count++];
+    struct queue_end *end = &ends[site];
+    if (__builtin_expect(end->next == end->limit, false))
+        backlog_make_room(&collector->backlog, site);
+    struct occurrence *next = end->next++;
     *next = occurrence;
-    __builtin_prefetch(next + OCCURRENCES_IN_LINE, true);
 }
 
 /* Inline, so that the size of a word is a constant. */
 static inline __attribute__((always_inline)) void
 follow_log(struct value_collector *collector, const struct logs *logs, unsigned word_bytes)
 {
-    struct value_queue *queues = collector->queues.items;
+    struct queue_end *ends = collector->backlog.ends.items;
     struct occurrence now = {.contexts = {collector->contexts[0], collector->contexts[1]}};
     bool is_wanted = !collector->gate || gate_was_open(collector->gate, 0);
     for (const uint8_t *next = collector->log.start, *end = collector->log.next; next < end;) {
@@ -156,7 +151,7 @@ follow_log(struct value_collector *collector, const struct logs *logs, unsigned 
         if (__builtin_expect(tag >= VALUE_TAG_SITES, true)) {
             now.value = tap_read(&next, word_bytes);
             if (is_wanted)
-                add_value(collector, queues, tag - VALUE_TAG_SITES, now);
+                add_value(collector, ends, tag - VALUE_TAG_SITES, now);
         } else if (tag == VALUE_TAG_CONTEXT) {
             now.contexts[0] = return_number(collector, tap_read(&next, word_bytes));
             now.contexts[1] = return_number(collector, tap_read(&next, word_bytes));
@@ -169,7 +164,7 @@ follow_log(struct value_collector *collector, const struct logs *logs, unsigned 
             if (tag == VALUE_TAG_HALVES)
                 now.value |= tap_read(&next, TAP_NARROW) << 8 * TAP_NARROW;
             if (is_wanted)
-                add_value(collector, queues, site, now);
+                add_value(collector, ends, site, now);
         }
     }
     collector->contexts[0] = now.contexts[0];
@@ -215,13 +210,7 @@ struct value_collector *value_collector_create(struct machine *machine,
 
 void value_collector_reset(struct value_collector *collector)
 {
-    backlog_clear(&collector->backlog);
-    ARRAY_EACH (site, collector->sites)
-        value_site_clear(*site);
-    ARRAY_EACH (queue, collector->queues) {
-        free(queue->items);
-        *queue = (struct value_queue){.bytes = queue->bytes};
-    }
+    backlog_forget_values(&collector->backlog);
 }
 
 void value_collector_destroy(struct value_collector *collector)
@@ -229,12 +218,8 @@ void value_collector_destroy(struct value_collector *collector)
     if (!collector)
         return;
     machine_detach(collector->machine, &collector->observer);
-    value_collector_reset(collector);
+    backlog_clear(&collector->backlog);
     tap_log_clear(&collector->log);
-    ARRAY_EACH (site, collector->sites)
-        free(*site);
-    ARRAY_CLEAR(collector->sites);
-    ARRAY_CLEAR(collector->queues);
     ARRAY_CLEAR(collector->returns);
     map_clear(&collector->planner.slots);
     map_clear(&collector->site_numbers);
@@ -265,13 +250,11 @@ void value_collector_add_to_profile(struct value_collector *collector, struct pr
 {
     profile->value_period = collector->period;
     backlog_settle(&collector->backlog);
-    for (size_t i = 0; i < collector->sites.count; i++) {
-        const struct value_site *site = collector->sites.items[i];
-        const struct value_queue *queue = &collector->queues.items[i];
-        if (!queue->count) /* a queue is emptied only to take another value */
-            continue;
+    for (size_t i = 0; i < collector->backlog.queues.count; i++) {
+        const struct value_site *site = collector->backlog.queues.items[i].site;
         struct batch_of_values last;
-        value_queue_fill_batch(queue, &last);
+        if (!backlog_last_batch(&collector->backlog, i, &last))
+            continue;
         struct profile_place place = profile_place_from_run(profile, site->place);
         struct profile_values values = {.insn = profile_insn_at(place, site->word)};
         assert(values.insn);

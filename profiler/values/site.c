@@ -56,6 +56,12 @@ static void add_values(struct value_site *site, const struct batch_of_values *ba
         end_sample(site, VIEW_CONCISE);
 }
 
+void value_site_prefetch(const struct value_site *site)
+{
+    for (enum value_view view = 0; view < VALUE_VIEWS; view++)
+        __builtin_prefetch(site->samples[view]);
+}
+
 void value_site_add(struct value_site *site, const struct batch_of_values *batch)
 {
     if (!site->total)

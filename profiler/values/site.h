@@ -17,6 +17,7 @@ struct value_site {
     uint32_t word;
 };
 
+void value_site_prefetch(const struct value_site *site);
 void value_site_add(struct value_site *site, const struct batch_of_values *batch);
 /* Forgets every value. */
 void value_site_clear(struct value_site *site);

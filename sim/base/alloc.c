@@ -33,6 +33,13 @@ void *alloc_resize(void *old, size_t count, size_t size)
     return checked(reallocarray(old, MAX(count, 1), MAX(size, 1)));
 }
 
+void *alloc_lines(size_t size)
+{
+    enum { CACHE_LINE = 64 };
+    void *memory = NULL;
+    return checked(posix_memalign(&memory, CACHE_LINE, size) == 0 ? memory : NULL);
+}
+
 void *alloc_sparse(size_t size)
 {
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

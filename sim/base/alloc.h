@@ -18,10 +18,11 @@
 /* The caller frees all of these with free(). None returns NULL. */
 __attribute__((returns_nonnull)) void *alloc_zeroed(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *alloc_resize(void *old, size_t count, size_t size);
-__attribute__((returns_nonnull)) /* Zeroed and aligned to a page, for a table of which little may be
-                                    used: the rest costs nothing. */
-                                 void *
-                                 alloc_sparse(size_t size);
+__attribute__((returns_nonnull)) void *
+alloc_lines(size_t size); /* aligned to a line of the host's cache, and not zeroed */
+                          /* Zeroed and aligned to a page, for a table of which little may be
+                                                              used: the rest costs nothing. */
+void *alloc_sparse(size_t size);
 void alloc_free_sparse(void *memory, size_t size);
 void *alloc_copy(const void *data, size_t size);
 __attribute__((returns_nonnull)) char *alloc_string(const char *text);

@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "profiler/values/backlog.h"
+#include "profiler/values/site.h"
 #include "sim/base/random.h"
 #include "sim/taps.h"
 
@@ -44,17 +44,17 @@ static void take(stream next, uint64_t seed, struct sample samples[VALUE_VIEWS])
 {
     struct value_site site = {.seed = seed};
     struct occurrence occurrences[BATCH_MOST];
-    struct value_queue queue = {occurrences, .bytes = sizeof(uint64_t)};
+    size_t count = 0;
     struct batch_of_values batch;
     for (uint64_t i = 0; i < LENGTH; i++) {
-        if (queue.count == BATCH_MOST) {
-            value_queue_fill_batch(&queue, &batch);
+        if (count == BATCH_MOST) {
+            batch_fill(&batch, occurrences, count, UINT64_MAX);
             value_site_add(&site, &batch);
-            queue.count = 0;
+            count = 0;
         }
-        occurrences[queue.count++] = next(i);
+        occurrences[count++] = next(i);
     }
-    value_queue_fill_batch(&queue, &batch);
+    batch_fill(&batch, occurrences, count, UINT64_MAX);
     assert_int_equal(value_site_take(&site, &batch, samples), LENGTH);
     value_site_clear(&site);
 }
