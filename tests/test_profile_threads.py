@@ -344,6 +344,18 @@ def test_a_tree_that_is_too_large_is_cut_and_the_costs_stay_exact(qsim, guest):
         below = left["inclusive"] + right["inclusive"]
 
 
+def test_the_jits_shortcuts_lose_nothing_when_their_table_or_the_tree_fills(
+    qsim, guest, tmp_path
+):
+    program = guest("profile/paths.c", "-DAGAIN=6", *BARE, *FIXED_ADDRESS)
+    counts = profile(qsim, "--engine=jit", program, status=0)
+    calls = {row["name"]: row["calls"] for row in counts["procedures"]}
+    assert calls["right0"] == 6 * 2**14 + 6 * 2**4 + 2**17
+    made_by_jit = (tmp_path / "out.qprof").read_bytes()
+    qsim("run", "--hermetic", "--profile", "out.qprof", "--engine=interp", program)
+    assert (tmp_path / "out.qprof").read_bytes() == made_by_jit
+
+
 def test_deep_recursion_takes_few_contexts(qsim, guest):
     counts = profile(qsim, guest("exact/recursion.c", *BARE, *FIXED_ADDRESS))
     rows = [row for row in counts["contexts"] if row["name"] == "descend"]

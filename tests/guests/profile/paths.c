@@ -21,7 +21,17 @@ LEVEL(13, 12) LEVEL(14, 13) LEVEL(15, 14) LEVEL(16, 15) LEVEL(17, 16) LEVEL(18, 
 
     int main(void)
 {
+#ifdef AGAIN /* the same contexts: many of them, and then a few on both sides of all the rest */
+    for (int i = 0; i < AGAIN; i++)
+        left15();
+    for (int i = 0; i < AGAIN; i++) {
+        left5();
+        if (i == AGAIN / 2)
+            left18();
+    }
+#else
     left18();
     right18();
+#endif
     return 0;
 }
