@@ -22,6 +22,7 @@ $(UNIT_TESTS:=.o): | cmocka
 $(UNIT_TESTS): %: %.o $(BUILD)/libqsim.a
 	$(LINK) -lcmocka
 
+$(BUILD)/tests/tools/jailed: $(BUILD)/tests/fuzz/support/jail.o
 $(TOOLS): %: %.o $(BUILD)/libqsim.a
 	$(LINK)
 
