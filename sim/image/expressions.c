@@ -300,10 +300,12 @@ static void end_piece(struct run *run, uint64_t size, struct whereabouts *wherea
 static size_t branch_target(const Dwarf_Op *operations, size_t count, const Dwarf_Op *branch)
 {
     uint64_t offset = branch->offset + BRANCH_BYTES + (int16_t)branch->number;
-    size_t index = 0;
-    while (index < count && operations[index].offset != offset)
-        index++;
-    return index;
+    struct {
+        const Dwarf_Op *items;
+        size_t count;
+    } all = {operations, count};
+    size_t index = COUNT_BELOW(all, offset, offset);
+    return index < count && operations[index].offset == offset ? index : count;
 }
 
 void debug_evaluate(const struct evaluation *evaluation, Dwarf_Attribute *attribute,

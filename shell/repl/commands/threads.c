@@ -41,6 +41,8 @@ static bool take_thread(struct repl *repl, char **args, struct view *view)
 
 static bool apply(struct repl *repl, unsigned thread, const char *command)
 {
+    if (thread >= machine_thread_count(repl_machine(repl)))
+        return REPL_FAIL(repl, NULL, "that went back to before thread %u started", thread + 1);
     repl_select(repl, machine_thread_at(repl_machine(repl), thread));
     session_print_thread_heading(repl_view(repl), stdout);
     char *copy = alloc_string(command);
