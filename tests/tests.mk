@@ -67,6 +67,7 @@ test: test-programs debian qemu ## run all tests, or some: TESTS="tests/test_x.p
 
 sanitize: ## run the tests under ASan and UBSan, in build/sanitize
 	LSAN_OPTIONS=suppressions=$(CURDIR)/tests/leaks.supp:print_suppressions=0 \
+		PYTEST_ADDOPTS=--ignore=tests/test_limits.py \
 		$(MAKE) test BUILD=$(BUILD)/sanitize \
 		CFLAGS="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
 

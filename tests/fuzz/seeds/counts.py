@@ -20,8 +20,8 @@ def make(seeds: Path, scratch: Path) -> None:
     runs = [
         ("rewrite/small.S", "mipsel", "quick"),
         ("rewrite/small.S", "mips", "calls"),
-        ("rewrite/awkward.S", "mipsel", "slow"),
-        ("rewrite/awkward.S", "mips64", "quick"),
+        ("exact/integers.c", "mipsel", "slow"),
+        ("profile/nested.S", "mips64", "quick"),
         ("rewrite/awkward_alpha.S", "alpha", "quick"),
     ]
     for turn, (source, arch, counters) in enumerate(runs):

@@ -1,11 +1,14 @@
 """Profiles with every part, and JSON reports."""
 
+import json
 import shutil
 from pathlib import Path
 
 from tests.fuzz.seeds import GOLDEN, files, guest, qsim
 
 QUICK_RUNS = 300
+READ_BY_DIFF = """command settings images lacks events procedures procedure_events
+    arcs contexts lines""".split()
 
 
 def make(seeds: Path, scratch: Path) -> None:
@@ -21,5 +24,7 @@ def make(seeds: Path, scratch: Path) -> None:
         options = "--values", "--flow", "--cpus=2", "--max-events=2000"
         made = qsim(scratch, "--profile=out", *options, program, makes="out")
         files.add(seeds, program.name, made)
-        json = qsim(scratch, "report", made, "--format=json", "-o=json", makes="json")
-        shutil.copy(json, seeds / f"{program.name}.json")
+        text = qsim(scratch, "report", made, "--format=json", "-o=json", makes="json")
+        report = json.loads(text.read_text())
+        kept = {key: report[key] for key in READ_BY_DIFF if key in report}
+        (seeds / f"{program.name}.json").write_text(json.dumps(kept))
