@@ -72,7 +72,7 @@ def test_it_goes_while_the_guest_waits_for_typing(terminal, busy, world):
 
 
 def test_it_spares_an_unfinished_line_and_what_is_typed_ahead(terminal, busy):
-    command = terminal.command("--count", "--max-events", "1000T", busy, "")
+    command = terminal.command("--count", "--max-events", "900G", busy, "")
     (terminal.folder / "job").write_text(f"printf 'before '; exec {command}\n")
     terminal.press("sh job", "Enter", until=rf"before\nqsim: running: {BOUNDED}")
     terminal.press("ahead", "Enter", until=rf"before ahead\n\nqsim: running: {BOUNDED}")
@@ -105,7 +105,7 @@ def test_ctrl_z_erases_it_and_fg_brings_it_back(terminal, busy):
 
 def test_the_shell_shows_it_going_forward_and_backward(terminal, busy):
     terminal.start("--engine", "interp", busy, "")
-    terminal.press("goto 1000T", "Enter", until=f"running: {BOUNDED}")
+    terminal.press("goto 900G", "Enter", until=f"running: {BOUNDED}")
     terminal.press("C-c", until=f"Interrupted at.*{PROMPT}")
     terminal.press("continue", "Enter", until=f"running: {OPEN_ENDED}")
     terminal.press("C-c", until=f"continue.*Interrupted at.*{PROMPT}")
