@@ -118,8 +118,10 @@ static double sample_rate(struct progress *self, double now)
 static void tick(struct meter *meter)
 {
     struct progress *self = progress_of(meter);
+    if (!self->job.doing || self->screen != SCREEN_FRESH_LINE)
+        return;
     double now = seconds_now();
-    if (!self->job.doing || now < self->due_at || self->screen != SCREEN_FRESH_LINE)
+    if (now < self->due_at)
         return;
     self->due_at = now + PERIOD;
     char *text = progress_describe(self->job, meter->done, sample_rate(self, now));
@@ -144,7 +146,7 @@ static enum screen screen_after(enum screen screen, uint8_t byte)
 static void make_way(struct meter *meter, int fd, const uint8_t *bytes, size_t size)
 {
     struct progress *self = progress_of(meter);
-    if (tcgetpgrp(fd) <= 0) /* it is not qsim's own terminal */
+    if (!self->job.doing || tcgetpgrp(fd) <= 0) /* only qsim's own terminal has a group */
         return;
     status_line_erase();
     self->due_at = fmax(self->due_at, seconds_now() + PERIOD);

@@ -46,7 +46,8 @@ static bool rewrite(const struct options *options, const struct profile *weights
                                      .output = options->output,
                                      .mechanism = mechanisms[options->counters],
                                      .threads = options->threads,
-                                     .weights = weights};
+                                     .weights = weights,
+                                     .meter = options->meter};
     struct rewritten result;
     bool done = rewrite_program(&wanted, &result, error) &&
                 output_write(options->output, write_program, &result.file, error);

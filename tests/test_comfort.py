@@ -130,6 +130,11 @@ def test_mistyped_names_in_the_shell_get_suggestions(qsim, sort):
     assert re.findall(r"did you mean '(.*)'\?", result.stderr) == [*cases.values()]
 
 
+def test_a_mistyped_exception_gets_a_suggestion(qsim, firmware):  # noqa: F811
+    commands = batch("catch exception tbl-miss")
+    assert "'tlb-miss'?" in qsim(*BOARD, *commands, firmware("own"), status=1).stderr
+
+
 def test_every_shell_command_has_examples_that_work(
     qsim, sort, firmware, tmp_path  # noqa: F811
 ):

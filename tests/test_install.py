@@ -67,6 +67,9 @@ def test_make_installs_a_working_qsim_and_removes_only_that(tmp_path):
     make("install", *where)
     check_main_job(prefix, tmp_path)
     check_manual(prefix / "share/doc/qsim")
+    assert ".TH QSIM 1" in (prefix / "share/man/man1/qsim.1").read_text()
+    for script in "bash-completion/completions/qsim", "zsh/site-functions/_qsim":
+        assert "--complete" in (prefix / "share" / script).read_text()
     assert (
         (prefix / "lib/pkgconfig/qsim.pc").read_text().startswith(f"prefix=/{PREFIX}\n")
     )

@@ -18,7 +18,7 @@ AMOUNT = r"[\d.]+[KMG]?"
 OPEN_ENDED = rf"{AMOUNT} instructions, {AMOUNT}/s"
 BOUNDED = rf"\d+% of {AMOUNT} instructions, {AMOUNT}/s, [^\n]+ left"
 DELAY = 0.5
-LENGTH = 400_000_000
+LENGTH = 1_500_000_000  # several times what the quickest reader takes in DELAY
 
 
 @pytest.fixture
@@ -95,6 +95,12 @@ def test_readers_show_the_time_left_until_ctrl_c(terminal, traces, line, doing):
     command, name, *rest = line.split()
     run(terminal, command, traces / name, *rest, until=f"qsim: {doing}: {BOUNDED}")
     assert doing not in terminal.press("C-c", until="sh>")
+
+
+def test_rewriting_a_large_program_shows_it(terminal, debian):
+    args = "rewrite", debian / "usr/bin/python3", "-o", "counted"
+    run(terminal, *args, until=f"qsim: rewriting: {BOUNDED}")
+    assert "rewriting" not in terminal.press("C-c", until="sh>")
 
 
 def test_ctrl_z_erases_it_and_fg_brings_it_back(terminal, busy):

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "profiler/rewrite/plan.h"
+#include "sim/base/meter.h"
 
 /* Leaves room below for the new code, and is unlike the constants that programs use, which could
  * pass for addresses. */
@@ -271,4 +272,20 @@ void program_destroy(struct program *program)
     map_clear(&program->imports);
     ARRAY_CLEAR(program->exports);
     free(program);
+}
+
+static uint64_t count_words(const struct program *program)
+{
+    return (program->text.end - program->text.start) / INSN_BYTES;
+}
+
+void program_start_meter(struct program *program, struct meter *meter)
+{
+    program->meter = meter;
+    meter_start(meter, (struct meter_job){"rewriting", "instructions", count_words(program)});
+}
+
+void program_note_pass(const struct program *program, enum pass_share share)
+{
+    meter_add(program->meter, count_words(program) * share / 100);
 }

@@ -33,6 +33,7 @@ struct program {
     ARRAY(guest_addr) exports; /* what the loader and libraries may call */
     const char *concurrency;   /* a name that it imports or needs, and that may bring threads */
     bool may_use_signals;      /* by what it imports or needs */
+    struct meter *meter;       /* may be NULL */
 };
 
 struct program *program_create(const char *path, struct error *error);
@@ -74,3 +75,16 @@ static inline bool span_holds(struct span span, guest_addr address)
 {
     return address >= span.start && address < span.end;
 }
+
+/* Rewriting is many passes over all of the code. The meter counts each as a share of it: these are
+ * their percentages of the time, for a large program. */
+enum pass_share {
+    SHARE_GRAPH = 8,
+    SHARE_CONSTANTS = 13,
+    SHARE_CLASSIFY = 6,
+    SHARE_LIVE = 23,
+    SHARE_PLAN = 12,
+    SHARE_CODE = 13
+};
+void program_start_meter(struct program *program, struct meter *meter);
+void program_note_pass(const struct program *program, enum pass_share share);

@@ -9,6 +9,7 @@
 #include "profiler/rewrite/executable.h"
 #include "profiler/rewrite/patch.h"
 #include "profiler/rewrite/planner.h"
+#include "sim/base/meter.h"
 #include "sim/base/text.h"
 #include "sim/container_format.h"
 
@@ -186,13 +187,18 @@ static bool run_job(struct job *job, struct rewritten *result, struct error *err
     const struct rewrite_options *options = job->options;
     struct translation *t = &job->t;
     job->program = program_create(options->program, error);
-    t->survey = job->program ? survey_create(job->program, error) : NULL;
+    if (!job->program)
+        return false;
+    program_start_meter(job->program, options->meter);
+    t->survey = survey_create(job->program, error);
     if (!t->survey || !survey_place_doors(t->survey, error))
         return false;
     cautions_find(t->survey, result);
     survey_find_live(t->survey);
+    program_note_pass(job->program, SHARE_LIVE);
     if (!planner_make_plan(t->survey, options->mechanism, options->weights, &job->plan, error))
         return false;
+    program_note_pass(job->program, SHARE_PLAN);
 
     const char *concurrency = planner_find_concurrency(t->survey);
     if (concurrency && options->threads == REWRITE_THREADS_AUTO)
@@ -203,6 +209,7 @@ static bool run_job(struct job *job, struct rewritten *result, struct error *err
     t->layout = plan_layout(&job->plan);
     if (!place_record(job, error) || !write_and_place_code(job, error))
         return false;
+    program_note_pass(job->program, SHARE_CODE);
     write_file(job, &result->file);
     result->blocks = job->plan.all.blocks.count;
     result->counters = job->plan.counter_count - 1;
@@ -215,6 +222,7 @@ bool rewrite_program(const struct rewrite_options *options, struct rewritten *re
     struct job job = {.options = options};
     *result = (struct rewritten){0};
     bool done = run_job(&job, result, error);
+    meter_stop(options->meter);
     for (enum piece_kind kind = 0; kind < PIECES; kind++)
         buffer_clear(&job.pieces[kind].bytes);
     clear_code(&job.t);

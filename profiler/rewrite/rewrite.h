@@ -16,6 +16,7 @@ struct rewrite_options {
     enum mechanism mechanism;
     enum rewrite_threads threads;
     const struct profile *weights; /* may be NULL */
+    struct meter *meter;           /* may be NULL */
 };
 
 struct rewritten {

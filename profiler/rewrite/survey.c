@@ -222,18 +222,23 @@ struct survey *survey_create(struct program *program, struct error *error)
     /* The code shows more targets, and those change what is known at each instruction. */
     struct map open = {0};
     build_graph(survey);
+    program_note_pass(program, SHARE_GRAPH);
     survey_follow_constants(survey);
+    program_note_pass(program, SHARE_CONSTANTS);
     survey_flag_jump_tables(survey);
     split_open_parts(survey, &open);
     reach_flagged(survey);
     build_graph(survey);
+    program_note_pass(program, SHARE_GRAPH);
     ARRAY_EACH (part, survey->parts)
         (*part)->is_open = map_get_number(&open, (uintptr_t)(*part)->region.procedure, 0);
     map_clear(&open);
     survey_follow_constants(survey);
+    program_note_pass(program, SHARE_CONSTANTS);
     ARRAY_EACH (part, survey->parts)
         find_jumps(survey, *part);
     survey_classify(survey);
+    program_note_pass(program, SHARE_CLASSIFY);
     return survey;
 }
 
