@@ -48,7 +48,7 @@ need_library = $(call need,$(1),$(2),pkg-config --exists $(1))
 .DELETE_ON_ERROR:
 .PHONY: all help install uninstall deb examples clean libraries cross-compiler
 
-all: $(BUILD)/qsim $(BUILD)/qsim.1 ## build build/qsim and its manual page (the default)
+all: $(BUILD)/qsim $(BUILD)/qsim.1 $(LIBRARY) ## build qsim, its man page and library (the default)
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 15

@@ -54,7 +54,7 @@ boot: $(BUILD)/qsim | $(MALTA) ## download Debian's kernel and busybox, and boot
 	$< run --machine malta --initrd $(MALTA)/initrd.cpio --append console=ttyS0 $(BOOT) \
 		$(MALTA)/vmlinuz
 
-test-programs: $(BUILD)/qsim $(LIBRARY) $(UNIT_TESTS) $(TOOLS) $(PLUGINS) $(EXAMPLES)
+test-programs: all $(UNIT_TESTS) $(TOOLS) $(PLUGINS) $(EXAMPLES)
 
 test: test-programs debian qemu ## run all tests, or some: TESTS="tests/test_x.py -k NAME"
 	$(call need,mips-linux-gnu-gcc,gcc-mips-linux-gnu libc6-dev-mips-cross)
