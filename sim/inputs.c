@@ -174,8 +174,8 @@ static void syscall_ended(struct observer *observer, const struct stop *stop)
     struct input_log *log = log_of(observer);
     if (input_log_holds_answer(stop))
         put(log, (struct entry){ENTRY_RETURN, .stop = stop});
-    else
-        assert(log->held_back);
+    else if (!log->held_back) /* a replay has met damage among the call's effects */
+        put(log, (struct entry){ENTRY_RETURN, .stop = &(struct stop){.reason = STOP_WAITING}});
     log->has_ended = stop_is_final(stop);
     log->cause.kind = ENTRY_NONE;
     log->held_back = false;
