@@ -262,7 +262,7 @@ def test_a_guest_that_cannot_get_on_is_diagnosed(
 
 def test_mistakes_are_named(qsim, firmware, guest, tmp_path):
     own = firmware("own")
-    (tmp_path / "large").write_bytes(b"x" * (5 << 20))
+    (tmp_path / "large").write_bytes(bytes(5 << 20))
     (tmp_path / "cut").write_bytes(own.read_bytes()[:200])
     for status, words, *options in [
         (125, "runs programs, not a board", *BOARD, "--engine", "jit", own),

@@ -20,6 +20,7 @@ static const struct {
     const char *name;
     int signal;
     const char *word;
+    const char *advice; /* for a guest with no handler; may be NULL */
 } kinds[EXCEPTION_CODES] = {
     [EXCEPTION_INTERRUPT] = {"an interrupt", SIGILL, "interrupt"},
     [EXCEPTION_TLB_MODIFIED] = {"a store to a clean page", SIGSEGV, "tlb-modified"},
@@ -29,10 +30,12 @@ static const struct {
     [EXCEPTION_ADDRESS_STORE] = {"an address error on a store", SIGBUS, "address-store"},
     [EXCEPTION_BUS_FETCH] = {"a bus error on a fetch", SIGBUS, "bus-fetch"},
     [EXCEPTION_BUS_DATA] = {"a bus error on a load", SIGBUS, "bus-data"},
-    [EXCEPTION_SYSCALL] = {"a system call", SIGSYS, "syscall"},
+    [EXCEPTION_SYSCALL] = {"a system call", SIGSYS, "syscall",
+                           "; for a Linux program, leave out --machine"},
     [EXCEPTION_BREAK] = {"a break instruction", SIGTRAP, "break"},
     [EXCEPTION_RESERVED] = {"a reserved instruction", SIGILL, "reserved"},
-    [EXCEPTION_COPROCESSOR] = {"a coprocessor that Status does not enable", SIGILL, "coprocessor"},
+    [EXCEPTION_COPROCESSOR] = {"a coprocessor that Status does not enable", SIGILL, "coprocessor",
+                               "; for floating point, set Status.CU1 or build with -msoft-float"},
     [EXCEPTION_OVERFLOW] = {"integer overflow", SIGFPE, "overflow"},
     [EXCEPTION_TRAP] = {"a trap instruction", SIGTRAP, "trap"},
     [EXCEPTION_FLOAT] = {"a floating-point exception", SIGFPE, "float"},
@@ -170,11 +173,12 @@ static bool raise_exception(struct board *board, struct exception exception, str
     struct board_state *state = &board->state;
     struct progress *progress = &state->progress;
     uint32_t vector = vector_of(&state->cp0, &exception);
+    const char *advice = kinds[exception.code].advice;
     if (!has_handler(board, vector))
         return diagnose(stop, &exception,
                         " has no handler: there is no code at its vector, 0x%08x, which Status.BEV "
-                        "and EBase choose",
-                        vector);
+                        "and EBase choose%s",
+                        vector, advice ? advice : "");
     bool nested = state->cp0.regs[CP0_STATUS] & STATUS_EXL;
     bool at_once = machine_now(board->machine) - progress->returned_at <= exception.in_slot;
     if (!nested && (restart_of(&exception) != progress->restart || !at_once))

@@ -8,6 +8,7 @@
 
 #include "sim/base/random.h"
 #include "sim/board/malta.h"
+#include "sim/board/raw_image.h"
 #include "sim/linux/elf_file.h"
 
 enum {
@@ -71,35 +72,61 @@ static bool copy_in(struct loader *loader, int fd, const char *path, uint64_t of
 static bool load_raw(struct loader *loader, int fd, uint64_t size, struct error *error)
 {
     const char *path = loader->options->path;
+    size_t taken = MIN(size, FLASH_BYTES);
+    if (!copy_in(loader, fd, path, 0, FLASH_IN_MEMORY, taken, error))
+        return false;
+    const uint8_t *bytes = memory_view(loader->memory, FLASH_IN_MEMORY, taken, 0);
+    if (!raw_image_check(path, bytes, taken, error))
+        return false;
     if (size > FLASH_BYTES)
         return error_set_kind(error, ERROR_CANNOT_RUN,
                               "%s is no ELF file, and is too large for the boot flash of %d MB; "
                               "give a kernel as an ELF file, such as vmlinux",
                               path, FLASH_BYTES >> 20);
     struct machine *machine = loader->board->machine;
+    bool big_endian = loader->board->big_endian;
+    if (raw_image_looks_swapped(bytes, taken, big_endian))
+        machine_notice(machine, "%s looks like %s-endian code; if it is, use --machine %s", path,
+                       big_endian ? "little" : "big", big_endian ? "malta" : "malta-be");
     struct image *image = image_create_anonymous(machine_isa(machine), path);
     uint32_t start = KSEG1 + BOOT_FLASH_START;
     machine_add_image(machine, image);
     machine_place_image(machine, &(struct placement){start, start + size, 0, image});
     machine_set_pc(machine, start);
-    return copy_in(loader, fd, path, 0, FLASH_IN_MEMORY, size, error);
+    return true;
+}
+
+static uint32_t physical_of(uint64_t linked)
+{
+    uint32_t address = (uint32_t)linked;
+    return address >= KSEG0 && address < KSEG2 ? address % KSEG_BYTES : address;
+}
+
+/* Firmware copies its variables from the flash to RAM, and those that start as zero are only there.
+ */
+static uint64_t stored_bytes(const struct board *board, const GElf_Phdr *segment)
+{
+    uint32_t place, physical = physical_of(segment->p_paddr);
+    bool is_copied = physical != physical_of(segment->p_vaddr) &&
+                     bus_find_memory(board, physical, &place) && place >= FLASH_IN_MEMORY;
+    return is_copied ? segment->p_filesz : segment->p_memsz;
 }
 
 static bool load_segment(struct loader *loader, const struct elf_file *elf,
                          const GElf_Phdr *segment, struct error *error)
 {
-    uint32_t first, last, physical = (uint32_t)segment->p_paddr;
-    if (physical >= KSEG0 && physical < KSEG2)
-        physical %= KSEG_BYTES;
+    uint32_t first, last, physical = physical_of(segment->p_paddr);
+    uint64_t size = stored_bytes(loader->board, segment);
+    if (!size)
+        return true;
     if (!bus_find_memory(loader->board, physical, &first) ||
-        !bus_find_memory(loader->board, physical + (uint32_t)segment->p_memsz - 1, &last) ||
-        last < first || last - first != segment->p_memsz - 1 ||
-        (first < FLASH_IN_MEMORY) != (last < FLASH_IN_MEMORY))
+        !bus_find_memory(loader->board, physical + (uint32_t)size - 1, &last) || last < first ||
+        last - first != size - 1 || (first < FLASH_IN_MEMORY) != (last < FLASH_IN_MEMORY))
         return elf_file_refuse(elf, error,
                                "has %" PRIu64 " bytes at 0x%08" PRIx64
                                ", which is outside the board's %" PRIu32
                                " MB of RAM and its flash; raise --memory, or link it elsewhere",
-                               segment->p_memsz, segment->p_paddr, loader->board->ram_bytes >> 20);
+                               size, segment->p_paddr, loader->board->ram_bytes >> 20);
     if (first < loader->low_ram) {
         loader->start = MIN(loader->start, first);
         loader->end = MAX(loader->end, last + 1);

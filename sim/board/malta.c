@@ -56,6 +56,8 @@ static void run_devices(struct board *board)
         rtc_run(&state->rtc, now);
     if (polls)
         poll_console(board, now);
+    if (polls && state->next == NEXT_RUN)
+        processor_notice_endless_loop(board);
     if (polls || ticks)
         update_lines(state);
 }

@@ -113,6 +113,7 @@ struct board {
     struct console console;
     int output_error; /* the host's number */
     struct map warned;
+    bool told_of_loop;
     struct page_index page_index;
     struct mmu mmu;
 };
@@ -158,6 +159,7 @@ bool processor_execute_quietly(struct mmu *mmu, struct cpu *cpu, const struct in
                                guest_addr pc);
 /* Tells the MMU the mode and the rights that CP0 now gives. */
 void processor_update_mode(struct board *board);
+void processor_notice_endless_loop(struct board *board);
 
 /* exceptions.c */
 void exceptions_on_syscall(struct kernel *kernel, struct machine *machine, struct stop *stop);

@@ -143,6 +143,32 @@ enum fault_kind processor_execute(struct kernel *kernel, struct cpu *cpu, const 
     return fault;
 }
 
+/* Much firmware ends like this. It is only told of, since such a run may be meant to go on to an
+ * event limit. */
+void processor_notice_endless_loop(struct board *board)
+{
+    const struct cp0 *cp0 = &board->state.cp0;
+    bool is_enabled = (cp0->regs[CP0_STATUS] & (STATUS_IE | STATUS_EXL | STATUS_ERL)) == STATUS_IE;
+    const struct cpu *cpu = machine_cpu(board->machine);
+    const struct memory *memory = machine_memory(board->machine);
+    uint32_t pc = (uint32_t)cpu->pc - (cpu->in_slot ? INSN_BYTES : 0), word, slot;
+    if (board->log || board->told_of_loop || (is_enabled && cp0_unmasked_lines(cp0)) ||
+        !mmu_fetch(memory, pc, &word) || !mmu_fetch(memory, pc + INSN_BYTES, &slot) || slot)
+        return;
+    const struct isa *isa = machine_isa(board->machine);
+    struct insn insn;
+    isa->decode(isa, word, pc, &insn);
+    if (insn.flow != FLOW_JUMP || insn.flags & (INSN_CONDITIONAL | INSN_INDIRECT) ||
+        insn.target != pc)
+        return;
+    board->told_of_loop = true;
+    machine_notice(
+        board->machine,
+        "the branch at pc 0x%08x goes to itself with interrupts off, so the guest will "
+        "never do more; firmware can exit by `sdbbp 1`, with 1 in t9 and the status in a0",
+        pc);
+}
+
 /* Within an engine. A kernel masks and unmasks interrupts every few hundred instructions. */
 
 static bool is_quiet_status(const struct cp0 *cp0, uint32_t status)

@@ -1,0 +1,86 @@
+"""Firmware as it is first written: linked for the flash, in the wrong form, or with no end."""
+
+import gzip
+import lzma
+import subprocess
+
+import pytest
+from conftest import tool
+
+BOARD = ("--machine", "malta")
+IN_KSEG0 = "-Wl,-Ttext-segment=0x80100000"
+
+FOR_FLASH = """
+MEMORY { rom : ORIGIN = 0xbfc00000, LENGTH = 1M  ram : ORIGIN = 0x80100000, LENGTH = 16M }
+SECTIONS {
+    .text : { *(.text) } > rom
+    .data : { *(.data) } > ram AT> rom
+    stored = LOADADDR(.data);
+    .bss : { *(.bss) } > ram
+    /DISCARD/ : { *(.MIPS.abiflags .reginfo .note*) }
+}"""
+
+
+@pytest.fixture
+def assemble(guest, tmp_path):
+    def build(text, *flags, arch="mipsel"):
+        (tmp_path / "own.s").write_text(f".globl __start\n__start: {text}\n")
+        return guest(tmp_path / "own.s", *flags, arch=arch)
+
+    return build
+
+
+@pytest.fixture
+def for_flash(assemble, tmp_path, arch):
+    """It exits with its one variable, and has more zeros than the flash could hold."""
+    (tmp_path / "flash.ld").write_text(FOR_FLASH)
+    text = """jal load; li $t9, 1; sdbbp 1
+        load: lw $a0, stored; jr $ra
+        .data; .word 77
+        .bss; .space 8 << 20"""
+    flags = "-T", tmp_path / "flash.ld", "-Wl,--build-id=none"
+    return assemble(text, *flags, arch=arch)
+
+
+def test_zeroed_variables_take_no_room_in_the_flash(qsim, for_flash):
+    assert qsim("run", *BOARD, for_flash, status=77).stderr == ""
+
+
+def test_the_wrong_byte_order_is_noticed(qsim, for_flash, tmp_path, arch):
+    command = [tool(arch, "objcopy"), "-O", "binary", for_flash, tmp_path / "raw"]
+    subprocess.run(command, check=True)
+    right, wrong = ("malta", "malta-be")[:: 1 if arch == "mipsel" else -1]
+    assert qsim("run", "--machine", right, "raw", status=77).stderr == ""
+    result = qsim("run", "--machine", wrong, "--max-events", 9, "raw", status=None)
+    assert f"use --machine {right}\n" in result.stderr
+
+
+def test_a_file_that_is_no_code_is_named(qsim, malta, tmp_path):
+    for words, data in [
+        ("with gzip", gzip.compress(b"code")),
+        ("with xz", lzma.compress(b"code")),
+        ("is a uImage", bytes.fromhex("27051956") + bytes(60)),
+        ("to --initrd", (malta / "initrd.cpio").read_bytes() * 3),
+        ("is text", b":00000001FF\r\n"),
+    ]:
+        (tmp_path / "file").write_bytes(data)
+        assert words in qsim("run", *BOARD, "file", status=126).stderr
+
+
+@pytest.mark.parametrize(
+    "text, advice",
+    [("mtc1 $0, $f0", "set Status.CU1"), ("syscall", "leave out --machine")],
+)
+def test_a_missing_handler_gets_advice(qsim, assemble, text, advice):
+    assert advice in qsim("run", *BOARD, assemble(text, IN_KSEG0), status=None).stderr
+
+
+@pytest.mark.parametrize("engine", ["unicorn", "interp"])
+@pytest.mark.parametrize("status, warnings", [(0x8000, 1), (0x8001, 0)])
+def test_a_loop_that_nothing_can_end_is_told_of_once(
+    qsim, assemble, engine, status, warnings
+):
+    program = assemble(f"li $t0, {status}; mtc0 $t0, $12; b .", IN_KSEG0)
+    options = "--engine", engine, "--max-events", "3M"
+    result = qsim("run", *BOARD, *options, program, status=124)
+    assert result.stderr.count("goes to itself with interrupts off") == warnings
