@@ -8,7 +8,7 @@ import subprocess
 import time
 
 import pytest
-from conftest import EVERY_FAMILY, ROOT, qemu_command, tool
+from conftest import EVERY_FAMILY, MIPS32, ROOT, qemu_command, tool
 from transcript import answers, batch, line_of, numbers
 
 DATA = "names/data.c"
@@ -101,6 +101,14 @@ def test_arguments_are_known_at_a_functions_first_instruction(qsim, guest, arch,
         "$1 = 2.5",
     ]
     assert output[5] == "point = {x = 5, y = 9}" or level == "-O2"
+
+
+@pytest.mark.on(MIPS32)
+def test_the_dwarf_of_go_and_clang(qsim, guest, arch):
+    program = guest("names/dialects.S", "-g0", arch=arch)
+    commands = "break work", "run", "print kept", "print changed", "print 'main.total'"
+    output = qsim(*batch(*commands), program).stdout
+    assert answers(output) == ["41", "<optimized out>", "47"]
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])

@@ -1,5 +1,6 @@
 #include "shell/repl/variables.h"
 
+#include "shell/repl/code.h"
 #include "shell/repl/parts.h"
 #include "shell/repl/prologue.h"
 #include "shell/repl/registers.h"
@@ -7,7 +8,8 @@
 #include "sim/base/text.h"
 #include "sim/mmu.h"
 
-enum { MAX_CALLERS = 8 }; /* through which an argument is traced back */
+enum { MAX_CALLERS = 8 };                    /* through which an argument is traced back */
+enum { MAX_OPENING_BYTES = 4 * INSN_BYTES }; /* of the code that sets gp */
 
 struct frame_activation {
     struct activation activation;
@@ -175,11 +177,38 @@ static void foresee(struct repl *repl, const struct stack_frame *frame, struct v
     }
 }
 
+/* Clang gives an argument no place until the procedure has set gp. If it is in a register then, and
+ * nothing on the way writes that, it is there already. */
+static void locate_ahead(const struct frame_activation *it, const struct variable *variable,
+                         struct whereabouts *where)
+{
+    struct view view = it->frame.view;
+    const struct isa *isa = view_isa(view);
+    struct frame_activation ahead = *it;
+    struct whereabouts later = {0};
+    bool is_written[UOP_NONE + 1] = {0};
+    guest_addr pc = it->frame.pc, end = code_procedure_at(view, pc).start + MAX_OPENING_BYTES;
+    for (struct insn insn;
+         !later.count && pc < end && code_fetch(view, pc, &insn) && insn.flow == FLOW_NEXT;
+         pc += INSN_BYTES) {
+        struct uop uops[UOP_MAX];
+        for (unsigned i = isa->lift(isa, &insn, pc, uops); i--;)
+            is_written[uops[i].dst] = true;
+        ahead.activation.address += INSN_BYTES;
+        debug_locate(variable, &ahead.activation, &later);
+    }
+    if (later.count == 1 && later.pieces->kind == PIECE_REGISTER &&
+        !is_written[registers_number(isa, (unsigned)later.pieces->number)])
+        *where = later;
+}
+
 static struct value locate(struct repl *repl, struct frame_activation *it,
                            const struct variable *variable)
 {
     struct whereabouts where;
     debug_locate(variable, &it->activation, &where);
+    if (!where.count && variable->is_argument && !it->frame.activation)
+        locate_ahead(it, variable, &where);
     struct piece *first = where.pieces;
     struct placed_symbol symbol;
     if (first->kind == PIECE_ELSEWHERE && symbols_find(it->frame.view, variable->name, &symbol))

@@ -308,13 +308,26 @@ static size_t branch_target(const Dwarf_Op *operations, size_t count, const Dwar
     return index < count && operations[index].offset == offset ? index : count;
 }
 
+/* Go writes an expression as a plain block, which libdw takes only before DWARF 4. A short one has
+ * the same bytes in the newer form. */
+static void mend_form(Dwarf_Attribute *attribute)
+{
+    Dwarf_Block block;
+    if (attribute->form == DW_FORM_block1 && dwarf_formblock(attribute, &block) == 0 &&
+        block.length <= INT8_MAX)
+        attribute->form = DW_FORM_exprloc;
+}
+
 void debug_evaluate(const struct evaluation *evaluation, Dwarf_Attribute *attribute,
                     struct whereabouts *whereabouts)
 {
     Dwarf_Op *operations;
     size_t count = 0, next = 0;
-    if (!attribute || dwarf_getlocation_addr(attribute, evaluation->activation->address,
-                                             &operations, &count, 1) != 1)
+    if (!attribute)
+        return;
+    mend_form(attribute);
+    if (dwarf_getlocation_addr(attribute, evaluation->activation->address, &operations, &count,
+                               1) != 1)
         return;
     struct run run = {evaluation, attribute, .piece.kind = PIECE_MEMORY};
     for (unsigned steps = 0; next < count && steps < STEPS_MAX; steps++) {
