@@ -7,7 +7,7 @@
 
 #include "sim/linux/calls/calls.h"
 
-enum { NORMAL_PRIORITY = 20 };
+enum { NORMAL_PRIORITY = 20, CAPABILITIES = 41 /* in Linux 6.1 */ };
 
 int64_t sys_getuid(struct call *call)
 {
@@ -200,7 +200,13 @@ int64_t sys_prctl(struct call *call)
         return call_put_number(call, call->args[1], sizeof(int), process->orphan_signal);
     case PR_SET_NO_NEW_PRIVS:
     case PR_SET_DUMPABLE:
+    case PR_SET_THP_DISABLE:
+    case PR_SET_TIMERSLACK:
         return 0;
+    case PR_CAPBSET_READ: /* libcap counts them this way as it is loaded */
+        return call->args[1] < CAPABILITIES ? 1 : -EINVAL;
+    case PR_SET_VMA: /* run-time systems try to name their mappings, which not every Linux can */
+        return -EINVAL;
     default:
         process_warn(process, "prctl option %d is not supported; it returns EINVAL",
                      (int)call->args[0]);

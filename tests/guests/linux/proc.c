@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include <dirent.h>
+#include <linux/capability.h>
 #include <pthread.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -56,6 +57,10 @@ static int is_mapped(const void *address, const char *rights, const char *end)
 
 static void *in_thread(void *unused)
 {
+    /* Run-time systems ask for these as they start, and qemu-user has none of them. */
+    CHECK(prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0) == 0 && prctl(PR_SET_TIMERSLACK, 1) == 0);
+    CHECK(prctl(PR_CAPBSET_READ, CAP_LAST_CAP) >= 0 && prctl(PR_CAPBSET_READ, 63) == -1);
+    CHECK(prctl(PR_SET_VMA, -1, 0, 0, 0) == -1 && errno == EINVAL);
     prctl(PR_SET_NAME, "worker");
     load("/proc/self/task/%d/comm", gettid());
     CHECK(strcmp(text, "worker\n") == 0 && count_entries("/proc/self/task") == 2);
