@@ -1,9 +1,10 @@
 """Whole Alpha programs: their output, counts, calls and traces, and the shell on them."""
 
+import signal
 import subprocess
 
 import pytest
-from conftest import ALPHA, BUILD, ROOT, binutils, qemu_command
+from conftest import ALPHA, BUILD, ROOT, binutils, qemu_command, tool
 from exact import BARE, profile
 from test_exact import assert_exact
 from test_image import procedures
@@ -32,6 +33,14 @@ def test_a_floating_point_program_prints_what_it_does_under_qemu(
     program = guest(ROOT / "tests/bench/programs/physics.c", *flags, "-lm", arch=arch)
     expected = under_qemu(tmp_path, program, "1").stdout
     assert expected and qsim("run", "--engine", engine, program, 1).stdout == expected
+
+
+def test_a_static_program_that_the_linker_breaks_gets_advice(qsim, tmp_path, arch):
+    (tmp_path / "p.c").write_text("int main(void) { return 0; }")
+    subprocess.run([tool(arch, "gcc"), "-static", "p.c"], cwd=tmp_path, check=True)
+    assert under_qemu(tmp_path, "a.out").returncode == -signal.SIGSEGV
+    result = qsim("run", "a.out", status=128 + signal.SIGSEGV)
+    assert "add -Wl,--no-relax" in result.stderr
 
 
 def test_the_calls_that_only_alpha_has(qsim, guest, tmp_path, arch, engine):

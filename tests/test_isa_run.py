@@ -270,9 +270,12 @@ def run_lines(qsim, build, engine):
         ("R6", [".word 0x00851098 /* mul v0,a0,a1 */"]),
         ("R6", [".word 0x18850001 /* bgeuc a0,a1 */"]),
         ("MIPS64", [".word 0x0085102d /* daddu v0,a0,a1 */"]),
+        ("Loongson", [".word 0x70891813 /* gsdmultu v1,a0,t1 */"]),
+        ("Octeon", [".set arch=octeon", "seq $3, $4, $9"]),
+        ("Octeon", [".set arch=octeon", "bbit0 $3, 1, .", "nop"]),
         ("paired-single", [".word 0x46c41000 /* add.ps $f0,$f2,$f4 */"]),
         ("MIPS16", [".word 0x74100000 /* jalx */", "nop"]),
-        ("microMIPS", ["la $2, __start + 1", "jr $2", "nop"]),
+        ("bad pointer, or MIPS16 or microMIPS", ["la $2, __start + 1", "jr $2", "nop"]),
     ],
 )
 def test_an_extension_is_named(run_lines, arch, extension, lines):

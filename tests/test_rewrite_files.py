@@ -187,6 +187,7 @@ def test_golden_counts_open(qsim, tmp_path):
         (["-DREADS"], "reads its own code"),
         (["-DWRITES"], "stores into its own code"),
         (["-DDSP"], "DSP"),
+        (["-DGO"], "written in Go"),
         (["-DDIAMOND"], "load-linked"),
         (["-Wl,-N"], "writable"),
         (["-Wl,-Ttext-segment=0x10000"], "no room"),

@@ -5,7 +5,9 @@
 static const char COMPRESSED[] = "MIPS16 or microMIPS", DSP[] = "DSP", MSA[] = "MSA",
                   R6[] = "MIPS R6", MSA_OR_R6[] = "MSA or MIPS R6", MT[] = "MT",
                   MIPS64[] = "MIPS64", MIPS64_OR_R6[] = "MIPS64 or MIPS R6",
-                  PAIRED[] = "paired-single or MIPS-3D", MIPS3D_OR_R6[] = "MIPS-3D or MIPS R6";
+                  PAIRED[] = "paired-single or MIPS-3D", MIPS3D_OR_R6[] = "MIPS-3D or MIPS R6",
+                  OCTEON[] = "Octeon", LOONGSON[] = "Loongson",
+                  VENDOR_OR_R6[] = "Octeon, Loongson or MIPS R6";
 
 /* The first match counts. */
 static const struct pattern {
@@ -37,8 +39,8 @@ static const struct pattern {
     {0xfc00003f, 0x0000000e, R6},           /* sdbbp */
     {0xffff0000, 0x04170000, R6},           /* sigrie */
     {0xb8000000, 0x18000000, R6},           /* compact branches in blez, bgtz, blezl and bgtzl */
-    {0xdc000000, 0xc8000000, R6},           /* bc, balc */
-    {0xdc000000, 0xd8000000, R6},           /* beqzc, bnezc, jic, jialc */
+    {0xdc000000, 0xc8000000, VENDOR_OR_R6}, /* bbit0, bbit1; gslq, gssq; bc, balc */
+    {0xdc000000, 0xd8000000, VENDOR_OR_R6}, /* bbit032; gslbx; beqzc, jic and their like */
     {0xfc000000, 0x3c000000, R6},           /* aui */
     {0xfc000000, 0xec000000, R6},           /* pc-relative addresses and loads */
     {0xffe007fb, 0x7c000020, R6},           /* bitswap, dbitswap */
@@ -65,6 +67,12 @@ static const struct pattern {
     {0xffc000f0, 0x46000070, PAIRED}, /* cabs */
     {0xfc00003f, 0x4c00001e, PAIRED}, /* alnv.ps */
     {0xfc000027, 0x4c000026, PAIRED}, /* madd.ps to nmsub.ps */
+
+    {0xfc0007f8, 0x70000010, LOONGSON}, /* gsmult to gsddivu */
+    {0xfc0007fc, 0x7000001c, LOONGSON}, /* gsmod to gsdmodu */
+    {0xfc0007ff, 0x70000003, OCTEON},   /* dmul */
+    {0xfc000038, 0x70000028, OCTEON},   /* baddu, pop, seq, sne */
+    {0xfc000036, 0x70000032, OCTEON},   /* cins, exts */
 
     {0xfc00003e, 0x7c000008, MT}, /* fork, yield */
     {0xff600000, 0x41000000, MT}, /* mftr, mttr */

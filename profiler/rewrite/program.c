@@ -226,6 +226,10 @@ static bool read_headers(struct program *program, struct error *error)
         return false;
     if (elf_file_segment(file, PT_PLAN))
         return program_refuse(program, error, "it has been rewritten already; name the original");
+    if (program_section(program, ".go.buildinfo").end)
+        return program_refuse(program, error,
+                              "it is written in Go, whose run-time system must know every address "
+                              "that a signal interrupts; profile it with 'qsim --profile'");
     program->abi = file->abi;
     program->isa = file->abi->choose_isa(file, NULL, error);
     if (!program->isa)

@@ -47,7 +47,11 @@ void machine_describe_fault(struct machine *machine, const struct effect *effect
     };
     char *detail = stop->detail;
     size_t size = sizeof stop->detail;
-    if (extension)
+    if (extension && !fetched)
+        snprintf(detail, size,
+                 "a jump to an odd address: a bad pointer, or %s code, which qsim does not run",
+                 extension);
+    else if (extension)
         snprintf(detail, size, "this is %s code, which qsim does not run; rebuild without it",
                  extension);
     else if (is_about_memory(fault))

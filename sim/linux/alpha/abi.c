@@ -303,6 +303,15 @@ static const char *explain_float(uint32_t word)
            "result out of range; build with -mieee";
 }
 
+/* Debian 12's linker makes static programs that crash here, on any emulator. */
+static const char *explain_address(struct machine *machine, guest_addr address)
+{
+    struct place place = machine_place_of(machine, machine_cpu(machine)->pc);
+    return !address && procedure_is_named(place_procedure(place), "__ctype_init")
+               ? "the linker has broken the C library's start-up; add -Wl,--no-relax to -static"
+               : NULL;
+}
+
 static void write_cpuinfo(FILE *out, const struct isa *isa, unsigned processors)
 {
     fprintf(out,
@@ -364,6 +373,7 @@ const struct abi alpha_abi = {
 
     .check_file = check_file,
     .choose_isa = choose_isa,
+    .explain_address = explain_address,
     .explain_float = explain_float,
     .entry_symbol = "_start",
     .exit_advice = "end it with `clr $16`, `lda $0, 1` and `callsys`",

@@ -9,6 +9,10 @@ begin __start
         sw      $zero, 8($t0)
 #elif defined DSP
         .word   0x041c0001              /* bposge32 */
+#elif defined GO
+        .pushsection .go.buildinfo, "aw"
+        .word   0
+        .popsection
 #elif defined DIAMOND
 1:      ll      $t1, ($sp)
         beqz    $t1, 2f
