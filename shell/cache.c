@@ -15,6 +15,26 @@ const char *cache_format_choice(size_t index)
     return index < COUNT_OF(formats) ? formats[index].name : NULL;
 }
 
+/* With no start given, the window makes way for its warm-up. */
+static uint64_t find_start(const struct options *options, const struct trace *trace)
+{
+    uint64_t first = trace->first.of[EVENT_INSTRUCTIONS];
+    uint64_t length = trace->last.of[EVENT_INSTRUCTIONS] - first;
+    if (options->has_from) {
+        uint64_t before = MAX(options->window.from, first) - first;
+        if (options->warmup > before && before <= length)
+            message_print("warning: --warmup is cut to %s, as the trace has no more instructions "
+                          "before --from",
+                          text_count(before).text);
+        return options->window.from;
+    }
+    if (options->warmup && options->warmup >= length)
+        message_print("warning: --warmup takes all %s instructions of the trace, so nothing is "
+                      "counted; give a smaller one",
+                      text_count(length).text);
+    return first + MIN(options->warmup, length);
+}
+
 static bool write_results(const void *context, FILE *out, struct error *error)
 {
     const struct options *options = context;
@@ -23,15 +43,11 @@ static bool write_results(const void *context, FILE *out, struct error *error)
         return false;
     stored->trace->meter = options->meter;
     struct trace_window window = options->window;
-    /* With no start given, the window makes way for its warm-up. */
-    if (!options->has_from) {
-        uint64_t first = stored->trace->first.of[EVENT_INSTRUCTIONS];
-        window.from =
-            first + MIN(options->warmup, stored->trace->last.of[EVENT_INSTRUCTIONS] - first);
-    }
+    window.from = find_start(options, stored->trace);
     struct model *model = model_create(&options->model);
-    bool good = model_run(model, stored->trace, &window, options->warmup, error) &&
-                (!options->profile || profile_write(model->profile, options->profile, error));
+    bool good =
+        model_run(model, stored->trace, &window, options->warmup, error) &&
+        (!options->profile || output_write_profile(options->profile, model->profile, error));
     if (good)
         formats[options->format].write(&(struct cache_report){model, stored->trace->command,
                                                               options->by_procedure,

@@ -1,7 +1,9 @@
 #include "shell/diff_command.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <math.h>
+#include <unistd.h>
 
 #include "profiler/diff/diff.h"
 #include "shell/message.h"
@@ -41,6 +43,11 @@ static struct costs *read_costs(const struct options *options, const char *path,
 {
     struct costs *costs = NULL;
     struct error cause;
+    /* A gate must not pass on what a killed run left in the file's place. */
+    if (strcmp(path, "-") != 0 && access(path, F_OK) != 0) {
+        error_set(error, "cannot open %s: %s; check the name", path, strerror(errno));
+        return NULL;
+    }
     FILE *json = open_json(path);
     if (json) {
         if (options->only || options->process)

@@ -224,17 +224,43 @@ static char *describe_environment(const struct options *options)
                  : alloc_string("empty");
 }
 
+/* By its contents, since the same input may be in any folder. */
+static char *describe_input(const char *path)
+{
+    enum { MOST_DIGESTED = 1 << 20 };
+    struct stat status;
+    if (!path || strcmp(path, "-") == 0)
+        return alloc_string("");
+    FILE *in = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    if (!in)
+        return alloc_string("a pipe or device");
+    Bytef *start = alloc_resize(NULL, MOST_DIGESTED, 1);
+    uLong digest = crc32_z(0, start, fread(start, 1, MOST_DIGESTED, in));
+    free(start);
+    fclose(in);
+    return alloc_printf("%" PRId64 " bytes, CRC-32 %08lx", (int64_t)status.st_size, digest);
+}
+
+struct count_text guest_describe_limit(const struct options *options)
+{
+    return options->max_events == EVENT_NEVER ? (struct count_text){0}
+                                              : text_count(options->max_events);
+}
+
 void guest_describe_settings(const struct options *options, struct buffer *settings)
 {
     char *seed = alloc_printf("%" PRIu64, options->seed);
     char *cpus = alloc_printf("%" PRIu64, MAX(options->cpus, 1));
-    char *environment = describe_environment(options);
+    char *environment = describe_environment(options), *input = describe_input(options->stdin_path);
     profile_encode_setting(settings, "argv0", options->argv0 ? options->argv0 : "");
     profile_encode_setting(settings, "cpus", cpus);
     profile_encode_setting(settings, "environment", environment);
     profile_encode_setting(settings, "hermetic", options->hermetic ? "yes" : "no");
+    profile_encode_setting(settings, "max-events", guest_describe_limit(options).text);
     profile_encode_setting(settings, "seed", seed);
+    profile_encode_setting(settings, "stdin", input);
     profile_encode_setting(settings, "sysroot", options->sysroot ? options->sysroot : "");
+    free(input);
     free(environment);
     free(cpus);
     free(seed);

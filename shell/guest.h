@@ -3,6 +3,7 @@
 
 #include "shell/options.h"
 #include "shell/session.h"
+#include "sim/base/text.h"
 #include "traces/saved.h"
 
 struct machine *guest_create_machine(const struct options *options, const struct launch *launch,
@@ -12,6 +13,8 @@ struct machine *guest_create_machine(const struct options *options, const struct
 char *guest_describe_command(const struct options *options, const struct launch *launch);
 /* What in the guest's world may change its counts, as profile_encode_setting writes it. */
 void guest_describe_settings(const struct options *options, struct buffer *settings);
+/* The setting of --max-events. */
+struct count_text guest_describe_limit(const struct options *options);
 
 /* For --restore. */
 struct restored *guest_restore(const struct trace *state, const struct options *options,

@@ -1,7 +1,9 @@
 #include "shell/output.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <libgen.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,11 +11,12 @@
 #include "shell/signals.h"
 #include "sim/base/outfile.h"
 #include "sim/base/text.h"
+#include "sim/source.h"
 
 /* A file of the command line. `path` may be NULL. */
 struct named_file {
     const char *role, *path;
-    bool binary;
+    bool binary, is_program;
 };
 
 enum { OUTPUT_COUNT = 4 };
@@ -24,10 +27,10 @@ struct outputs {
 
 static struct outputs outputs_of(const struct options *options)
 {
-    return (struct outputs){{{"the file of --trace", options->trace, true},
-                             {"the file of --profile", options->profile, true},
-                             {"the file of --stats", options->stats, false},
-                             {"the file of -o", options->output, false}}};
+    return (struct outputs){{{"the file of --trace", options->trace, .binary = true},
+                             {"the file of --profile", options->profile, .binary = true},
+                             {"the file of --stats", options->stats, .binary = false},
+                             {"the file of -o", options->output, .binary = false}}};
 }
 
 static bool is_dash(const char *path)
@@ -45,12 +48,17 @@ static bool is_same_inode(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-static bool stat_folder(const char *path, struct stat *status)
+/* For files that are yet to be made. */
+static bool is_same_place(const char *path, const char *other)
 {
-    char *copy = alloc_string(path);
-    bool found = stat(dirname(copy), status) == 0;
-    free(copy);
-    return found;
+    char *one = outfile_destination(path), *two = outfile_destination(other);
+    struct stat a, b;
+    bool is_same = strcmp(text_base_name(one), text_base_name(two)) == 0 &&
+                   stat(dirname(one), &a) == 0 && stat(dirname(two), &b) == 0 &&
+                   is_same_inode(&a, &b);
+    free(one);
+    free(two);
+    return is_same;
 }
 
 /* A device such as /dev/null may be named any number of times. */
@@ -61,8 +69,7 @@ bool output_is_same_file(const char *path, const char *other)
     struct stat a, b;
     if (stat_output(path, &a) && stat_output(other, &b))
         return is_same_inode(&a, &b) && !S_ISCHR(a.st_mode);
-    return strcmp(text_base_name(path), text_base_name(other)) == 0 && stat_folder(path, &a) &&
-           stat_folder(other, &b) && is_same_inode(&a, &b);
+    return is_same_place(path, other);
 }
 
 bool output_takes_stdout(const struct options *options)
@@ -71,18 +78,24 @@ bool output_takes_stdout(const struct options *options)
            (options->profile && output_is_same_file(options->profile, "-"));
 }
 
-static bool check_differs(const char *path, const struct named_file *other, struct error *error)
+bool output_check_differs(const char *path, const char *role, const char *other,
+                          struct error *error)
 {
-    return !other->path || !output_is_same_file(path, other->path) ||
+    return !other || !output_is_same_file(path, other) ||
            error_set(error, "will not write %s, as it is also %s; name another file",
-                     is_dash(path) ? "standard output" : path, other->role);
+                     is_dash(path) ? "standard output" : path, role);
 }
 
-/* Among inputs, "-" is stdin. */
+/* Among inputs, "-" is stdin, and one that is missing stands for what was left of it. */
 static bool check_spares(const char *path, const char *role, const char *input, struct error *error)
 {
-    return (input && is_dash(input)) ||
-           check_differs(path, &(struct named_file){.role = role, .path = input}, error);
+    if (!input || is_dash(input))
+        return true;
+    char *unfinished = access(input, F_OK) == 0 ? NULL : outfile_find_unfinished(input);
+    bool spares = output_check_differs(path, role, input, error) &&
+                  output_check_differs(path, role, unfinished, error);
+    free(unfinished);
+    return spares;
 }
 
 static bool check_spares_inputs(const struct options *options, const char *path,
@@ -106,7 +119,32 @@ static bool check_spares_inputs(const struct options *options, const char *path,
            check_spares(path, "the file of --stdin", options->stdin_path, error) &&
            check_spares(path, "the file of --weights", options->weights, error) &&
            check_spares(path, "the file of --initrd", options->initrd, error) &&
+           check_spares(path, "the file of --image", options->image, error) &&
+           check_spares(path, "the file of --old-image", options->old_image, error) &&
            check_spares(path, "the standard input", reads_file ? "/dev/stdin" : NULL, error);
+}
+
+bool output_starts_with(const char *path, const char *text)
+{
+    struct stat status;
+    FILE *in = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    if (!in)
+        return false;
+    while (*text && fgetc(in) == (uint8_t)*text)
+        text++;
+    fclose(in);
+    return !*text;
+}
+
+/* Which programs and libraries a run will load, or a file will turn out to need, is not known in
+ * advance. None of them is a likely place for a result. */
+static bool check_spares_programs(const char *path, struct error *error)
+{
+    return is_dash(path) || !output_starts_with(path, ELFMAG) ||
+           error_set(error,
+                     "will not write %s, as it is a program or library; name another file, "
+                     "or remove this one first",
+                     path);
 }
 
 static bool check_writable(const struct named_file *output, struct error *error)
@@ -126,9 +164,11 @@ static bool check_output(const struct options *options, const struct named_file 
                          const struct named_file *others, size_t other_count, struct error *error)
 {
     for (size_t i = 0; i < other_count; i++)
-        if (!check_differs(output->path, &others[i], error))
+        if (!output_check_differs(output->path, others[i].role, others[i].path, error))
             return false;
-    return check_spares_inputs(options, output->path, error) && check_writable(output, error);
+    return check_spares_inputs(options, output->path, error) &&
+           (output->is_program || check_spares_programs(output->path, error)) &&
+           check_writable(output, error);
 }
 
 bool output_check_options(const struct options *options, struct error *error)
@@ -149,6 +189,24 @@ bool output_check_extra(const struct options *options, const char *path, const c
             outputs.of[i].path = NULL;
     struct named_file extra = {.path = path, .binary = true};
     return check_output(options, &extra, outputs.of, OUTPUT_COUNT, error);
+}
+
+bool output_check_program(const struct options *options, struct error *error)
+{
+    struct named_file program = {.path = options->output, .binary = true, .is_program = true};
+    return check_output(options, &program, NULL, 0, error);
+}
+
+bool output_check_sources(const char *path, const struct profile *profile, struct error *error)
+{
+    bool spares = true;
+    for (size_t i = 0; spares && i < profile->files.count && access(path, F_OK) == 0; i++) {
+        struct source *source = source_create(profile->files.items[i]);
+        spares = !source || output_check_differs(path, "a source file of the program",
+                                                 source_found_at(source), error);
+        source_destroy(source);
+    }
+    return spares;
 }
 
 /* Returns 0, or an errno. */
@@ -185,5 +243,25 @@ bool output_write(const char *path, output_writer write, const void *context, st
     outfile_destroy(file);
     signals_remove_on_death(NULL);
     free(partial);
+    return written;
+}
+
+static bool is_stdout_unread(void)
+{
+    struct pollfd out = {.fd = STDOUT_FILENO};
+    return poll(&out, 1, 0) > 0 && out.revents & POLLERR;
+}
+
+bool output_write_profile(const char *path, const struct profile *profile, struct error *error)
+{
+    if (output_is_same_file(path, "-"))
+        return profile_write(profile, path, error) || is_stdout_unread();
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) /* it may block for ever */
+        return profile_write(profile, path, error);
+    sigset_t earlier;
+    signals_hold_termination(&earlier);
+    bool written = profile_write(profile, path, error);
+    sigprocmask(SIG_SETMASK, &earlier, NULL);
     return written;
 }

@@ -11,7 +11,16 @@ bool output_check_options(const struct options *options, struct error *error);
  * replace, or NULL. */
 bool output_check_extra(const struct options *options, const char *path, const char *own,
                         struct error *error);
+/* For -o where that is a program, and so may replace one. */
+bool output_check_program(const struct options *options, struct error *error);
+/* Fails if `path` is a source file that a report of the profile would read. */
+bool output_check_sources(const char *path, const struct profile *profile, struct error *error);
+/* Fails if `path` is `other`, which may be NULL. `role` says what that is. */
+bool output_check_differs(const char *path, const char *role, const char *other,
+                          struct error *error);
 
+/* Whether it is a regular file with this text at its start. */
+bool output_starts_with(const char *path, const char *text);
 bool output_is_same_file(const char *path, const char *other);
 /* Whether the options send a profile or trace to stdout, so that nothing else may go there. */
 bool output_takes_stdout(const struct options *options);
@@ -20,3 +29,5 @@ bool output_takes_stdout(const struct options *options);
 typedef bool (*output_writer)(const void *context, FILE *out, struct error *error);
 /* An earlier file is replaced only if all goes well. A pipe that gets closed is no failure. */
 bool output_write(const char *path, output_writer write, const void *context, struct error *error);
+/* The same for a profile, from a command that runs no guest. Ctrl-C waits until it is complete. */
+bool output_write_profile(const char *path, const struct profile *profile, struct error *error);

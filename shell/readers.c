@@ -15,8 +15,10 @@
 static int present(const struct options *options, output_writer write)
 {
     struct error error;
-    if (output_check_options(options, &error) &&
-        output_write(options->output ? options->output : "-", write, options, &error))
+    struct options complete = *options;
+    complete.output = options->output ? options->output : "-";
+    if (output_check_options(&complete, &error) &&
+        output_write(complete.output, write, options, &error))
         return STATUS_OK;
     return message_fail(&error, true);
 }
@@ -95,10 +97,11 @@ static bool write_info(const void *context, FILE *out, struct error *error)
     struct stored *stored = stored_create_any(options->file, error);
     if (!stored)
         return false;
-    bool written = stored->container->kind == CONTAINER_STATE
-                       ? info_write_state(stored->trace, out, error)
-                   : stored->trace ? info_write_trace(stored->trace, out, error)
-                                   : write_profile_info(stored->container, out, error);
+    bool written =
+        container_check(stored->container, options->meter, error) &&
+        (stored->container->kind == CONTAINER_STATE ? info_write_state(stored->trace, out, error)
+         : stored->trace                            ? info_write_trace(stored->trace, out, error)
+                         : write_profile_info(stored->container, out, error));
     stored_destroy(stored);
     return written;
 }
@@ -118,10 +121,14 @@ static struct profile *read_profiles(const struct options *options, bool needs_d
                                      struct error *error)
 {
     struct profile *profile = stored_read_profiles(options, error);
-    if (!profile || !needs_detail || !(profile->lacks & LACKS_DETAIL))
+    if (!profile)
+        return NULL;
+    if (needs_detail && profile->lacks & LACKS_DETAIL)
+        error_set(error,
+                  "of one process among others, a profile has only the costs by procedure; give "
+                  "--process to the run, or name a trace");
+    else if (!options->output || output_check_sources(options->output, profile, error))
         return profile;
-    error_set(error, "of one process among others, a profile has only the costs by procedure; give "
-                     "--process to the run, or name a trace");
     profile_destroy(profile);
     return NULL;
 }
@@ -183,7 +190,7 @@ static int write_profile_itself(const struct options *options)
     struct profile *profile =
         output_check_options(options, &error) ? read_profiles(options, true, &error) : NULL;
     bool written =
-        profile && profile_write(profile, options->output ? options->output : "-", &error);
+        profile && output_write_profile(options->output ? options->output : "-", profile, &error);
     profile_destroy(profile);
     return written ? STATUS_OK : message_fail(&error, true);
 }

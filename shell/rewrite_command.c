@@ -33,7 +33,7 @@ static bool check_options(const struct options *options, struct error *error)
     if (options->weights && options->counters == COUNTERS_CALLS)
         return error_set(error, "--weights chooses which edges to count, and --counters calls "
                                 "has no choice; leave one out");
-    return output_check_extra(options, options->output, options->output, error);
+    return output_check_program(options, error);
 }
 
 static bool rewrite(const struct options *options, const struct profile *weights,
@@ -86,12 +86,6 @@ struct profile *rewrite_command_read_counts(const char *path, const struct optio
     struct counts *counts = counts_create(path, options->image, error);
     if (!counts)
         return NULL;
-    if (options->output && output_is_same_file(options->output, counts->program)) {
-        error_set(error, "will not write %s, as %s cannot be read without it; name another file",
-                  options->output, path);
-        counts_destroy(counts);
-        return NULL;
-    }
     if (counts->strangers)
         message_print("warning: %s also holds the counts of other programs, which are left out; "
                       "--image chooses whose to read",
@@ -100,6 +94,10 @@ struct profile *rewrite_command_read_counts(const char *path, const struct optio
         message_print("warning: some counts in %s are too low, as %s indirect transfers or signals "
                       "found its table of targets full",
                       path, text_count(counts->counters[COUNTER_LOST]).text);
+    if (counts->has_changed)
+        message_print("warning: the counts in %s fail their checksum: the file is damaged, unless "
+                      "a process went on counting after the last one that ended in good order",
+                      path);
     bool is_conserved;
     struct profile *profile = profile_create_from_counts(counts, &is_conserved);
     if (counts_are_in_doubt(counts))

@@ -53,6 +53,6 @@ bool session_save(struct session *session, const char *path, struct error *error
                             self->command,
                             &self->settings,
                             self->replayed ? self->replayed->trace : NULL};
-    return output_check_extra(self->options, path, NULL, error) &&
+    return session_check_output(self, path, NULL, error) &&
            check_spares_images(session->machine, path, error) && saved_write(&run, error);
 }

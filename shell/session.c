@@ -54,7 +54,25 @@ static bool check_outputs(const struct whole_session *self, struct error *error)
                          self->options->only ? "--only" : "--process");
     if (self->options->flow && !self->interactive && !self->options->profile)
         return error_set(error, "--flow adds to a profile; add --profile FILE");
-    return output_check_options(self->options, error);
+    return output_check_options(self->options, error) &&
+           guest_files_check_spared(&self->guest_files, self->options->trace, error) &&
+           guest_files_check_spared(&self->guest_files, self->options->profile, error) &&
+           guest_files_check_spared(&self->guest_files, self->options->stats, error);
+}
+
+bool session_check_spares_trace(const struct session *session, const char *path,
+                                struct error *error)
+{
+    return output_check_differs(path, "the trace being recorded",
+                                window_path(whole(session)->window), error);
+}
+
+bool session_check_output(const struct whole_session *self, const char *path, const char *own,
+                          struct error *error)
+{
+    return output_check_extra(self->options, path, own, error) &&
+           guest_files_check_spared(&self->guest_files, path, error) &&
+           session_check_spares_trace(&self->public, path, error);
 }
 
 static bool attach(struct whole_session *self, struct error *error)
@@ -88,6 +106,7 @@ struct session *session_create(const struct options *options, const struct launc
     self->options = options;
     self->interactive = launch->interactive;
     self->public.replaying = options->replay;
+    self->guest_files = guest_files_find(options, launch);
     if (load(self, launch, error) && check_outputs(self, error) && attach(self, error))
         return &self->public;
     session_destroy(&self->public);
@@ -110,6 +129,7 @@ void session_destroy(struct session *session)
         profile_destroy(self->weights);
     restored_destroy(self->restored);
     stored_destroy(self->replayed);
+    guest_files_clear(&self->guest_files);
     free(self->command);
     buffer_clear(&self->settings);
     free(self);
@@ -184,8 +204,7 @@ bool session_start_trace(struct session *session, const char *path, struct error
                          "a trace cannot start in the past; `goto %" PRIu64 "` leaves it, and "
                          "--trace-from traces any part of a new run",
                          history_frontier(session->history));
-    return output_check_extra(self->options, path, NULL, error) &&
-           window_start(self->window, path, error);
+    return session_check_output(self, path, NULL, error) && window_start(self->window, path, error);
 }
 
 /* A trace is recorded at the frontier, wherever the user has gone since. */
@@ -213,6 +232,9 @@ struct profile *session_take_profile(struct session *session, struct error *erro
         profile = collectors_take(&self->collectors, self->command);
         stored_label_profile(profile, &self->settings, self->options);
         stored_warn_if_empty(profile, self->options, session->machine);
+        /* A replay without a limit of its own ends where the recorded run did. */
+        if (!session->replaying || self->options->max_events != EVENT_NEVER)
+            profile_set(profile, "max-events", guest_describe_limit(self->options).text);
     }
     if (session->history && !was_past)
         history_return(session->history);
@@ -230,7 +252,7 @@ void session_reset_profile(struct session *session)
 bool session_save_profile(struct session *session, const char *path, struct error *error)
 {
     const struct options *options = whole(session)->options;
-    if (!output_check_extra(options, path, options->profile, error))
+    if (!session_check_output(whole(session), path, options->profile, error))
         return false;
     struct profile *profile = session_take_profile(session, error);
     if (!profile)
@@ -276,7 +298,7 @@ static bool write_stats(const void *context, FILE *out, struct error *error)
     const struct machine *machine = context;
     struct events events = machine_events(machine);
     struct probe_work work = machine_probe_work(machine);
-    fprintf(out, "{\n  \"engine\": \"%s\",\n  \"events\": {", machine_engine_name(machine));
+    fprintf(out, STATS_OPENING "\"%s\",\n  \"events\": {", machine_engine_name(machine));
     for (enum event_kind kind = 0; kind < event_kinds_of(machine_isa(machine)); kind++)
         fprintf(out, "%s\n    \"%s\": %" PRIu64, kind ? "," : "", event_name(kind),
                 events.of[kind]);

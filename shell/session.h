@@ -13,8 +13,9 @@ struct options; /* the parsed command line */
 struct launch {
     const char *const *args; /* after argv[0], ending with NULL; or NULL to keep the earlier ones */
     int stdio[3];            /* host descriptors, copied; --stdin applies where [0] is -1 */
-    bool interactive;        /* keep a full profile, whether or not one is to be written */
-    bool *stdin_was_read;    /* may be NULL; else it is set when the guest reads stdin */
+    const char *redirections[3]; /* the files that `run` opened for those, or NULL */
+    bool interactive;            /* keep a full profile, whether or not one is to be written */
+    bool *stdin_was_read;        /* may be NULL; else it is set when the guest reads stdin */
 };
 
 struct session {
@@ -43,6 +44,9 @@ void session_start_progress(const struct session *session, uint64_t from, uint64
 /* For a replay: whether it stopped because it could not follow its trace. */
 bool session_has_departed(const struct session *session, const struct stop *stop);
 
+/* Fails if `path` is the trace that is being recorded. */
+bool session_check_spares_trace(const struct session *session, const char *path,
+                                struct error *error);
 bool session_start_trace(struct session *session, const char *path, struct error *error);
 bool session_stop_trace(struct session *session, struct error *error);
 /* Up to the present event, for which the past may have to run again. The caller destroys it. */

@@ -2,14 +2,18 @@
 #pragma once
 
 #include "shell/collectors.h"
+#include "shell/guest_files.h"
 #include "shell/session.h"
 #include "sim/history.h"
+
+#define STATS_OPENING "{\n  \"engine\": "
 
 struct whole_session {
     struct session public;
     const struct options *options;
     char *command;
     struct buffer settings;
+    guest_files guest_files;
     struct stored *replayed; /* the trace, or the saved state */
     struct restored *restored;
     struct profile *weights;
@@ -32,6 +36,10 @@ static inline bool session_is_past(const struct session *session)
 {
     return session->history && history_is_past(session->history);
 }
+
+/* As output_check_extra, and also against the files that the session has in use. */
+bool session_check_output(const struct whole_session *self, const char *path, const char *own,
+                          struct error *error);
 
 /* Gives a new profiler, at the first event, the calls that a saved state had open. */
 void session_reopen_calls(struct whole_session *self);

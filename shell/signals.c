@@ -71,6 +71,15 @@ int signals_deferred(void)
     return deferred;
 }
 
+void signals_hold_termination(sigset_t *earlier)
+{
+    sigset_t held;
+    sigemptyset(&held);
+    for (size_t i = 0; i < COUNT_OF(terminating); i++)
+        sigaddset(&held, terminating[i]);
+    sigprocmask(SIG_BLOCK, &held, earlier);
+}
+
 static void collect(int number)
 {
     collected |= (uint64_t)1 << number;

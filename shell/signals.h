@@ -14,6 +14,9 @@ void signals_defer_termination(void);
 /* The latest of those three to arrive since signals_defer_termination, or 0. */
 int signals_deferred(void);
 
+/* Blocks those three, and gives the mask to go back to. */
+void signals_hold_termination(sigset_t *earlier);
+
 /* From here on SIGUSR1, SIGUSR2 and SIGWINCH interrupt the machine too, for the next function. */
 void signals_collect_for_guest(void);
 /* After an interruption: hands the guest those, and a Ctrl-C from its terminal, if it would survive

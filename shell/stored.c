@@ -9,8 +9,19 @@
 #include "shell/message.h"
 #include "shell/rewrite_command.h"
 #include "shell/symbols.h"
+#include "sim/base/outfile.h"
 #include "traces/counts.h"
 #include "traces/replay.h"
+
+static void warn_if_stale(const char *path)
+{
+    char *later = outfile_find_unfinished(path);
+    if (later)
+        message_print("note: %s is from an earlier run; a later one has not finished, and what it "
+                      "wrote is in %s",
+                      path, later);
+    free(later);
+}
 
 struct stored *stored_create_any(const char *path, struct error *error)
 {
@@ -26,6 +37,7 @@ struct stored *stored_create_any(const char *path, struct error *error)
         return NULL;
     struct stored *stored = NEW(struct stored);
     stored->container = container;
+    warn_if_stale(container->path);
     if (container->kind == CONTAINER_PROFILE)
         return stored;
 
@@ -37,7 +49,7 @@ struct stored *stored_create_any(const char *path, struct error *error)
     if (container->kind == CONTAINER_TRACE && !stored->trace->complete)
         message_print("warning: %s is incomplete: it was cut short, so only what comes before the "
                       "cut is used",
-                      path);
+                      container->path);
     return stored;
 }
 
@@ -61,7 +73,8 @@ struct stored *stored_create_state(const char *path, struct error *error)
                   stored->trace ? "trace" : "profile");
     else if (!stored->container->complete)
         error_set_kind(error, ERROR_DAMAGED, "%s was cut short; save it again", path);
-    else
+    else if (container_check(stored->container, NULL,
+                             error)) /* parts are read only when they are due */
         return stored;
     stored_destroy(stored);
     return NULL;

@@ -23,6 +23,7 @@ struct window {
 
     /* While one is open. */
     struct recorder *recorder;
+    char *path;
     uint64_t end;
 
     bool failed; /* in a run, which had no way to say so */
@@ -133,6 +134,7 @@ void window_destroy(struct window *window)
     if (window->recorder)
         recorder_destroy(window->recorder);
     ARRAY_CLEAR(window->entries);
+    free(window->path);
     free(window);
 }
 
@@ -144,6 +146,8 @@ static bool open_window(struct window *window, const char *path, uint64_t count,
                                                  [CONTENT_INPUTS] = TRACE_INPUTS};
     uint64_t now = machine_now(window->machine);
     window->end = count < EVENT_NEVER - now ? now + count : EVENT_NEVER;
+    free(window->path);
+    window->path = alloc_string(path);
     window->recorder = recorder_create(
         window->machine, path, streams[window->options->trace_content], window->command, error);
     if (window->recorder)
@@ -169,14 +173,20 @@ static bool is_due(const struct window *window)
     return window->pending && goes_on && now >= window->from;
 }
 
+static void note_failure(struct window *window)
+{
+    window->failed = true;
+    message_print(RECORDER_LOSS "%s", window->failure.message);
+}
+
 uint64_t window_before_run(struct window *window)
 {
     const struct options *options = window->options;
     notice_arrival(window);
     if (is_due(window)) {
         window->pending = false;
-        window->failed |=
-            !open_window(window, options->trace, options->trace_count, &window->failure);
+        if (!open_window(window, options->trace, options->trace_count, &window->failure))
+            note_failure(window);
     }
     return window->recorder ? window->end : window->pending ? window->from : EVENT_NEVER;
 }
@@ -186,7 +196,8 @@ bool window_after_run(struct window *window, const struct stop *stop)
     uint64_t now = machine_now(window->machine);
     window->last = *stop;
     if (window->recorder && now >= window->end) {
-        window->failed |= !close_window(window, &window->failure);
+        if (!close_window(window, &window->failure))
+            note_failure(window);
         return stop->reason == STOP_LIMIT;
     }
     return stop->reason == STOP_LIMIT && window->pending && now >= window->from;
@@ -202,6 +213,11 @@ bool window_start(struct window *window, const char *path, struct error *error)
     if (stop_is_final(&window->last))
         return error_set(error, "the program has ended; 'starti' starts it afresh");
     return open_window(window, path, EVENT_NEVER, error);
+}
+
+const char *window_path(const struct window *window)
+{
+    return window->recorder ? window->path : NULL;
 }
 
 bool window_stop(struct window *window, struct error *error)

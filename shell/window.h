@@ -21,6 +21,8 @@ bool window_after_run(struct window *window, const struct stop *stop);
 
 /* Opens one here and now, without an end. */
 bool window_start(struct window *window, const char *path, struct error *error);
+/* The file of the one that is open, or NULL. */
+const char *window_path(const struct window *window);
 /* Fails if none is open. */
 bool window_stop(struct window *window, struct error *error);
 /* At the end of the session. Also reports a failure that happened during a run. */

@@ -14,6 +14,7 @@
 #include <zstd_errors.h>
 
 #include "sim/base/alloc.h"
+#include "sim/base/outfile.h"
 #include "sim/base/text.h"
 #include "sim/container_format.h"
 
@@ -129,6 +130,20 @@ bool container_read(const struct container *container, const struct chunk *chunk
                       : header.encoding == CHUNK_PLAIN && payload->size == header.size))
         good = container_malformed(container, chunk, error);
     buffer_clear(&packed);
+    return good;
+}
+
+bool container_check(const struct container *container, struct meter *meter, struct error *error)
+{
+    struct buffer payload = {0};
+    bool good = true;
+    meter_start(meter, (struct meter_job){"checking", "bytes", container->file_size});
+    for (size_t i = 0; good && i < container->chunk_count; i++) {
+        good = container_read(container, &container->chunks[i], &payload, error);
+        meter_add(meter, container->chunks[i].stored_size);
+    }
+    meter_stop(meter);
+    buffer_clear(&payload);
     return good;
 }
 
@@ -260,7 +275,7 @@ static bool open_file(struct container *container, struct error *error)
     return true;
 }
 
-struct container *container_create(const char *path, struct error *error)
+static struct container *create(const char *path, struct error *error)
 {
     struct container *container = NEW(struct container);
     container->path = alloc_string(path);
@@ -269,6 +284,17 @@ struct container *container_create(const char *path, struct error *error)
         return container;
     container_destroy(container);
     return NULL;
+}
+
+struct container *container_create(const char *path, struct error *error)
+{
+    struct container *container = create(path, error);
+    char *unfinished = container || access(path, F_OK) == 0 ? NULL : outfile_find_unfinished(path);
+    if (!unfinished)
+        return container;
+    container = create(unfinished, error);
+    free(unfinished);
+    return container;
 }
 
 void container_destroy(struct container *container)

@@ -4,6 +4,7 @@
 
 #include "sim/base/bytes.h"
 #include "sim/base/error.h"
+#include "sim/base/meter.h"
 
 enum container_kind { CONTAINER_PROFILE = 1, CONTAINER_TRACE = 2, CONTAINER_STATE = 3 };
 
@@ -22,7 +23,8 @@ struct container_writer *container_writer_create(const char *path, enum containe
  * `key` means is up to the type. A failure is remembered, and reported on finishing. */
 void container_write(struct container_writer *writer, uint32_t type, uint64_t key,
                      const struct buffer *payload, int level);
-bool container_writer_failed(struct container_writer *writer);
+/* Fails if a write has failed so far. That is cheap to ask. */
+bool container_writer_check(struct container_writer *writer, struct error *error);
 bool container_writer_finish(struct container_writer *writer, struct error *error);
 /* Removes what was written, unless it was finished. A trace that could not be finished, as on a
  * full disk, stays too, and the error says where. */
@@ -46,6 +48,7 @@ struct container {
     int fd;
 };
 
+/* If there is no such file, it takes what a writer of that name left unfinished. */
 struct container *container_create(const char *path, struct error *error);
 void container_destroy(struct container *container);
 /* The last chunk of this type, or NULL. */
@@ -53,6 +56,8 @@ const struct chunk *container_find(const struct container *container, uint32_t t
 /* Checks the chunk and replaces the contents of `payload` with it. Any thread may call it. */
 bool container_read(const struct container *container, const struct chunk *chunk,
                     struct buffer *payload, struct error *error);
+/* Checks every chunk. */
+bool container_check(const struct container *container, struct meter *meter, struct error *error);
 /* Reports, with ERROR_DAMAGED, a chunk whose payload makes no sense. Returns false. */
 bool container_malformed(const struct container *container, const struct chunk *chunk,
                          struct error *error);

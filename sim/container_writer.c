@@ -18,7 +18,7 @@ struct container_writer {
     pthread_mutex_t lock; /* of the file, and of all below */
     uint64_t offset;
     struct buffer index;
-    int failure; /* the errno of the first */
+    _Atomic int failure; /* the errno of the first */
 };
 
 static void append(struct container_writer *writer, const uint8_t *data, size_t size)
@@ -99,12 +99,12 @@ void container_write(struct container_writer *writer, uint32_t type, uint64_t ke
     buffer_clear(&packed);
 }
 
-bool container_writer_failed(struct container_writer *writer)
+bool container_writer_check(struct container_writer *writer, struct error *error)
 {
-    pthread_mutex_lock(&writer->lock);
-    bool failed = writer->failure != 0;
-    pthread_mutex_unlock(&writer->lock);
-    return failed;
+    if (!writer->failure)
+        return true;
+    writer->file->keep_partial = writer->kind == CONTAINER_TRACE;
+    return outfile_report(writer->file, writer->failure, error);
 }
 
 bool container_writer_finish(struct container_writer *writer, struct error *error)
@@ -118,10 +118,7 @@ bool container_writer_finish(struct container_writer *writer, struct error *erro
 
     if (!writer->failure)
         writer->failure = outfile_finish(writer->file);
-    if (!writer->failure)
-        return true;
-    writer->file->keep_partial = writer->kind == CONTAINER_TRACE;
-    return outfile_report(writer->file, writer->failure, error);
+    return container_writer_check(writer, error);
 }
 
 void container_writer_destroy(struct container_writer *writer)

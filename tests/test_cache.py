@@ -71,6 +71,13 @@ def test_annulled_slots_and_failed_stores_are_no_references(qsim, guest, source)
     assert_counts(found, simulate(SMALL, events_of(recording)))
 
 
+def test_a_warm_up_that_does_not_fit_gets_a_warning(qsim, guest):
+    trace = scatter(guest).trace
+    assert "nothing is counted" in qsim("cache", trace, "--warmup", "1G").stderr
+    assert "cut to 9," in qsim("cache", trace, "--warmup", 10, "--from", 9).stderr
+    assert qsim("cache", trace, "--warmup", 9, "--from", 9).stderr == ""
+
+
 def test_windows_start_cold_or_warm_anywhere(qsim, guest):
     recording, dice = scatter(guest), random.Random(1)
     events = events_of(recording)

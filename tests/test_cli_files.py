@@ -11,7 +11,7 @@ import subprocess
 import time
 
 import pytest
-from conftest import BUILD, symbols
+from conftest import BUILD, ROOT, symbols
 from exact import report
 from transcript import batch
 
@@ -242,15 +242,81 @@ def test_an_unwritable_output_is_refused_before_the_run(qsim, guest, option, pat
         ("dump t.trc -o t.trc", "the file being read"),
         ("report p.qprof -o ./p.qprof", "the file being read"),
         ("replay t.trc --profile t.trc", "the file being read"),
+        ("--trace dangling --profile new ./loop", "the file of --trace"),
+        ("--profile alias ./loop 1 in", "an argument of the guest"),
+        ("--stats alias --machine malta --initrd in ./loop", "the file of --initrd"),
+        ("--stats map --machine malta --symbols map ./loop", "a file of --symbols"),
+        ("report p.qprof --image in -o alias", "the file of --image"),
+        ("diff p.qprof p.qprof --old-image in -o alias", "the file of --old-image"),
+        ("diff p.qprof t.trc -o t.trc", "a file being read"),
+        ("list p.qprof t.trc -o t.trc", "a file being read"),
+        ("cache t.trc --profile t.trc", "the file being read"),
+        ("cache t.trc --profile new -o dangling", "the file of --profile"),
+        ("rewrite loop --weights p.qprof -o p.qprof", "the file of --weights"),
     ],
 )
 def test_an_output_never_replaces_an_input(qsim, recorded, tmp_path, line, role):
     (tmp_path / "link").symlink_to("loop")
+    (tmp_path / "dangling").symlink_to("new")
     (tmp_path / "in").write_text("run\n")
+    (tmp_path / "map").write_text("80100000 T start\n")
+    os.link(tmp_path / "in", tmp_path / "alias")
     before = contents(tmp_path)
     result = qsim(*line.split(), status=125 if line[0] == "-" else 2)
     assert f"it is also {role}" in result.stderr
     assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    "commands, role",
+    [
+        ("run < in > ./in", "the guest's input"),
+        ("starti < in; profile save in", "the guest's input"),
+        ("starti in; save ./in", "an argument of the guest"),
+        ("starti >> in; trace start in", "the guest's output"),
+        ("trace start in; profile save in", "the trace being recorded"),
+        ("trace start in; run > in", "the trace being recorded"),
+        ("trace start loop", "the program"),
+    ],
+)
+def test_the_shell_spares_the_files_in_use(qsim, loop, tmp_path, commands, role):
+    (tmp_path / "in").write_text("precious")
+    before = contents(tmp_path)
+    result = qsim(*batch(*commands.split("; ")), loop, status=1)
+    assert f"it is also {role}" in result.stderr
+    assert contents(tmp_path) == before
+
+
+def test_an_output_never_replaces_the_state_being_restored(qsim, loop):
+    qsim(*batch("save state"), loop)
+    result = qsim("--restore", "state", "--trace", "./state", status=125)
+    assert "it is also the file being read" in result.stderr
+
+
+def test_only_a_rewritten_program_replaces_a_program(qsim, recorded, tmp_path):
+    shutil.copy(tmp_path / "loop", tmp_path / "other")
+    before = contents(tmp_path)
+    for line, status in ("--profile other ./loop", 125), ("dump t.trc -o loop", 2):
+        assert "a program or library" in qsim(*line.split(), status=status).stderr
+    assert contents(tmp_path) == before
+    qsim("rewrite", "loop", "-o", "other")
+
+
+def test_a_listing_never_replaces_its_source(qsim, guest, tmp_path):
+    source = shutil.copy(ROOT / "tests/guests/cli/loop.s", tmp_path)
+    qsim("--profile", "p.qprof", guest(source), status=7)
+    assert "a source file" in qsim("list", "p.qprof", "-o", "loop.s", status=2).stderr
+
+
+def test_an_argument_may_name_an_earlier_result(qsim, loop):
+    for _ in range(2):
+        qsim("--profile", "1", "--stats", "2", loop, "1", "2", status=7)
+
+
+def test_a_dump_is_not_appended_to_its_trace(recorded, tmp_path):
+    with open(tmp_path / "t.trc", "a") as out:
+        result = subprocess.run([BUILD / "qsim", "dump", out.name], stdout=out)
+    assert result.returncode == 2
 
 
 def test_an_output_never_replaces_stdin(qsim, loop, tmp_path):

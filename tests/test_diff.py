@@ -189,6 +189,31 @@ def test_settings_that_differ_get_a_warning(qsim, guest, runs):
         ]
 
 
+def test_another_input_or_limit_gets_a_warning(qsim, guest, tmp_path):
+    for name, text in ("a", "one"), ("b", "one"), ("c", "two"):
+        (tmp_path / name).write_text(text)
+        qsim("--profile", f"{name}.qprof", "--stdin", name, guest(SOURCE))
+    qsim(
+        "--trace",
+        "cut",
+        "--stdin",
+        "a",
+        "--max-events",
+        "1k",
+        guest(SOURCE),
+        status=124,
+    )
+    qsim("replay", "cut", "--profile", "again")
+    qsim("replay", "cut", "--profile", "less", "--max-events", 9, status=124)
+
+    def differences(*files):
+        return re.findall(r"differ: (\S+)", qsim("diff", *files).stderr)
+
+    assert differences("a.qprof", "b.qprof") == differences("cut", "again") == []
+    assert differences("a.qprof", "c.qprof") == ["stdin"]
+    assert differences("a.qprof", "cut") == differences("cut", "less") == ["max-events"]
+
+
 def test_other_arguments_and_an_empty_side_get_a_warning(qsim, guest, runs, tmp_path):
     (tmp_path / "it's here").symlink_to(guest(SOURCE))
     qsim("--profile", "same", "./it's here")

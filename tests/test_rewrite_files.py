@@ -264,6 +264,7 @@ def test_damaged_counts_and_plans_do_no_harm(qsim, small, tmp_path):
         small.write_bytes(bad)
         record = mutated(dice, counts, 4096, 4400)
         struct.pack_into("<I", record, 12, zlib.crc32(bad[plan_at:]))
+        record[4064:4096] = bytes(32)  # no seals
         (tmp_path / "small.counts").write_bytes(record)
         result = qsim("report", "small.counts", status=None, errors="replace")
         statuses.add(result.returncode)

@@ -123,6 +123,14 @@ def test_a_64_bit_guest_is_seen_and_changed_in_full(qsim, guest, arch, engine):
     assert f"result {24 - 9 + 100}," in output
 
 
+@pytest.mark.on(*MIPS)
+def test_a_negative_address_has_the_guests_width(qsim, guest, arch):
+    program = guest("shell/walk.c", "-O0", "-static", arch=arch)
+    errors = qsim(*batch("x -8", "print *-8"), program, status=1).stderr
+    address = hex(2 ** (64 if arch in MIPS64 else 32) - 8)
+    assert re.findall(r"0x\w+", errors) == [address, address]
+
+
 def test_special_registers_show_their_true_values(qsim, guest, engine, arch):
     program = guest("shell/registers.s", "-mfp32", arch=arch)
     commands = ["break ready", "run", "info all-registers", "p $d2", "p $f4", "p/x $r8"]

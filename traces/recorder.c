@@ -17,6 +17,7 @@ struct recorder {
     enum trace_content content;
     size_t images_written;
     bool has_dwarf; /* one of those */
+    bool has_warned;
     struct address_log *addresses;
     struct input_log *inputs;
 };
@@ -60,6 +61,24 @@ static void image_placed(struct observer *observer, const struct placement *plac
     write_new_images(CONTAINER_OF(observer, struct recorder, observer));
 }
 
+/* The end of the run may be hours away, so a full disk is told of as soon as it is known. */
+static void check_writer(struct observer *observer)
+{
+    struct recorder *recorder = CONTAINER_OF(observer, struct recorder, observer);
+    struct error error;
+    if (recorder->has_warned || container_writer_check(recorder->writer, &error))
+        return;
+    recorder->has_warned = true;
+    machine_notice(recorder->machine, RECORDER_LOSS "%s", error.message);
+}
+
+static void drain(struct observer *observer, const struct logs *logs, struct cursor at)
+{
+    (void)logs;
+    (void)at;
+    check_writer(observer);
+}
+
 static void put_events(struct buffer *payload, const struct machine *machine)
 {
     struct events events = machine_events(machine);
@@ -95,10 +114,11 @@ struct recorder *recorder_create(struct machine *machine, const char *path,
     if (!writer)
         return NULL;
     struct recorder *recorder = NEW(struct recorder);
-    *recorder = (struct recorder){.observer.image_placed = image_placed,
-                                  .machine = machine,
-                                  .writer = writer,
-                                  .content = content};
+    *recorder = (struct recorder){
+        .observer = {.image_placed = image_placed, .drain = drain, .syscall_started = check_writer},
+        .machine = machine,
+        .writer = writer,
+        .content = content};
     write_head(recorder, command);
     write_new_images(recorder);
     machine_attach(machine, &recorder->observer);

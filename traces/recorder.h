@@ -6,6 +6,9 @@
 
 struct recorder;
 
+/* Starts the notice of a failure that comes in the middle of a run. */
+#define RECORDER_LOSS "warning: the run goes on without its trace: "
+
 /* Records from the machine's present point, which may be anywhere in a run. The machine must
  * outlive the recorder. `command` is what was run, for people to read. */
 struct recorder *recorder_create(struct machine *machine, const char *path,

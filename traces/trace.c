@@ -1,5 +1,6 @@
 #include "traces/trace.h"
 
+#include "sim/inputs.h"
 #include "sim/journal.h"
 #include "traces/codec/codec.h"
 #include "traces/regenerate/stretch.h"
@@ -20,9 +21,8 @@ static bool read_head(struct trace *trace, struct buffer *payload, struct error 
     const struct container *container = trace->container;
     const struct chunk *chunk = container_find(container, CHUNK_TRACE_HEAD);
     if (!chunk)
-        return error_set_kind(error, ERROR_DAMAGED,
-                              "%s is damaged or cut short: it has no head; record it again",
-                              container->path);
+        return error_set_kind(error, ERROR_DAMAGED, "%s is %s: it has no head; record it again",
+                              container->path, container->complete ? "damaged" : "incomplete");
     if (!container_read(container, chunk, payload, error))
         return false;
     struct reader in = reader_of(payload);
@@ -66,6 +66,17 @@ bool trace_find_stream_end(const struct trace *trace, uint64_t *last, struct err
     return good;
 }
 
+static bool find_cut(struct trace *trace, struct error *error)
+{
+    uint64_t *last = &trace->last.of[EVENT_INSTRUCTIONS];
+    const struct chunk *inputs = container_find(trace->container, CHUNK_INPUTS);
+    if (!trace_find_stream_end(trace, last, error))
+        return false;
+    if (inputs && trace->content == TRACE_INPUTS && inputs->key < JOURNAL_EVENT_LIMIT)
+        *last = MAX(*last, inputs->key);
+    return true;
+}
+
 struct trace *trace_create(const struct container *container, struct error *error)
 {
     if (container->kind != CONTAINER_TRACE) {
@@ -91,9 +102,7 @@ struct trace *trace_create_of_any_kind(const struct container *container, struct
     trace->complete = end && container->complete;
     struct buffer payload = {0};
     bool good = read_head(trace, &payload, error) &&
-                (trace->complete
-                     ? read_end(trace, end, &payload, error)
-                     : trace_find_stream_end(trace, &trace->last.of[EVENT_INSTRUCTIONS], error));
+                (trace->complete ? read_end(trace, end, &payload, error) : find_cut(trace, error));
     buffer_clear(&payload);
     if (good)
         return trace;

@@ -21,7 +21,7 @@ struct trace {
     struct events first; /* the run's counts where the trace starts */
 
     /* A trace that was cut short has STOP_NONE, and in `last` only the instruction count, which is
-     * where its address stream ends. */
+     * where its address stream ends, or its inputs if it has only those. */
     bool complete;
     struct events last;
     struct stop stop; /* what the recorder was finished with */

@@ -33,14 +33,7 @@ static bool fail(const struct trace *trace, struct error *error, const char *for
 static bool check_chunks(const struct container *container, struct meter *meter,
                          struct error *error)
 {
-    struct buffer payload = {0};
-    bool good = true;
-    meter_start(meter, (struct meter_job){"checking", "bytes", container->file_size});
-    for (size_t i = 0; good && i < container->chunk_count; i++) {
-        good = container_read(container, &container->chunks[i], &payload, error);
-        meter_add(meter, container->chunks[i].stored_size);
-    }
-    buffer_clear(&payload);
+    bool good = container_check(container, meter, error);
     if (good && !container->complete)
         return error_set_kind(error, ERROR_DAMAGED,
                               "%s is incomplete: it was cut short after %s whole chunks, whose "

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "profiler/rewrite/seal.h"
 #include "sim/base/text.h"
 #include "sim/container_format.h"
 #include "sim/linux/elf_file.h"
@@ -64,7 +65,7 @@ static bool read_header(const struct counts_file *file, uint64_t offset, struct 
                          "%s has a format that this qsim does not know; use the qsim that "
                          "rewrote its program",
                          file->path);
-    if (!header->size || header->size % RECORD_UNIT)
+    if (!seal_fits_header(bytes) || !header->size || header->size % RECORD_UNIT)
         return refuse(file, "damaged", error);
     return header->size <= file->size - offset || refuse(file, "cut short", error);
 }
@@ -190,6 +191,7 @@ static void add_record(struct counts *counts, const uint8_t *record)
                    slot + isa->word_bytes, slot + slot_bytes / 2);
     }
     counts->records++;
+    counts->has_changed |= !seal_fits_counts(record, layout.size, isa);
 }
 
 static bool add_records(const struct counts_file *file, uint32_t checksum, struct counts *counts,

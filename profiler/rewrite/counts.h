@@ -9,6 +9,7 @@ struct counts {
     struct plan *plan;
     uint64_t records;   /* one for each time that the program was started */
     uint64_t strangers; /* records of other programs, which were left out */
+    bool has_changed;   /* since a process last ended and sealed them */
     uint64_t *counters;
     struct map targets; /* by site and address */
 };

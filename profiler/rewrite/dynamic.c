@@ -174,7 +174,7 @@ static void read_mips_got(struct dynamic *dynamic, uint64_t symbols)
     guest_addr at = tag(dynamic, DT_PLTGOT);
     uint64_t locals = tag(dynamic, DT_MIPS_LOCAL_GOTNO);
     uint64_t reserved = 1 + (load(dynamic, at + width) >> (8 * width - 1));
-    add_import(program, at, &(struct dynamic_symbol){.name = "[lazy binding]"});
+    add_import(program, at, &(struct dynamic_symbol){.name = LAZY_BINDING});
     for (uint64_t i = 0; i < locals && program_bytes(program, at, width); i++, at += width)
         if (i >= reserved)
             move(dynamic, at);

@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <signal.h>
 
+#include "profiler/rewrite/seal.h"
 #include "profiler/rewrite/syscalls.h"
 
 enum {
@@ -96,14 +97,16 @@ static void raise_doubt(struct translation *t)
     asm_bind(as, done);
 }
 
-static void settle_doubt(struct translation *t, label done)
+static void settle_doubt(struct translation *t)
 {
     struct assembler *as = &t->as;
+    label done = asm_label(as);
     get_process(t, reg(t, A));
     move_entry(t, OP_LOAD, reg(t, B), POOL_DOUBTED);
     asm_if_different(as, reg(t, A), reg(t, B), done);
     move_entry(t, OP_STORE, as->isa->zero, POOL_DOUBTED);
     runtime_count_unknown(t, SITE_RESUMED);
+    asm_bind(as, done);
 }
 
 /* The other threads. */
@@ -229,6 +232,24 @@ static void account_for_threads(struct translation *t, enum hook hook, label don
     asm_bind(as, alone);
 }
 
+static void seal(struct translation *t)
+{
+    find_pool(t);
+    asm_constant(&t->as, reg(t, A), 1);
+    move_entry(t, OP_STORE, reg(t, A), POOL_SEALED);
+    seal_write(t);
+}
+
+/* A first call of `_exit` or `execve` runs a stub after its hook, and that is counted too. */
+static void seal_again(struct translation *t, label done)
+{
+    find_pool(t);
+    move_entry(t, OP_LOAD, reg(t, A), POOL_SEALED);
+    asm_if(&t->as, OP_IF_ZERO, reg(t, A), done);
+    move_entry(t, OP_STORE, t->as.isa->zero, POOL_SEALED);
+    seal_write(t);
+}
+
 static void write_hook(struct translation *t, enum hook hook)
 {
     struct assembler *as = &t->as;
@@ -238,11 +259,14 @@ static void write_hook(struct translation *t, enum hook hook)
     runtime_move_registers(t, OP_STORE, SAVED_AT);
     if (hook == HOOK_THREAD) {
         raise_doubt(t);
+    } else if (hook == HOOK_BIND) {
+        seal_again(t, done);
     } else {
         find_pool(t);
         if (minds_threads(t))
             account_for_threads(t, hook, done);
-        settle_doubt(t, done);
+        settle_doubt(t);
+        seal(t);
     }
     asm_bind(as, done);
     runtime_move_registers(t, OP_LOAD, SAVED_AT);
@@ -305,6 +329,9 @@ static enum hook hook_of(const struct translation *t, const struct block *block)
         name = t->plan->imports.items[spot->constant];
     else if (block_enters_kernel(block) && spot->origin == ORIGIN_CONSTANT)
         name = abi_syscall(abi_of(t), spot->constant).name;
+    if (name ? strcmp(name, LAZY_BINDING) == 0
+             : block_is_indirect(block) && procedure_is_linkage_table(block->region->procedure))
+        return HOOK_BIND;
     if (name && !block->branch && strcmp(name, "exit") == 0)
         return HOOK_LEAVE;
     for (size_t i = 0; name && i < COUNT_OF(hooks); i++)

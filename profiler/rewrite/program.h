@@ -7,6 +7,8 @@
 #include "sim/image.h"
 #include "sim/linux/elf_file.h"
 
+#define LAZY_BINDING "[lazy binding]" /* the import that is the loader's resolver */
+
 struct span {
     guest_addr start, end;
 };

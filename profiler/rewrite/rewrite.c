@@ -9,6 +9,7 @@
 #include "profiler/rewrite/executable.h"
 #include "profiler/rewrite/patch.h"
 #include "profiler/rewrite/planner.h"
+#include "profiler/rewrite/seal.h"
 #include "sim/base/meter.h"
 #include "sim/base/text.h"
 #include "sim/container_format.h"
@@ -111,7 +112,7 @@ static void put_path(const char *path, uint8_t *header)
 {
     char *folder = alloc_printf("%.*s.", (int)(text_base_name(path) - path), path);
     char *found = realpath(folder, NULL);
-    snprintf((char *)header + HEADER_PATH, RECORD_HEADER_BYTES - HEADER_PATH, "%s/%s",
+    snprintf((char *)header + HEADER_PATH, SEAL_OF_HEADER - HEADER_PATH, "%s/%s",
              found ? found : folder, text_base_name(path));
     free(found);
     free(folder);
@@ -131,6 +132,7 @@ static void write_file(struct job *job, struct buffer *out)
                 container_checksum(plan.data, plan.size));
     bytes_store(record->data + HEADER_SIZE, sizeof(uint64_t), false, record->size);
     put_path(job->options->output, record->data);
+    seal_header(record->data);
 
     fill_with_zeros(&job->pieces[PIECE_HEADERS].bytes, HEADERS_BYTES);
     buffer_put(&job->pieces[PIECE_HEADERS].bytes, job->t.pool.data, job->t.pool.size);

@@ -25,6 +25,7 @@ enum pool_entry {
     POOL_FIRST_LINKS, /* of the folder of its threads, at the start; 0 if that cannot be read */
     POOL_STOPPER,     /* the thread that is ending it, or 0 */
     POOL_HELD,        /* a counter of the threads that wait for that */
+    POOL_SEALED,      /* 1 from sealing the counts until the next lazy binding */
     POOL_RESUME,      /* and so on, for each kind of signal frame: where its handler returns to */
     POOL_ENTRIES = POOL_RESUME + SIGNAL_FRAMES,
     POOL_STRIDE = 8,
@@ -37,6 +38,7 @@ enum hook {
     HOOK_END,    /* end the process */
     HOOK_LEAVE,  /* end or replace it, perhaps */
     HOOK_THREAD, /* start a thread */
+    HOOK_BIND,   /* have the loader find an import */
     HOOKS
 };
 

@@ -101,6 +101,16 @@ static bool gets_empty_stdin(const struct repl *repl, const struct run_settings 
            !repl->options->stdin_path;
 }
 
+/* Opening it empties it, so this comes first. */
+static bool check_redirection(struct repl *repl, const struct run_settings *settings,
+                              const char *path)
+{
+    return output_check_extra(repl->options, path, NULL, &repl->error) &&
+           output_check_differs(path, "the guest's input",
+                                settings->redirections[STDIN_FILENO].path, &repl->error) &&
+           (!repl->session || session_check_spares_trace(repl->session, path, &repl->error));
+}
+
 /* Fills `opened` with a descriptor for each stream that goes to a file, and else with -1. */
 static bool open_streams(struct repl *repl, const struct run_settings *settings,
                          int opened[STREAM_COUNT])
@@ -111,8 +121,7 @@ static bool open_streams(struct repl *repl, const struct run_settings *settings,
             redirection = (struct redirection){.path = "/dev/null", .flags = O_RDONLY};
         if (!redirection.path)
             continue;
-        if (stream != STDIN_FILENO &&
-            !output_check_extra(repl->options, redirection.path, NULL, &repl->error))
+        if (stream != STDIN_FILENO && !check_redirection(repl, settings, redirection.path))
             return false;
         opened[stream] =
             open(redirection.path, redirection.flags | O_NOCTTY | O_CLOEXEC, NEW_FILE_MODE);
@@ -130,9 +139,11 @@ static struct session *create_session(struct repl *repl, const struct run_settin
         struct launch launch = {(const char *const *)settings->args.items, .interactive = true};
         if (gets_empty_stdin(repl, settings))
             launch.stdin_was_read = &repl->stdin_was_missed;
-        for (int stream = 0; stream < STREAM_COUNT; stream++)
+        for (int stream = 0; stream < STREAM_COUNT; stream++) {
             launch.stdio[stream] =
                 opened[stream] >= 0 || stream == STDIN_FILENO ? opened[stream] : stream;
+            launch.redirections[stream] = settings->redirections[stream].path;
+        }
         if (settings->redirections[STDERR_FILENO].to_output)
             launch.stdio[STDERR_FILENO] = launch.stdio[STDOUT_FILENO];
         /* The new run may write the same files, so the old one's are completed first. */

@@ -117,7 +117,7 @@ static bool dereference(struct parser *parser, struct value *value, const char *
         type = type_basic(TYPE_SIGNED, parser->scope->word_bytes);
         type.guessed = true;
     }
-    *value = value_in_memory(type, value->bits);
+    *value = value_in_memory(type, value_address(*value, parser->scope->word_bytes));
     return true;
 }
 

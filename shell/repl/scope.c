@@ -270,6 +270,7 @@ bool scope_evaluate_address(struct repl *repl, const char *text, guest_addr *add
         value.bits = value.where;
     if (type_is(value.type, TYPE_FLOAT))
         return REPL_FAIL(repl, text, "a floating-point number is not an address");
+    value.bits = value_address(value, repl_isa(repl)->word_bytes);
     if (value.bits > repl_isa(repl)->address_mask)
         return REPL_FAIL(repl, text, "0x%" PRIx64 " is too large for an address", value.bits);
     *address = value.bits;

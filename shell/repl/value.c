@@ -169,6 +169,13 @@ struct value value_convert(struct value value, struct type type)
     return value_of_real(type_size(type), value_real(value));
 }
 
+uint64_t value_address(struct value value, unsigned word_bytes)
+{
+    return type_is(value.type, TYPE_SIGNED) && type_size(value.type) < word_bytes
+               ? value_convert(value, type_basic(TYPE_UNSIGNED, word_bytes)).bits
+               : value.bits;
+}
+
 /* `order` is -1, 0 or 1. */
 static bool holds(enum operation comparison, int order)
 {

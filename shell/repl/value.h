@@ -80,6 +80,8 @@ struct value value_of_real(unsigned size, double real);
 
 /* Sign-extended if the type is signed; floating point is truncated, and saturates. */
 uint64_t value_integer(struct value value);
+/* A number that is narrower than the guest's words is extended as by a cast. */
+uint64_t value_address(struct value value, unsigned word_bytes);
 double value_real(struct value value);
 bool value_is_true(struct value value);
 struct value value_convert(struct value value, struct type type);

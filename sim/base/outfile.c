@@ -12,12 +12,9 @@
 
 enum { MAX_LINKS = 40, MAX_LEFTOVERS = 1000 };
 
-/* The absolute path that a chain of symbolic links ends at. No file need be there yet. */
 static char *follow_links(const char *path)
 {
-    char text[PATH_MAX];
-    char *result = path[0] != '/' && getcwd(text, sizeof text) ? alloc_printf("%s/%s", text, path)
-                                                               : alloc_string(path);
+    char text[PATH_MAX], *result = alloc_string(path);
     for (int links = 0; links < MAX_LINKS; links++) {
         ssize_t length = readlink(result, text, sizeof text);
         if (length <= 0)
@@ -31,14 +28,55 @@ static char *follow_links(const char *path)
     return result;
 }
 
+char *outfile_destination(const char *path)
+{
+    char folder[PATH_MAX], *end = follow_links(path);
+    if (end[0] == '/' || !getcwd(folder, sizeof folder))
+        return end;
+    char *absolute = alloc_printf("%s/%s", folder, end);
+    free(end);
+    return absolute;
+}
+
+static char *partial_name(const char *destination, int taken)
+{
+    return taken ? alloc_printf("%s.%d.partial", destination, taken)
+                 : alloc_printf("%s.partial", destination);
+}
+
+static bool is_before(struct timespec a, struct timespec b)
+{
+    return a.tv_sec != b.tv_sec ? a.tv_sec < b.tv_sec : a.tv_nsec < b.tv_nsec;
+}
+
+char *outfile_find_unfinished(const char *path)
+{
+    enum { MOST_MISSING = 8 }; /* the user may have removed some */
+    struct stat status;
+    struct timespec latest = stat(path, &status) == 0 ? status.st_mtim : (struct timespec){0};
+    char *destination = follow_links(path), *found = NULL;
+    for (int taken = 0, missing = 0; missing < MOST_MISSING && taken < MAX_LEFTOVERS; taken++) {
+        char *name = partial_name(destination, taken);
+        if (stat(name, &status) != 0) {
+            missing++;
+        } else if (!is_before(status.st_mtim, latest)) {
+            latest = status.st_mtim;
+            free(found);
+            found = alloc_string(name);
+        }
+        free(name);
+    }
+    free(destination);
+    return found;
+}
+
 /* A name that is taken belongs to another run, or to one that was killed: neither is ours to
  * replace. */
 static int open_partial(struct outfile *file)
 {
-    file->destination = follow_links(file->path);
+    file->destination = outfile_destination(file->path);
     for (int taken = 0; taken < MAX_LEFTOVERS; taken++) {
-        char *name = taken ? alloc_printf("%s.%d.partial", file->destination, taken)
-                           : alloc_printf("%s.partial", file->destination);
+        char *name = partial_name(file->destination, taken);
         int fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
         if (fd >= 0) {
             file->partial = name;
@@ -123,6 +161,8 @@ static const char *advice_for(int failure)
 {
     if (failure == ENOSPC || failure == EDQUOT)
         return "free some space, or name a file elsewhere";
+    if (failure == EFBIG)
+        return "raise `ulimit -f`, or name a file elsewhere";
     if (failure == ENOENT)
         return "create its folder, or name a file elsewhere";
     return "name another file";

@@ -21,5 +21,11 @@ int outfile_finish(struct outfile *file);
 /* Removes what was written, unless it was finished. Takes NULL. */
 void outfile_destroy(struct outfile *file);
 
+/* The absolute path that a chain of symbolic links ends at. No file need be there yet. The caller
+ * frees this and the next. */
+char *outfile_destination(const char *path);
+/* The newest file that a writer of `path` has not finished, if none has been finished since. */
+char *outfile_find_unfinished(const char *path);
+
 /* Puts the errno of a failed write into words. Returns false. */
 bool outfile_report(const struct outfile *file, int failure, struct error *error);

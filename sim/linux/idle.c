@@ -26,6 +26,23 @@ static bool is_waiting(const struct task *task)
     return task->state == TASK_WAITING && task->process->state == PROCESS_RUNNING;
 }
 
+/* Signals get in only during the wait, so one that comes just before it cannot be slept through. */
+static int poll_unless_interrupted(const struct machine *machine, struct pollfd *fds, size_t count,
+                                   int64_t timeout)
+{
+    if (!timeout)
+        return poll(fds, count, 0);
+    struct timespec time = {timeout / NANOSECONDS, timeout % NANOSECONDS};
+    sigset_t all, usual;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &usual);
+    int ready = machine_is_interrupted(machine)
+                    ? -1
+                    : ppoll(fds, count, timeout == WAIT_FOREVER ? NULL : &time, &usual);
+    pthread_sigmask(SIG_SETMASK, &usual, NULL);
+    return ready;
+}
+
 /* Returns whether the whole time passed with no descriptor ready. */
 static bool poll_host(struct system *system, int64_t timeout)
 {
@@ -36,8 +53,7 @@ static bool poll_host(struct system *system, int64_t timeout)
     if (!all.count)
         return true;
 
-    struct timespec time = {timeout / NANOSECONDS, timeout % NANOSECONDS};
-    int count = ppoll(all.items, all.count, timeout == WAIT_FOREVER ? NULL : &time, NULL);
+    int count = poll_unless_interrupted(system->machine, all.items, all.count, timeout);
     const struct pollfd *next = all.items;
     ARRAY_EACH (task, system->tasks) {
         size_t own = is_waiting(*task) ? (*task)->wait.hosts.count : 0;

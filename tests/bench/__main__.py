@@ -199,7 +199,13 @@ def report(platforms: list[Platform], arguments: argparse.Namespace) -> None:
         sections = tables.times(results), *map(tables.ratios, results)
         print(*sections, sep="", end="", flush=True)
         everything += results
-    print(tables.summary(everything), end="", flush=True)
+    print(
+        tables.summary(everything),
+        tables.growth(everything),
+        sep="",
+        end="",
+        flush=True,
+    )
     if wants_boot(arguments):
         folder, repeats = arguments.folder / boot.NAME, arguments.repeats or REPEATS
         print(boot.measure(find(boot.PEER), folder, repeats), end="")

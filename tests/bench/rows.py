@@ -4,8 +4,8 @@ import statistics
 from dataclasses import dataclass, field
 from typing import Callable, Optional
 
-from tests.bench.runs import Measure
-from tests.bench.workloads import Kind, Workload
+from tests.bench.runs import RUNS, Measure
+from tests.bench.workloads import LONG, SHORT, Kind, Workload
 
 MB = 1e6
 
@@ -38,6 +38,32 @@ class Row:
         return statistics.geometric_mean(values) if values and min(values) > 0 else None
 
 
+@dataclass(frozen=True)
+class Growth(Row):
+    """A value for the long workload, over that for the same program on a tenth of the work."""
+
+    kind: Kind = Kind.LONG
+
+    def applies_to(self, workload: Workload) -> bool:
+        return workload in (SHORT, LONG)
+
+    def mean(self, measures: Measures) -> Optional[float]:
+        if SHORT not in measures or LONG not in measures:
+            return None
+        return (
+            self.of(measures[LONG]) / self.of(measures[SHORT]) * self.factor(measures)
+        )
+
+    def factor(self, measures: Measures) -> float:
+        return 1
+
+
+class TimeGrowth(Growth):
+    def factor(self, measures: Measures) -> float:
+        """Makes the work exactly tenfold."""
+        return 10 * measures[SHORT]["run"].result / measures[LONG]["run"].result
+
+
 def time_ratio(run: Measure, peer: Measure) -> float:
     return run.seconds / peer.seconds
 
@@ -60,6 +86,10 @@ def overhead_ratio(run: Measure, other: Measure, original: Measure) -> float:
 
 def own_ratio(run: Measure, original: Measure, own: Measure) -> float:
     return 1 + (run.result - original.result) / own.result
+
+
+def seconds(run: Measure, *others: Measure) -> float:
+    return run.seconds
 
 
 def millions(run: Measure) -> float:
@@ -86,6 +116,20 @@ def against_qemu(
 ) -> Row:
     runs = (run, "qemu")
     return Row(group, f"{title} ÷ qemu-user", runs, time_ratio, targets, kind=kind)
+
+
+def everywhere(target: float) -> dict[str, float]:
+    return dict.fromkeys(("unicorn", "mips", "alpha"), target)
+
+
+def growth(title: str, run: str) -> list[Row]:
+    """The longer run has more data, which is no growth of qsim's."""
+    guest = ("qemu", "qemu-idle") if RUNS[run].runs_guest else ()
+    memory = peak_beyond_guest if guest else peak
+    return [
+        TimeGrowth("growth", f"time of {title}", (run, "run"), seconds, everywhere(11)),
+        Growth("growth", f"memory of {title}", (*guest, run), memory, everywhere(1.2)),
+    ]
 
 
 WEIGHED = ("run", "profile", "trace", "regenerate")
@@ -214,6 +258,10 @@ ROWS = [
         {"unicorn": 150},
         "MB",
     ),
+    *growth("`qsim run`", "run"),
+    *growth("`--profile`", "profile"),
+    *growth("`--trace`", "trace"),
+    *growth("regenerating", "regenerate"),
     against_qemu("start", "start to exit", "run", Kind.START, mips=1, alpha=1),
     Row("host", "start to exit ÷ host", ("run", "host"), time_ratio, kind=Kind.START),
 ]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Optional
 
 from tests.bench.platforms import Platform
-from tests.bench.rows import Measures, Row
+from tests.bench.rows import ROWS, Growth, Measures, Row
 from tests.bench.runs import RUNS
 from tests.bench.workloads import Kind
 
@@ -121,9 +121,22 @@ def summary(results: list[Result]) -> str:
         ]
         for jit in jits[:1]
         for row in jit.rows
-        if jit.target(row) and row.mean(jit.measures)
+        if jit.target(row) and row.mean(jit.measures) and not isinstance(row, Growth)
     ]
     return section("Targets of `jit`", table(head, body))
+
+
+def growth(results: list[Result]) -> str:
+    rows = [row for row in ROWS if isinstance(row, Growth)]
+    shown = [r for r in results if rows[0] in r.rows and rows[0].mean(r.measures)]
+    titles = (f"{result.platform.title} on `{result.engine}`" for result in shown)
+    head = ["", *(cell for title in titles for cell in (title, "target"))]
+    body = [
+        [row.title, *(cell for result in shown for cell in result.judge(row))]
+        for row in rows
+        if shown
+    ]
+    return section("At ten times the length", table(head, body))
 
 
 def hardware() -> str:

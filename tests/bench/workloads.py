@@ -116,14 +116,17 @@ def hello(platform: Platform, folder: Path, size: int) -> Guest:
     return platform.compiled(PROGRAMS / "hello.c", folder)
 
 
+SHORT = Workload("sqlite3", Kind.INTEGER, 7600, sqlite)
+LONG = Workload("long", Kind.LONG, 69_000, sqlite)
+
 WORKLOADS = [
-    Workload("sqlite3", Kind.INTEGER, 7600, sqlite),
+    SHORT,
     Workload("lua", Kind.INTEGER, 13, lua),
     Workload("xz", Kind.INTEGER, 560_000, compressor("usr/bin/xz", "-6", "-T1")),
     Workload("bzip2", Kind.INTEGER, 2_800_000, compressor("bin/bzip2", "-9")),
     Workload("physics", Kind.FLOAT, 240, physics),
     Workload("python3", Kind.OTHER, 36, python, needs_port=True),
     Workload("workers", Kind.OTHER, 2100, workers),
-    Workload("long", Kind.LONG, 69_000, sqlite),
+    LONG,
     Workload("hello", Kind.START, 50, hello),  # starts, in each repeat
 ]

@@ -303,7 +303,7 @@ static void a_trace_that_runs_out_of_room_is_reported_and_kept(void **state)
     struct container_writer *writer = start("out", CHUNKS);
     setrlimit(RLIMIT_FSIZE, &usual);
 
-    assert_true(container_writer_failed(writer));
+    assert_false(container_writer_check(writer, &error));
     assert_false(container_writer_finish(writer, &error));
     assert_says("out.partial");
     container_writer_destroy(writer);

@@ -7,6 +7,12 @@
 #endif
 
 /* clang-format off */
+#ifdef PAD /* so many nops make each round longer */
+#define PADDING ; .rept PAD; nop; .endr
+#else
+#define PADDING
+#endif
+
 #ifdef __alpha__
 #define START _start
 #define SET(register, value) lda register, value($31)
@@ -52,6 +58,6 @@ FUNCTION(idle)
 
 FUNCTION(spin)
         SET($11, SPINS)         /* 6 */
-1:      DOWN($11)               /* 180000 */
+1:      DOWN($11) PADDING       /* 180000 */
         LOOP($11, 1b)           /* 180000 */
         RETURN                  /* 6 */
