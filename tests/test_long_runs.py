@@ -129,3 +129,8 @@ def test_memory_does_not_grow_with_the_length_of_a_run(guest, tmp_path):
 
     for short, long in zip(peaks("100M"), peaks("500M")):
         assert long < short + (8 << 20)
+
+
+@pytest.mark.on(("mipsel",), ("alpha",))
+def test_mappings_find_the_highest_room_among_many(qsim, guest, arch):
+    qsim("run", guest("linux/many_maps.c", "-static", arch=arch))

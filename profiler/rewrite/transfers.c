@@ -51,6 +51,8 @@ static void depart(const struct transfer_code *code)
 {
     struct translation *t = code->t;
     const struct block *block = code->block;
+    if (spot_of(t->survey, block)->looks_up) /* only now is its target counted */
+        ending_watch(t, block);
     if (code->link_register != t->survey->target->base)
         translate_prepare(t, code->edge->to);
     if (code->link == LINK_HOSTED) {

@@ -108,7 +108,8 @@ static bool write_block(struct translation *t, const struct block *block, const 
     const struct edge *first = &block->edges[0];
     asm_bind(&t->as, labels_of(t, block)->start);
     write_body(t, block);
-    ending_watch(t, block);
+    if (!spot_of(t->survey, block)->looks_up)
+        ending_watch(t, block);
     if (block->edge_count > 1) {
         edges_write_branch(t, block, next && first->to == next);
         return true;

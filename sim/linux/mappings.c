@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "sim/base/search.h"
 #include "sim/linux/backing.h"
 #include "sim/linux/process.h"
 
@@ -45,12 +46,16 @@ static void release(const struct mapping *mapping)
     backing_release(mapping->backing);
 }
 
-void mappings_add(struct process *process, struct mapping mapping)
+static void insert(struct mappings *mappings, struct mapping mapping)
 {
     if (mapping.start >= mapping.end || (!mapping.file && !mapping.backing))
         return;
     hold(&mapping);
-    ARRAY_PUSH(process->space->mappings.list, mapping);
+    size_t at = COUNT_UP_TO(mappings->list, start, mapping.start);
+    ARRAY_PUSH(mappings->list, mapping);
+    memmove(mappings->list.items + at + 1, mappings->list.items + at,
+            (mappings->list.count - 1 - at) * sizeof mapping);
+    mappings->list.items[at] = mapping;
 }
 
 static bool overlaps(const struct mapping *mapping, guest_addr start, uint64_t size)
@@ -60,10 +65,11 @@ static bool overlaps(const struct mapping *mapping, guest_addr start, uint64_t s
 
 const struct mapping *mappings_find(const struct process *process, guest_addr start, uint64_t size)
 {
-    ARRAY_EACH (mapping, process->space->mappings.list)
-        if (overlaps(mapping, start, size))
-            return mapping;
-    return NULL;
+    const struct mappings *mappings = &process->space->mappings;
+    size_t at = COUNT_UP_TO(mappings->list, end, start);
+    return at < mappings->list.count && overlaps(&mappings->list.items[at], start, size)
+               ? &mappings->list.items[at]
+               : NULL;
 }
 
 struct mapping mappings_part(const struct process *process, guest_addr start, uint64_t size)
@@ -74,8 +80,11 @@ struct mapping mappings_part(const struct process *process, guest_addr start, ui
 
 static void sync_range(struct process *process, guest_addr start, uint64_t size, bool refresh)
 {
-    ARRAY_EACH (mapping, process->space->mappings.list) {
-        if (!mapping->backing || !overlaps(mapping, start, size))
+    const struct mappings *mappings = &process->space->mappings;
+    size_t end = COUNT_BELOW(mappings->list, start, start + size);
+    for (size_t i = COUNT_UP_TO(mappings->list, end, start); i < end; i++) {
+        const struct mapping *mapping = &mappings->list.items[i];
+        if (!mapping->backing)
             continue;
         struct mapping part =
             part_of(*mapping, MAX(start, mapping->start), MIN(start + size, mapping->end));
@@ -93,15 +102,53 @@ static void forget(struct process *process, guest_addr start, uint64_t size)
 {
     struct mappings *mappings = &process->space->mappings;
     sync_range(process, start, size, false);
-    for (size_t i = mappings->list.count; i-- > 0;) {
-        struct mapping old = mappings->list.items[i];
-        if (!overlaps(&old, start, size))
-            continue;
-        mappings->list.items[i] = mappings->list.items[--mappings->list.count];
-        mappings_add(process, part_of(old, old.start, start));
-        mappings_add(process, part_of(old, start + size, old.end));
+    size_t first = COUNT_UP_TO(mappings->list, end, start);
+    for (size_t i = COUNT_BELOW(mappings->list, start, start + size); i-- > first;) {
+        struct mapping *at = &mappings->list.items[i], old = *at;
+        memmove(at, at + 1, (--mappings->list.count - i) * sizeof old);
+        insert(mappings, part_of(old, start + size, old.end));
+        insert(mappings, part_of(old, old.start, start));
         release(&old);
     }
+}
+
+void mappings_add(struct process *process, struct mapping mapping)
+{
+    if (mapping.start >= mapping.end)
+        return;
+    hold(&mapping); /* what it replaces may be of the same file */
+    forget(process, mapping.start, mapping.end - mapping.start);
+    insert(&process->space->mappings, mapping);
+    release(&mapping);
+}
+
+static int compare_mappings(const void *left, const void *right)
+{
+    const struct mapping *a = left, *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+void mappings_sort(struct mappings *mappings)
+{
+    ARRAY_SORT(mappings->list, compare_mappings);
+    for (size_t i = 1; i < mappings->list.count; i++) {
+        struct mapping *lower = &mappings->list.items[i - 1];
+        lower->end = MIN(lower->end, lower[1].start);
+    }
+}
+
+guest_addr mappings_find_room(const struct process *process, uint64_t size)
+{
+    struct search *searches = process->space->mappings.searches;
+    guest_addr top = process->abi->mmap_top;
+    for (size_t i = 0; i < MAPPINGS_SEARCHES; i++)
+        if (searches[i].size && searches[i].size <= size)
+            top = MIN(top, searches[i].top);
+    guest_addr start = memory_find_free(process->memory, size, process->abi->mmap_floor, top);
+    uint64_t pages = size >> process->memory->page_bits;
+    if (start)
+        searches[MIN(pages, MAPPINGS_SEARCHES - 1)] = (struct search){size, start + size};
+    return start;
 }
 
 bool mappings_make(struct process *process, struct mapping mapping, unsigned permissions)
@@ -114,10 +161,8 @@ bool mappings_make(struct process *process, struct mapping mapping, unsigned per
     bool is_made = backing ? memory_share(process->memory, mapping.start, size, permissions,
                                           backing->segment, mapping.offset)
                            : memory_map(process->memory, mapping.start, size, permissions);
-    if (is_made) {
-        forget(process, mapping.start, size);
+    if (is_made)
         mappings_add(process, mapping);
-    }
     if (is_made && backing) {
         backing->extent = MAX(backing->extent, mapping.offset + size);
         backing_sync(backing, mapping.offset, size, true);
@@ -134,10 +179,14 @@ void mappings_unmap(struct process *process, guest_addr start, uint64_t size)
 {
     forget(process, start, size);
     memory_unmap(process->memory, start, size);
+    struct search *searches = process->space->mappings.searches;
+    for (size_t i = 0; i < MAPPINGS_SEARCHES; i++)
+        searches[i].top = MAX(searches[i].top, start + size + searches[i].size);
 }
 
 void mappings_clear(struct process *process)
 {
     forget(process, 0, UINT64_MAX);
     ARRAY_CLEAR(process->space->mappings.list);
+    memset(process->space->mappings.searches, 0, sizeof process->space->mappings.searches);
 }

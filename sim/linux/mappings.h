@@ -13,15 +13,30 @@ struct mapping {
     bool is_read_only; /* it may never be made writable */
 };
 
+/* What a search for room showed: no `size` free bytes end above `top`. So the next one need not
+ * pass all the mappings up there again. */
+struct search {
+    uint64_t size; /* 0 if there was none */
+    guest_addr top;
+};
+
+enum { MAPPINGS_SEARCHES = 16 };
+
 struct mappings {
-    ARRAY(struct mapping) list;
+    ARRAY(struct mapping) list;                /* in order, and apart */
+    struct search searches[MAPPINGS_SEARCHES]; /* the latest for each size in pages */
     struct placement library; /* the one whose segments are being mapped, if it has an image */
 };
 
 /* Copies from a host descriptor into mapped memory, as far as the file goes. */
 bool mappings_copy_in(struct process *process, int host, uint64_t offset, guest_addr start,
                       uint64_t size);
-/* Notes a mapping whose memory is in place. It takes references for itself. */
+/* Where mmap puts so many bytes: as high as they fit. 0 if there is no room. */
+guest_addr mappings_find_room(const struct process *process, uint64_t size);
+/* For a list that was read from a file. */
+void mappings_sort(struct mappings *mappings);
+/* Notes a mapping whose memory is in place, instead of any that were there. It takes references for
+ * itself. */
 void mappings_add(struct process *process, struct mapping mapping);
 /* Replaces what is in the mapping's range with it, bytes and all. False if the host has no room. */
 bool mappings_make(struct process *process, struct mapping mapping, unsigned permissions);

@@ -80,7 +80,7 @@ int64_t memory_choose_address(const struct process *process, guest_addr wish, ui
     }
     wish = process_page_up(process, wish);
     if (wish < abi->mmap_floor || !memory_is_free(process->memory, wish, size))
-        wish = memory_find_free(process->memory, size, abi->mmap_floor, abi->mmap_top);
+        wish = mappings_find_room(process, size);
     return wish && may_grow_by(process, size) ? (int64_t)wish : -ENOMEM;
 }
 

@@ -107,7 +107,7 @@ static void archive_library(struct archive *archive, const struct process *proce
     archive_require(archive, library->start < library->end);
 }
 
-ARCHIVE_COVERS(struct space, 160);
+ARCHIVE_COVERS(struct space, 416);
 void saving_space(struct archive *archive, struct process *process)
 {
     struct space *space = process->space;
@@ -130,4 +130,5 @@ void saving_space(struct archive *archive, struct process *process)
     archive_library(archive, process);
     ARCHIVE_EACH(archive, mapping, space->mappings.list)
     archive_mapping(archive, process, mapping);
+    mappings_sort(&space->mappings);
 }
