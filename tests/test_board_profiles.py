@@ -92,7 +92,9 @@ def test_only_includes_the_handlers_that_interrupt(qsim, switcher):
     qsim("run", *BOARD, "--only", "work_c", "--profile", "part", switcher)
     inclusive = exact.by_name(exact.report(qsim, "whole"))["work_c"]["inclusive"]
     assert (
-        exact.report(qsim, "part")["events"]["instructions"] == inclusive > ROUNDS * SPIN
+        exact.report(qsim, "part")["events"]["instructions"]
+        == inclusive
+        > ROUNDS * SPIN
     )
 
 

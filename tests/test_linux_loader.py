@@ -164,9 +164,7 @@ def test_a_library_that_is_loaded_twice_is_one_image(qsim, guest, arch):
     words = ["library", library] * 2
     result = qsim("run", "--profile", "p", guest("linux/act.c", arch=arch), *words)
     assert result.stdout == "42\n42\n"
-    procedures = exact.report(qsim, "p")[
-        "procedures"
-    ]
+    procedures = exact.report(qsim, "p")["procedures"]
     assert [row["calls"] for row in procedures if row["name"] == "triple"] == [2]
 
 

@@ -9,7 +9,16 @@ import subprocess
 import time
 
 import pytest
-from conftest import ALPHA, BUILD, DEBIANS, EVERY_FAMILY, ROOT, debian_tree, engines_of, qemu
+from conftest import (
+    ALPHA,
+    BUILD,
+    DEBIANS,
+    EVERY_FAMILY,
+    ROOT,
+    debian_tree,
+    engines_of,
+    qemu,
+)
 from exact import instruction_counts, report
 from transcript import batch
 

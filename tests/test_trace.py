@@ -116,7 +116,9 @@ def test_seeking_needs_no_earlier_stretch(qsim, guest, tmp_path):
     totals = f"{total} instructions, {stores} data references"
     assert dump(qsim, format="none") == [totals]
 
-    def expected(events, cells=symbols(program)["cells"], top=symbols(program)["round"]):
+    def expected(
+        events, cells=symbols(program)["cells"], top=symbols(program)["round"]
+    ):
         for round, index in (divmod(event - 3, 13) for event in events):
             yield f"2 {top + 4 * index:x}"
             if index == 1:

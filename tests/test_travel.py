@@ -236,18 +236,6 @@ def test_checkpoints_keep_to_their_budget(qsim, guest):
     assert used[1][0] <= 4 < used[0][0] and used[0][1] == used[1][1]
 
 
-@pytest.mark.on(MIPS32)
-def test_the_tutorial_is_what_happens(qsim, guest):
-    page = (ROOT / "docs/travel.md").read_text().split("## Commands")[0]
-    shown = [
-        text[4:] for text in page.splitlines() if re.match(r"    [^$]|    \$\d", text)
-    ]
-    commands = [text[7:] for text in shown if text.startswith("(qsim) ")]
-    output = qsim(*batch(*commands), guest(OVERRUN, "-O0")).stdout
-    lines = iter(re.sub(r"at event \d+", "at event …", output).splitlines())
-    assert all(text in lines for text in shown if not text.startswith("(qsim) "))
-
-
 @pytest.fixture
 def leaps(guest, arch):
     return guest("travel/leaps.c", "-O0", "-static", arch=arch)

@@ -38,5 +38,3 @@ def line_of(source, comment):
     lines = (GUESTS / source).read_text().splitlines()
     (number,) = (i + 1 for i, text in enumerate(lines) if f"/* {comment} */" in text)
     return number
-
-

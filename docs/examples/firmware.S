@@ -4,7 +4,7 @@
 #
 #     mipsel-linux-gnu-gcc -g -nostdlib -static -fno-pic -mno-abicalls \
 #         -Wl,-Ttext-segment=0x80100000 -o firmware firmware.S
-#     qsim run --machine malta --profile firmware.qprof ./firmware
+#     qsim run --machine malta --profile firmware.qprof ./firmware || echo $?
 #     qsim list firmware.qprof tick
 
 #define ENTRY_LO0 $2
