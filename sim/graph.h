@@ -96,7 +96,7 @@ struct region {
     ARRAY(struct block *) blocks;
     size_t index; /* among the live regions */
     bool planned;
-    bool was_summed; /* by clock_add_chords */
+    bool was_summed;            /* by clock_add_chords */
     ARRAY(struct chord) chords; /* of the plan, once the clock has needed them */
 };
 

@@ -16,7 +16,8 @@ from hashlib import md5
 
 import exact
 import pytest
-from conftest import BARE_MIPS, BUILD, MIPS32, ROOT, tool
+from conftest import BUILD, MIPS32, ROOT, tool
+from targets import BARE_MIPS
 from transcript import batch
 
 ON_EACH = pytest.mark.parametrize(

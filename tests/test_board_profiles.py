@@ -8,7 +8,8 @@ from pathlib import Path
 
 import exact
 import pytest
-from conftest import BARE_MIPS, BUILD, ROOT
+from conftest import BUILD, ROOT
+from targets import BARE_MIPS
 from transcript import batch
 
 BOARD = ("--machine", "malta")

@@ -11,7 +11,6 @@ import chunks
 import pytest
 from conftest import (
     ALPHA,
-    BARE_MIPS,
     BUILD,
     EVERY_FAMILY,
     MIPS32,
@@ -20,6 +19,7 @@ from conftest import (
     engines_of,
     tool,
 )
+from targets import BARE_MIPS
 from transcript import batch
 
 pytestmark = pytest.mark.on(*EVERY_FAMILY)

@@ -96,7 +96,10 @@ def sweep(within, rooms, *args):
     results = [within(room, *args, status=None) for room in rooms]
     for room, result in zip(rooms, results):
         if result.returncode:
-            assert result.returncode > 0 and CURE in result.stderr, (room, result.stderr)
+            assert result.returncode > 0 and CURE in result.stderr, (
+                room,
+                result.stderr,
+            )
         else:
             assert result.stdout == whole.stdout, room
     assert results[0].returncode and not results[-1].returncode

@@ -48,7 +48,9 @@ def run(target: Path, seconds: int | None) -> bool:
     text = (work / "log").read_text(errors="replace")
     if status:
         tail = text.splitlines()[-LINES_OF_A_FAILURE:]
-        print(*tail, f"fuzz {target.name}: FAILED; see {work}/log", sep="\n", flush=True)
+        print(
+            *tail, f"fuzz {target.name}: FAILED; see {work}/log", sep="\n", flush=True
+        )
         return False
     runs = re.findall(r"number_of_executed_units: (\d+)", text)[-1]
     edges = re.findall(r" cov: (\d+)", text)[-1]
@@ -65,7 +67,9 @@ def main() -> int:
     parser.add_argument("targets", type=Path, nargs="+")
     options = parser.parse_args()
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        passed = list(pool.map(lambda each: run(each, options.seconds), options.targets))
+        passed = list(
+            pool.map(lambda each: run(each, options.seconds), options.targets)
+        )
     return 0 if all(passed) else 1
 
 

@@ -86,8 +86,8 @@ static inline struct twins *twins_create(const struct isa *isa, unsigned seed)
     {
         struct error error;
         const char *engine = twin == twins->both ? "jit" : "interp";
-        twin->machine =
-            machine_create(isa, &(struct machine_options){engine, count_notice, twin}, &error);
+        twin->machine = machine_create(
+            isa, &(struct machine_options){engine, count_notice, twin, NULL}, &error);
         assert_non_null(twin->machine);
 #ifdef __x86_64__
         assert_string_equal(machine_engine_name(twin->machine), engine);

@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 from tests.bench.platforms import BUILD, ROOT
-from tests.conftest import TARGETS, tool
+from tests.targets import TARGETS, tool
 
 GOLDEN = ROOT / "tests/golden"
 JAIL_SCRATCH = "/scratch"  # as in support/jail.h

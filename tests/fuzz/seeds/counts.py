@@ -26,7 +26,9 @@ def make(seeds: Path, scratch: Path) -> None:
     ]
     for turn, (source, arch, counters) in enumerate(runs):
         program = guest(scratch, source, arch=arch)
-        new = qsim(scratch, "rewrite", program, "--counters", counters, "-o=new", makes="new")
+        new = qsim(
+            scratch, "rewrite", program, "--counters", counters, "-o=new", makes="new"
+        )
         counts = qsim(scratch, "run", new, makes="new.counts").read_bytes()
         seed = files.piece(b"PLAN", turn, plan_of(new))
         used = re.compile(rb"[^\0](\0{0,64}[^\0])*\0{0,8}")

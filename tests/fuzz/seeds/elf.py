@@ -4,7 +4,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from tests.conftest import ROOT, tool
+from tests.bench.platforms import ROOT
+from tests.targets import tool
 from tests.fuzz.seeds import guest, scenes
 
 QUICK_RUNS = 70

@@ -13,7 +13,9 @@ def make(seeds: Path, scratch: Path) -> None:
     shutil.copy(GOLDEN / "bare-1.qsave", seeds / "whole")
     bare = guest(scratch, "save/bare.c", arch="mips")
     family = guest(scratch, "trace/family.s")
-    firmware = guest(scratch, "board/switcher.S", "-G0", "-Wl,-Ttext-segment=0x80100000")
+    firmware = guest(
+        scratch, "board/switcher.S", "-G0", "-Wl,-Ttext-segment=0x80100000"
+    )
     runs = {
         "hermetic": (["break here", "continue"], "--hermetic", bare),
         "past": (["break here", "continue", "goto 50"], bare),

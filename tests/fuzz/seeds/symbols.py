@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from tests.conftest import tool
+from tests.targets import tool
 from tests.fuzz.seeds import scenes
 
 QUICK_RUNS = 200

@@ -14,7 +14,9 @@ def make(seeds: Path, scratch: Path) -> None:
     shutil.copy(GOLDEN / "atomic-inputs-1.trc", seeds / "whole")
     family = guest(scratch, "trace/family.s")
     strides = guest(scratch, "trace/strides.S", "-DROUNDS=20", "-DCHASE", arch="mips64")
-    firmware = guest(scratch, "board/switcher.S", "-G0", "-Wl,-Ttext-segment=0x80100000")
+    firmware = guest(
+        scratch, "board/switcher.S", "-G0", "-Wl,-Ttext-segment=0x80100000"
+    )
     runs = {
         "addresses": ("--trace-content=addresses", "--cpus=2", family),
         "inputs": ("--trace-content=inputs", "--trace-from=100", family),
