@@ -73,8 +73,7 @@ struct stored *stored_create_state(const char *path, struct error *error)
                   stored->trace ? "trace" : "profile");
     else if (!stored->container->complete)
         error_set_kind(error, ERROR_DAMAGED, "%s was cut short; save it again", path);
-    else if (container_check(stored->container, NULL,
-                             error)) /* parts are read only when they are due */
+    else if (container_check(stored->container, NULL, error)) /* its parts are read late */
         return stored;
     stored_destroy(stored);
     return NULL;

@@ -125,6 +125,7 @@ def everywhere(target: float) -> dict[str, float]:
 def growth(title: str, run: str) -> list[Row]:
     """The longer run has more data, which is no growth of qsim's."""
     guest = ("qemu", "qemu-idle") if RUNS[run].runs_guest else ()
+    memory: Callable[..., float]
     memory = peak_beyond_guest if guest else peak
     return [
         TimeGrowth("growth", f"time of {title}", (run, "run"), seconds, everywhere(11)),

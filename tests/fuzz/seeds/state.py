@@ -16,17 +16,17 @@ def make(seeds: Path, scratch: Path) -> None:
     firmware = guest(
         scratch, "board/switcher.S", "-G0", "-Wl,-Ttext-segment=0x80100000"
     )
-    runs = {
-        "hermetic": (["break here", "continue"], "--hermetic", bare),
-        "past": (["break here", "continue", "goto 50"], bare),
-        "threads": (["stepi 60"], "--cpus=2", family),
-        "processes": (["break at-event 12 syscalls", "continue"], family),
-        "alpha": (["stepi 40"], guest(scratch, "profile/nested.S", arch="alpha")),
-        "board": (["stepi 900"], "--machine=malta", "--memory=8M", firmware),
+    runs: dict[str, tuple[list[str], list[str | Path]]] = {
+        "hermetic": (["break here", "continue"], ["--hermetic", bare]),
+        "past": (["break here", "continue", "goto 50"], [bare]),
+        "threads": (["stepi 60"], ["--cpus=2", family]),
+        "processes": (["break at-event 12 syscalls", "continue"], [family]),
+        "alpha": (["stepi 40"], [guest(scratch, "profile/nested.S", arch="alpha")]),
+        "board": (["stepi 900"], ["--machine=malta", "--memory=8M", firmware]),
     }
     # The same length keeps the strings whole.
     here, there = bytes(scratch), JAIL_SCRATCH.rjust(len(bytes(scratch)), "/").encode()
-    for name, (commands, *run) in runs.items():
+    for name, (commands, run) in runs.items():
         script = [f"-ex={each}" for each in (*commands, "save state")]
         made = qsim(scratch, "--batch", *script, *run, makes="state")
         (seeds / name).write_bytes(files.pieces_of(made).replace(here, there))

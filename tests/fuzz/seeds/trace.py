@@ -17,7 +17,7 @@ def make(seeds: Path, scratch: Path) -> None:
     firmware = guest(
         scratch, "board/switcher.S", "-G0", "-Wl,-Ttext-segment=0x80100000"
     )
-    runs = {
+    runs: dict[str, tuple[str | Path, ...]] = {
         "addresses": ("--trace-content=addresses", "--cpus=2", family),
         "inputs": ("--trace-content=inputs", "--trace-from=100", family),
         "mips64": (strides,),
