@@ -13,7 +13,7 @@ enum { STATUS_OWN_ERROR = 125 };
 void alloc_fail(void)
 {
     fputs("qsim: out of memory; free some, or raise `ulimit -v`\n", stderr);
-    _exit(STATUS_OWN_ERROR);
+    quick_exit(STATUS_OWN_ERROR);
 }
 
 static void *checked(void *memory)

@@ -18,17 +18,18 @@
 /* The caller frees all of these with free(). None returns NULL. */
 __attribute__((returns_nonnull)) void *alloc_zeroed(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *alloc_resize(void *old, size_t count, size_t size);
-__attribute__((returns_nonnull)) void *
-alloc_lines(size_t size); /* aligned to a line of the host's cache, and not zeroed */
-                          /* Zeroed and aligned to a page, for a table of which little may be
-                                                              used: the rest costs nothing. */
-void *alloc_sparse(size_t size);
-void alloc_free_sparse(void *memory, size_t size);
-void *alloc_copy(const void *data, size_t size);
+__attribute__((returns_nonnull)) void *alloc_copy(const void *data, size_t size);
 __attribute__((returns_nonnull)) char *alloc_string(const char *text);
 __attribute__((returns_nonnull)) PRINTF_LIKE(1, 2) char *alloc_printf(const char *format, ...);
+/* Aligned to a line of the host's cache, and not zeroed. */
+__attribute__((returns_nonnull)) void *alloc_lines(size_t size);
 
-/* Ends the process as those do, for a library that has run out of memory. */
+/* Zeroed and aligned to a page, for a table of which little may be used: the rest costs nothing. */
+__attribute__((returns_nonnull)) void *alloc_sparse(size_t size);
+void alloc_free_sparse(void *memory, size_t size);
+
+/* Ends the process as those do, for a library that has run out of memory. That is by quick_exit, so
+ * the program can tidy up. */
 __attribute__((noreturn)) void alloc_fail(void);
 
 /* Asks for a heap of huge pages, where the host has them: a short run spends much of its time on
