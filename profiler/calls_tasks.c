@@ -21,15 +21,10 @@ static struct open_call *frame_below(const struct call_thread *thread, size_t sk
                                                                  : NULL;
 }
 
-static guest_addr distance(guest_addr a, guest_addr b)
-{
-    return MAX(a, b) - MIN(a, b);
-}
-
 /* A kernel may go back to the branch before a slot, or past the instruction. */
 static bool resumes(const struct open_call *handler, guest_addr pc)
 {
-    return distance(handler->site->transfer.pc, pc) <= INSN_BYTES;
+    return DISTANCE(handler->site->transfer.pc, pc) <= INSN_BYTES;
 }
 
 static void set_mode(struct calls *calls, enum run_mode mode, uint64_t now)
@@ -151,7 +146,7 @@ void tasks_return_elsewhere(struct calls *calls, struct callee *callee, guest_ad
     }
     for (size_t i = 0; (call = frame_below(calls->running, i)); i++) {
         bool is_own = call->return_address == pc
-                          ? distance(call->sp, sp) <= STACK_SLACK
+                          ? DISTANCE(call->sp, sp) <= STACK_SLACK
                           : call->sp == sp && caller_of(calls, call) == callee;
         if (is_own && !is_handler(call)) {
             end_frames(calls, call, now);
@@ -159,7 +154,7 @@ void tasks_return_elsewhere(struct calls *calls, struct callee *callee, guest_ad
         }
     }
     call = frame_below(calls->running, 0);
-    if (call && distance(call->sp, sp) > STACK_SLACK)
+    if (call && DISTANCE(call->sp, sp) > STACK_SLACK)
         start_task(calls, new_task(calls, true), now);
 }
 

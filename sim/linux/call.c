@@ -5,8 +5,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "sim/linux/idle.h"
@@ -177,16 +175,6 @@ void call_serve(struct process *process, struct stop *stop)
     wait_end(call.task, result);
     if (stop->reason == STOP_NONE && !task_is_ending(call.task))
         give_result(&call, result);
-}
-
-int call_refuse(struct call *call, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(call->stop->detail, sizeof call->stop->detail, format, arguments);
-    va_end(arguments);
-    call->stop->reason = STOP_REFUSED;
-    return -ENOSYS;
 }
 
 int call_get_bytes(const struct call *call, guest_addr address, void *data, uint64_t size)

@@ -40,9 +40,6 @@ static inline int64_t host_result(int64_t result)
     return result < 0 ? -errno : result;
 }
 
-/* Stops the machine before the call, which must not have had any effect. */
-PRINTF_LIKE(2, 3) int call_refuse(struct call *call, const char *format, ...);
-
 /* The guest's memory. */
 int call_get_bytes(const struct call *call, guest_addr address, void *data, uint64_t size);
 int call_put_bytes(const struct call *call, guest_addr address, const void *data, uint64_t size);
