@@ -8,6 +8,7 @@ enum { ESCAPE_KEY = ']' - '@' };
 
 /* A handler has no other way to reach it. */
 static struct termios usual;
+static volatile sig_atomic_t has_usual;
 
 bool keyboard_is_console(const struct options *options, const struct machine *machine)
 {
@@ -16,10 +17,15 @@ bool keyboard_is_console(const struct options *options, const struct machine *ma
            tcgetpgrp(STDIN_FILENO) == getpgrp();
 }
 
+void keyboard_restore(void)
+{
+    if (has_usual && tcgetpgrp(STDIN_FILENO) == getpgrp())
+        tcsetattr(STDIN_FILENO, TCSANOW, &usual);
+}
+
 static void restore_and_die(int number)
 {
-    if (tcgetpgrp(STDIN_FILENO) == getpgrp())
-        tcsetattr(STDIN_FILENO, TCSANOW, &usual);
+    keyboard_restore();
     raise(number);
 }
 
@@ -38,6 +44,7 @@ static void restore_on_death(void)
 void keyboard_make_raw(struct termios *modes)
 {
     usual = *modes;
+    has_usual = true;
     restore_on_death();
     modes->c_iflag &= ~(tcflag_t)(ICRNL | INLCR | IGNCR | IXON | ISTRIP);
     modes->c_lflag &= ~(tcflag_t)(ICANON | ECHO | ECHONL | IEXTEN);

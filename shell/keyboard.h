@@ -15,3 +15,5 @@
 bool keyboard_is_console(const struct options *options, const struct machine *machine);
 /* Changes a terminal's usual modes to a console's. A signal that kills qsim then puts them back. */
 void keyboard_make_raw(struct termios *modes);
+/* Puts those modes back, if there were any, as qsim dies. */
+void keyboard_restore(void);

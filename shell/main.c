@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "shell/keyboard.h"
 #include "shell/signals.h"
 #include "shell/subcommands.h"
 #include "sim/base/alloc.h"
@@ -20,5 +21,7 @@ int main(int argc, char **argv)
     alloc_prefer_huge_pages();
     fill_closed_descriptors();
     signals_ignore_failed_writes();
+    at_quick_exit(signals_tidy_up);
+    at_quick_exit(keyboard_restore);
     return subcommand_dispatch((const char *const *)argv + (argc > 0));
 }

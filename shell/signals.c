@@ -134,12 +134,17 @@ void signals_end_run(const struct sigaction *earlier)
         running = NULL;
 }
 
-static void remove_and_die(int number)
+void signals_tidy_up(void)
 {
     status_line_erase();
     const char *path = unfinished;
     if (path)
         unlink(path);
+}
+
+static void remove_and_die(int number)
+{
+    signals_tidy_up();
     install(number, SIG_DFL);
     raise(number);
 }

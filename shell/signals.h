@@ -30,3 +30,5 @@ void signals_end_run(const struct sigaction *earlier);
 
 /* Removes this unfinished file if one of the three signals kills qsim. NULL ends that. */
 void signals_remove_on_death(const char *path);
+/* Removes that file now, and the line of progress, as qsim dies. */
+void signals_tidy_up(void);
