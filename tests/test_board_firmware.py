@@ -84,3 +84,19 @@ def test_a_loop_that_nothing_can_end_is_told_of_once(
     options = "--engine", engine, "--max-events", "3M"
     result = qsim("run", *BOARD, *options, program, status=124)
     assert result.stderr.count("goes to itself with interrupts off") == warnings
+
+
+@pytest.mark.parametrize("engine", ["unicorn", "interp"])
+@pytest.mark.parametrize(
+    "handler, warnings",
+    [("", 1), ("syscall", 1), ("mfc0 $k0, $14; addiu $k0, 4; mtc0 $k0, $14", 0)],
+)
+def test_a_system_call_that_never_ends_is_told_of_once(
+    qsim, assemble, engine, handler, warnings
+):
+    text = f"""la $t0, base; mtc0 $t0, $15, 1; mtc0 $0, $12
+        1: syscall; b 1b
+        .balign 4096; base: .space 0x180; {handler}; eret"""
+    options = "--engine", engine, "--max-events", "30k"
+    result = qsim("run", *BOARD, *options, assemble(text, IN_KSEG0), status=124)
+    assert result.stderr.count("must add 4 to EPC") == warnings

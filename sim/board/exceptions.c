@@ -166,6 +166,19 @@ static bool has_handler(struct board *board, uint32_t vector)
     return false;
 }
 
+/* A kernel may have a call made again until it can be served, so the run goes on. */
+static void pardon_repeated_call(struct board *board, uint32_t pc, uint32_t vector)
+{
+    board->state.progress.repeats = 0;
+    if (board->log || board->told_of_call)
+        return;
+    board->told_of_call = true;
+    machine_notice(board->machine,
+                   "the system call at pc 0x%08x has come %d times in a row; if that is not meant, "
+                   "the handler at 0x%08x must add 4 to EPC, and make no such call itself",
+                   pc, MOST_REPEATS, vector);
+}
+
 /* Makes it the next thing to happen, or returns false with a diagnosis. Nothing is gained if a
  * handler returns and the same instruction fails at once, or if it fails while at its own level. */
 static bool raise_exception(struct board *board, struct exception exception, struct stop *stop)
@@ -183,6 +196,8 @@ static bool raise_exception(struct board *board, struct exception exception, str
     bool at_once = machine_now(board->machine) - progress->returned_at <= exception.in_slot;
     if (!nested && (restart_of(&exception) != progress->restart || !at_once))
         progress->repeats = 0;
+    if (progress->repeats == MOST_REPEATS && exception.code == EXCEPTION_SYSCALL)
+        pardon_repeated_call(board, exception.pc, vector);
     if (progress->repeats == MOST_REPEATS && nested)
         return diagnose(stop, &exception,
                         " repeats for ever: the handler at 0x%08x faults itself; it began with %s "
@@ -281,7 +296,6 @@ void exceptions_on_syscall(struct kernel *kernel, struct machine *machine, struc
 {
     (void)machine;
     struct board *board = board_of(kernel);
-    board->state.progress.repeats = 0;
     if (raise_exception(board, exception_here(board, EXCEPTION_SYSCALL), stop))
         stop->reason = STOP_DIVERTED;
 }

@@ -113,7 +113,7 @@ struct board {
     struct console console;
     int output_error; /* the host's number */
     struct map warned;
-    bool told_of_loop;
+    bool told_of_loop, told_of_call;
     struct page_index page_index;
     struct mmu mmu;
 };
