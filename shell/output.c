@@ -1,5 +1,6 @@
 #include "shell/output.h"
 
+#include <assert.h>
 #include <elf.h>
 #include <errno.h>
 #include <libgen.h>
@@ -193,6 +194,7 @@ bool output_check_extra(const struct options *options, const char *path, const c
 
 bool output_check_program(const struct options *options, struct error *error)
 {
+    assert(options->output);
     struct named_file program = {.path = options->output, .binary = true, .is_program = true};
     return check_output(options, &program, NULL, 0, error);
 }

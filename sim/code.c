@@ -63,6 +63,7 @@ static void shape_block(struct block *block)
 {
     assert(block->insns);
     const struct insn *last = &block->insns[block->length - 1];
+    bool faults = last->flow == FLOW_FAULT;
     block->branch = NULL;
     if (block->length > 1 && insn_transfers(last - 1))
         block->branch = last - 1;
@@ -71,7 +72,7 @@ static void shape_block(struct block *block)
 
     const struct insn *branch = block->branch;
     block->edge_count = 0;
-    if (branch ? branch->flags & INSN_CONDITIONAL : last->flow != FLOW_FAULT)
+    if (branch ? branch->flags & INSN_CONDITIONAL : !faults)
         add_edge(block, (struct edge){.target = block_end(block),
                                       .annuls = branch && branch->flags & INSN_ANNULS});
     if (branch)

@@ -20,7 +20,6 @@ static const struct {
     const char *name;
     int signal;
     const char *word;
-    const char *advice; /* for a guest with no handler; may be NULL */
 } kinds[EXCEPTION_CODES] = {
     [EXCEPTION_INTERRUPT] = {"an interrupt", SIGILL, "interrupt"},
     [EXCEPTION_TLB_MODIFIED] = {"a store to a clean page", SIGSEGV, "tlb-modified"},
@@ -30,15 +29,18 @@ static const struct {
     [EXCEPTION_ADDRESS_STORE] = {"an address error on a store", SIGBUS, "address-store"},
     [EXCEPTION_BUS_FETCH] = {"a bus error on a fetch", SIGBUS, "bus-fetch"},
     [EXCEPTION_BUS_DATA] = {"a bus error on a load", SIGBUS, "bus-data"},
-    [EXCEPTION_SYSCALL] = {"a system call", SIGSYS, "syscall",
-                           "; for a Linux program, leave out --machine"},
+    [EXCEPTION_SYSCALL] = {"a system call", SIGSYS, "syscall"},
     [EXCEPTION_BREAK] = {"a break instruction", SIGTRAP, "break"},
     [EXCEPTION_RESERVED] = {"a reserved instruction", SIGILL, "reserved"},
-    [EXCEPTION_COPROCESSOR] = {"a coprocessor that Status does not enable", SIGILL, "coprocessor",
-                               "; for floating point, set Status.CU1 or build with -msoft-float"},
+    [EXCEPTION_COPROCESSOR] = {"a coprocessor that Status does not enable", SIGILL, "coprocessor"},
     [EXCEPTION_OVERFLOW] = {"integer overflow", SIGFPE, "overflow"},
     [EXCEPTION_TRAP] = {"a trap instruction", SIGTRAP, "trap"},
     [EXCEPTION_FLOAT] = {"a floating-point exception", SIGFPE, "float"},
+};
+
+static const char *const advice_without_handler[EXCEPTION_CODES] = {
+    [EXCEPTION_SYSCALL] = "; for a Linux program, leave out --machine",
+    [EXCEPTION_COPROCESSOR] = "; for floating point, set Status.CU1 or build with -msoft-float",
 };
 
 const char *board_exception_name(unsigned kind)
@@ -186,7 +188,7 @@ static bool raise_exception(struct board *board, struct exception exception, str
     struct board_state *state = &board->state;
     struct progress *progress = &state->progress;
     uint32_t vector = vector_of(&state->cp0, &exception);
-    const char *advice = kinds[exception.code].advice;
+    const char *advice = advice_without_handler[exception.code];
     if (!has_handler(board, vector))
         return diagnose(stop, &exception,
                         " has no handler: there is no code at its vector, 0x%08x, which Status.BEV "

@@ -26,11 +26,12 @@ struct extent image_extent_after(struct image *image, guest_addr address)
         guest_addr from = MAX(address, extent.end);
         struct extent next = image_code_after(image, from);
         size_t before = COUNT_BELOW(image->symbols, address, from);
-        const struct symbol *symbol =
-            before < image->symbols.count ? &image->symbols.items[before] : NULL;
-        if (symbol && symbol->address <= UINT32_MAX && (!next.end || symbol->address < next.start))
-            next = (struct extent){symbol->address,
-                                   symbol->address + MIN(MAX(symbol->size, 1), WIDEST_GAP)};
+        if (before < image->symbols.count) {
+            const struct symbol *symbol = &image->symbols.items[before];
+            if (symbol->address <= UINT32_MAX && (!next.end || symbol->address < next.start))
+                next = (struct extent){symbol->address,
+                                       symbol->address + MIN(MAX(symbol->size, 1), WIDEST_GAP)};
+        }
         if (!next.end || (extent.end && next.start - extent.end > WIDEST_GAP))
             return extent;
         widen(&extent, next.start, next.end);

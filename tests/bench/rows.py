@@ -125,8 +125,9 @@ def everywhere(target: float) -> dict[str, float]:
 def growth(title: str, run: str) -> list[Row]:
     """The longer run has more data, which is no growth of qsim's."""
     guest = ("qemu", "qemu-idle") if RUNS[run].runs_guest else ()
-    memory: Callable[..., float]
-    memory = peak_beyond_guest if guest else peak
+    memory: Callable[..., float] = peak
+    if guest:
+        memory = peak_beyond_guest
     return [
         TimeGrowth("growth", f"time of {title}", (run, "run"), seconds, everywhere(11)),
         Growth("growth", f"memory of {title}", (*guest, run), memory, everywhere(1.2)),

@@ -2,6 +2,7 @@
  *
  * The first piece is the plan. The file starts as sound records of it, full of zeros: two if that
  * piece's key is odd, and otherwise one. Each later piece is written over it, at its key. */
+#include <assert.h>
 #include <elf.h>
 
 #include "profiler/rewrite/plan.h"
@@ -50,7 +51,8 @@ static size_t record_size(const struct piece *piece)
 
 static void write_counts(const struct piece *plan, struct reader *patches)
 {
-    size_t each = record_size(plan), size = each * (1 + plan->key % 2);
+    size_t each = record_size(plan), size = plan->key % 2 ? 2 * each : each;
+    assert(size);
     uint8_t *file = alloc_zeroed(size, 1);
     for (uint8_t *record = file; record < file + size; record += each) {
         memcpy(record, COUNTS_MAGIC, sizeof COUNTS_MAGIC);

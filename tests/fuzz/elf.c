@@ -112,7 +112,7 @@ static void read_as_image(const uint8_t *header)
 /* The commands that read one. */
 
 #define LOOK_AROUND                                                                         \
-    "--max-events=" SCENE_MOST_EVENTS, "--engine=interp", "--batch", "--profile=profile",   \
+    "--max-events", SCENE_MOST_EVENTS, "--engine=interp", "--batch", "--profile=profile",   \
         "--trace=trace", "-ex", "break leaf", "-ex", "continue", "-ex", "backtrace", "-ex", \
         "info args", "-ex", "up 2", "-ex", "info locals", "-ex", "print *head.next", "-ex", \
         "print text", "-ex", "print wide", "-ex", "list", "-ex", "next", "-ex", "finish"

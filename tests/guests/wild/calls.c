@@ -34,13 +34,14 @@ static long argument(void)
 {
     static const char *const paths[] = {
         "a", "b", "a/b", "file", "fifo", "link", ".", "", "/proc/self/fd/3", "/proc/self/maps"};
+    unsigned long flag = edge();
     const long choices[] = {
         roll() % 3,
         roll() % 8,
         roll() % DESCRIPTORS,
         roll() % 70,
         (long)edge(),
-        (long)(edge() | edge()),
+        (long)(flag | edge()),
         roll() % 2 ? AT_FDCWD : own_id + roll() % 2,
         (long)ANY_OF(paths),
         (long)ANY_OF(structs),

@@ -31,7 +31,8 @@ static unsigned row_count;
 static uint32_t any_word(void)
 {
     const struct row *row = &rows[roll() % row_count];
-    const uint32_t operands[] = {roll(), roll() & 0xffe0001f, roll() | 0x001fffe0, roll() & roll()};
+    uint32_t bits = roll();
+    const uint32_t operands[] = {bits, bits & 0xffe0001f, bits | 0x001fffe0, bits & roll()};
     return roll() % 64 ? row->match | (ANY_OF(operands) & ~row->mask) : roll();
 }
 
