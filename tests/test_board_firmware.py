@@ -55,6 +55,22 @@ def test_the_wrong_byte_order_is_noticed(qsim, for_flash, tmp_path, arch):
     assert f"use --machine {right}\n" in result.stderr
 
 
+@pytest.mark.parametrize(
+    "text, status",
+    [
+        ("li $a0, 5; addiu $a0, 1; addiu $a0, 1; b 1f; nop; 1:", 5 + 1 + 1),
+        ("li $a0, 5; nop; nop; nop; nop", 5),
+        ("lui $a0, 0xbfc0; nop; b 1f; nop; .word 0; 1: lw $a0, 16($a0)", 0x420 % 256),
+    ],
+)
+def test_the_revision_replaces_no_nop(qsim, assemble, tmp_path, arch, text, status):
+    """0x420 is the revision in QEMU."""
+    (tmp_path / "flash.ld").write_text(FOR_FLASH)
+    flags = "-T", tmp_path / "flash.ld", "-Wl,--build-id=none"
+    program = assemble(f".set noreorder; {text}; li $t9, 1; sdbbp 1", *flags, arch=arch)
+    assert qsim("run", *BOARD, program, status=status).stderr == ""
+
+
 def test_a_file_that_is_no_code_is_named(qsim, malta, tmp_path):
     for words, data in [
         ("with gzip", gzip.compress(b"code")),

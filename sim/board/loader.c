@@ -170,14 +170,33 @@ static bool check_elf(const struct elf_file *elf, bool must_be_big_endian, struc
     return true;
 }
 
-/* The revision register hides a word of the flash, unless the program has put something there. */
+/* Whether code that starts in the flash has no jump early enough to pass the revision. */
+static bool runs_through_revision(const struct loader *loader)
+{
+    struct machine *machine = loader->board->machine;
+    const struct isa *isa = machine_isa(machine);
+    uint32_t start = (uint32_t)machine_cpu(machine)->pc, place;
+    if (!bus_find_memory(loader->board, physical_of(start), &place) || place != FLASH_IN_MEMORY)
+        return false;
+    for (unsigned offset = 0; offset + INSN_BYTES < REVISION_OFFSET; offset += INSN_BYTES) {
+        struct insn insn;
+        isa->decode(isa, (uint32_t)memory_glance(loader->memory, place + offset, INSN_BYTES),
+                    start + offset, &insn);
+        if (insn.flow == FLOW_JUMP && !(insn.flags & INSN_CONDITIONAL))
+            return false;
+    }
+    return true;
+}
+
+/* The revision register hides a word of the flash, unless the program has put something there,
+ * which may be a `nop`. */
 static void write_revision(struct loader *loader)
 {
     uint64_t old = 0;
     uint8_t bytes[WORD_BYTES];
     bytes_store(bytes, WORD_BYTES, loader->board->big_endian, REVISION);
     memory_load(loader->memory, FLASH_IN_MEMORY + REVISION_OFFSET, WORD_BYTES, &old);
-    if (!old)
+    if (!old && !runs_through_revision(loader))
         memory_poke(loader->memory, FLASH_IN_MEMORY + REVISION_OFFSET, bytes, WORD_BYTES);
 }
 
