@@ -116,3 +116,15 @@ def test_a_system_call_that_never_ends_is_told_of_once(
     options = "--engine", engine, "--max-events", "30k"
     result = qsim("run", *BOARD, *options, assemble(text, IN_KSEG0), status=124)
     assert result.stderr.count("must add 4 to EPC") == warnings
+
+
+@pytest.mark.parametrize("engine", ["unicorn", "interp"])
+@pytest.mark.parametrize(
+    "text, warnings", [("nop", 1), ("jr $ra", 1), (".space 16384; 1: b 1b", 0)]
+)
+def test_running_into_empty_memory_is_told_of_once(
+    qsim, assemble, engine, text, warnings
+):
+    options = "--engine", engine, "--max-events", "30k"
+    result = qsim("run", *BOARD, *options, assemble(text, IN_KSEG0), status=None)
+    assert result.stderr.count("in a page of zeros") == warnings

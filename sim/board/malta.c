@@ -216,6 +216,12 @@ static uint64_t phase(struct kernel *kernel)
     return state->skipped + state->diversions;
 }
 
+static void meet_code(struct mmu *mmu, guest_addr pc)
+{
+    symbols_meet_code(board_with(mmu), pc);
+    processor_notice_empty_page(board_with(mmu), pc);
+}
+
 static void destroy(struct kernel *kernel)
 {
     struct board *board = board_of(kernel);
@@ -258,7 +264,7 @@ struct board *board_attach(struct machine *machine, const struct board_options *
     else
         board->log = machine_kernel(machine);
     bus_connect(board);
-    board->mmu.meet_code = symbols_meet_code;
+    board->mmu.meet_code = meet_code;
     board->mmu.privilege = exceptions_privilege;
     processor_update_mode(board);
     machine_set_mmu(machine, &board->mmu);

@@ -113,7 +113,7 @@ struct board {
     struct console console;
     int output_error; /* the host's number */
     struct map warned;
-    bool told_of_loop, told_of_call;
+    bool told_of_loop, told_of_call, told_of_zeros;
     struct page_index page_index;
     struct mmu mmu;
 };
@@ -160,6 +160,7 @@ bool processor_execute_quietly(struct mmu *mmu, struct cpu *cpu, const struct in
 /* Tells the MMU the mode and the rights that CP0 now gives. */
 void processor_update_mode(struct board *board);
 void processor_notice_endless_loop(struct board *board);
+void processor_notice_empty_page(struct board *board, guest_addr pc);
 
 /* exceptions.c */
 void exceptions_on_syscall(struct kernel *kernel, struct machine *machine, struct stop *stop);
@@ -178,7 +179,7 @@ bool board_is_elf(int fd);
 /* symbols.c */
 /* After the program has been placed. */
 bool symbols_load(struct board *board, const struct board_options *options, struct error *error);
-void symbols_meet_code(struct mmu *mmu, guest_addr pc);
+void symbols_meet_code(struct board *board, guest_addr pc);
 
 /* bus.c */
 /* Fills in the board's part of its MMU. */

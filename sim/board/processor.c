@@ -1,4 +1,6 @@
 /* The privileged instructions. */
+#include <string.h>
+
 #include "sim/board/malta.h"
 
 /* MIPS's Unified Hosting Interface: `sdbbp 1`, with the operation in t9. */
@@ -167,6 +169,28 @@ void processor_notice_endless_loop(struct board *board)
         "the branch at pc 0x%08x goes to itself with interrupts off, so the guest will "
         "never do more; firmware can exit by `sdbbp 1`, with 1 in t9 and the status in a0",
         pc);
+}
+
+/* Zeros are `nop`s, so firmware that has lost its way runs on through all of RAM. */
+void processor_notice_empty_page(struct board *board, guest_addr pc)
+{
+    static const uint8_t zeros[MMU_PAGE_BYTES];
+    if (board->log || board->told_of_zeros || pc % INSN_BYTES ||
+        cp0_mode(&board->state.cp0) != MODE_KERNEL)
+        return;
+    const uint8_t *page =
+        mmu_view(machine_memory(board->machine), pc - pc % MMU_PAGE_BYTES, MMU_PAGE_BYTES);
+    size_t count;
+    struct image *const *images = machine_images(board->machine, &count);
+    if (!page || memcmp(page, zeros, sizeof zeros) != 0 ||
+        (count > IMAGE_PROGRAM && image_word_at(images[IMAGE_PROGRAM], pc, &(uint32_t){0})))
+        return;
+    board->told_of_zeros = true;
+    machine_notice(board->machine,
+                   "pc 0x%08x is in a page of zeros, as after running off the end of the code or "
+                   "returning from its entry; firmware can exit by `sdbbp 1`, with 1 in t9 and the "
+                   "status in a0",
+                   (uint32_t)pc);
 }
 
 /* Within an engine. A kernel masks and unmasks interrupts every few hundred instructions. */

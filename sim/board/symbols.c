@@ -73,9 +73,8 @@ static bool find_bias(struct image *image, guest_addr pc, guest_addr *bias)
 }
 
 /* Both happen before the kernel's first exception. */
-void symbols_meet_code(struct mmu *mmu, guest_addr pc)
+void symbols_meet_code(struct board *board, guest_addr pc)
 {
-    struct board *board = board_with(mmu);
     size_t count;
     struct image *const *images = images_of(board, &count);
     if (board->state.diversions || count <= IMAGE_KERNEL || pc < KSEG0)
