@@ -71,6 +71,19 @@ def test_the_revision_replaces_no_nop(qsim, assemble, tmp_path, arch, text, stat
     assert qsim("run", *BOARD, program, status=status).stderr == ""
 
 
+def test_the_arguments_never_overwrite_an_initrd(qsim, assemble, tmp_path):
+    """The program ends just below 64 KB, so its arguments would lie 4 KB above that."""
+    text = "li $t9, 1; sdbbp 1; .bss; .space 0xf000"
+    (tmp_path / "low.ld").write_text(
+        "SECTIONS { . = 0x80000000; .text : { *(.text) } .bss : { *(.bss) }"
+        " /DISCARD/ : { *(.MIPS.abiflags .reginfo .note*) } }"
+    )
+    program = assemble(text, "-T", tmp_path / "low.ld", "-Wl,--build-id=none")
+    (tmp_path / "disk").write_bytes(bytes((1024 - 3 * 64) * 1024 + 1))
+    options = "--memory", "1M", "--initrd", "disk"
+    assert "does not fit" in qsim("run", *BOARD, *options, program, status=125).stderr
+
+
 def test_a_file_that_is_no_code_is_named(qsim, malta, tmp_path):
     for words, data in [
         ("with gzip", gzip.compress(b"code")),

@@ -209,7 +209,8 @@ static bool load_initrd(struct loader *loader, struct error *error)
     uint64_t size = 0;
     int fd = board_open_file(path, "an initramfs", &size, error);
     bool loaded = fd >= 0;
-    if (loaded && loader->end + size + (uint64_t)2 * INITRD_ALIGNMENT > loader->low_ram)
+    /* One unit stays free above it, one may go to its alignment, and one to the arguments. */
+    if (loaded && loader->end + size + (uint64_t)3 * INITRD_ALIGNMENT > loader->low_ram)
         loaded = error_set(error,
                            "%s does not fit above the kernel in the first %" PRIu32
                            " MB of RAM; raise --memory, up to 256M, or make it smaller",
