@@ -1,5 +1,6 @@
 #include "shell/guest_files.h"
 
+#include <string.h>
 #include <sys/stat.h>
 
 #include "shell/output.h"
@@ -23,8 +24,12 @@ guest_files guest_files_find(const struct options *options, const struct launch 
         if (launch->redirections[i])
             ARRAY_PUSH(files,
                        (struct guest_file){streams[i], alloc_string(launch->redirections[i])});
-    for (const char *const *arg = launch->args ? launch->args : options->args; arg && *arg; arg++)
+    for (const char *const *arg = launch->args ? launch->args : options->args; arg && *arg; arg++) {
         ARRAY_PUSH(files, (struct guest_file){NULL, alloc_string(*arg)});
+        const char *equals = strchr(*arg, '='); /* as in --input=FILE */
+        if (equals)
+            ARRAY_PUSH(files, (struct guest_file){NULL, alloc_string(equals + 1)});
+    }
     return files;
 }
 

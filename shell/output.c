@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <elf.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <poll.h>
 #include <string.h>
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 #include "shell/signals.h"
+#include "shell/stored.h"
 #include "sim/base/outfile.h"
 #include "sim/base/text.h"
 #include "sim/source.h"
@@ -17,7 +19,7 @@
 /* A file of the command line. `path` may be NULL. */
 struct named_file {
     const char *role, *path;
-    bool binary, is_program;
+    bool binary, is_program, spares_code;
 };
 
 enum { OUTPUT_COUNT = 4 };
@@ -28,10 +30,11 @@ struct outputs {
 
 static struct outputs outputs_of(const struct options *options)
 {
-    return (struct outputs){{{"the file of --trace", options->trace, .binary = true},
-                             {"the file of --profile", options->profile, .binary = true},
-                             {"the file of --stats", options->stats, .binary = false},
-                             {"the file of -o", options->output, .binary = false}}};
+    return (struct outputs){
+        {{"the file of --trace", options->trace, .binary = true, .spares_code = true},
+         {"the file of --profile", options->profile, .binary = true, .spares_code = true},
+         {"the file of --stats", options->stats, .spares_code = true},
+         {"the file of -o", options->output, .binary = false}}};
 }
 
 static bool is_dash(const char *path)
@@ -148,6 +151,19 @@ static bool check_spares_programs(const char *path, struct error *error)
                      path);
 }
 
+/* It goes by the name, since only a program with debug information lists its sources. An earlier
+ * result may have any name, and no source starts with a brace, as JSON does. */
+bool output_check_spares_code(const char *path, struct error *error)
+{
+    bool is_code = fnmatch("*.@(c|cc|cpp|h|hpp|s|S|asm)", path, FNM_EXTMATCH) == 0 &&
+                   output_starts_with(path, "") && !output_starts_with(path, "{") &&
+                   !output_starts_with(path, ELFMAG) && !stored_is_own_file(path);
+    return !is_code || error_set(error,
+                                 "will not write %s, as it is source code; name another file, "
+                                 "or remove this one first",
+                                 path);
+}
+
 static bool check_writable(const struct named_file *output, struct error *error)
 {
     /* Opening a named pipe and closing it again would end its reader. */
@@ -169,6 +185,7 @@ static bool check_output(const struct options *options, const struct named_file 
             return false;
     return check_spares_inputs(options, output->path, error) &&
            (output->is_program || check_spares_programs(output->path, error)) &&
+           (!output->spares_code || output_check_spares_code(output->path, error)) &&
            check_writable(output, error);
 }
 
@@ -195,7 +212,8 @@ bool output_check_extra(const struct options *options, const char *path, const c
 bool output_check_program(const struct options *options, struct error *error)
 {
     assert(options->output);
-    struct named_file program = {.path = options->output, .binary = true, .is_program = true};
+    struct named_file program = {
+        .path = options->output, .binary = true, .is_program = true, .spares_code = true};
     return check_output(options, &program, NULL, 0, error);
 }
 

@@ -15,6 +15,9 @@ bool output_check_extra(const struct options *options, const char *path, const c
 bool output_check_program(const struct options *options, struct error *error);
 /* Fails if `path` is a source file that a report of the profile would read. */
 bool output_check_sources(const char *path, const struct profile *profile, struct error *error);
+/* Fails if `path` looks like a file of C, C++ or assembly. A listing, or what a guest prints, may
+ * rightly be named so. */
+bool output_check_spares_code(const char *path, struct error *error);
 /* Fails if `path` is `other`, which may be NULL. `role` says what that is. */
 bool output_check_differs(const char *path, const char *role, const char *other,
                           struct error *error);

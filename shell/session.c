@@ -72,6 +72,7 @@ bool session_check_output(const struct whole_session *self, const char *path, co
 {
     return output_check_extra(self->options, path, own, error) &&
            guest_files_check_spared(&self->guest_files, path, error) &&
+           output_check_spares_code(path, error) &&
            session_check_spares_trace(&self->public, path, error);
 }
 

@@ -244,6 +244,7 @@ def test_an_unwritable_output_is_refused_before_the_run(qsim, guest, option, pat
         ("replay t.trc --profile t.trc", "the file being read"),
         ("--trace dangling --profile new ./loop", "the file of --trace"),
         ("--profile alias ./loop 1 in", "an argument of the guest"),
+        ("--profile alias ./loop --input=in", "an argument of the guest"),
         ("--stats alias --machine malta --initrd in ./loop", "the file of --initrd"),
         ("--stats map --machine malta --symbols map ./loop", "a file of --symbols"),
         ("report p.qprof --image in -o alias", "the file of --image"),
@@ -306,6 +307,29 @@ def test_a_listing_never_replaces_its_source(qsim, guest, tmp_path):
     source = shutil.copy(ROOT / "tests/guests/cli/loop.s", tmp_path)
     qsim("--profile", "p.qprof", guest(source), status=7)
     assert "a source file" in qsim("list", "p.qprof", "-o", "loop.s", status=2).stderr
+
+
+def test_a_result_never_replaces_source_code(qsim, recorded, tmp_path):
+    (tmp_path / "loop.c").write_text("int main;\n")
+    before = contents(tmp_path)
+    for args, status in [
+        (["--profile", "loop.c", "./loop"], 125),
+        (["--trace", "loop.c", "./loop"], 125),
+        (["--stats", "loop.c", "./loop"], 125),
+        ([*batch("save loop.c"), "./loop"], 1),
+        (["cache", "t.trc", "--profile", "loop.c"], 2),
+        (["rewrite", "loop", "-o", "loop.c"], 2),
+    ]:
+        assert "it is source code" in qsim(*args, status=status).stderr
+    assert contents(tmp_path) == before
+
+
+def test_a_result_may_be_named_like_source_code(qsim, recorded):
+    for _ in range(2):
+        qsim("--profile", "p.c", "--stats", "s.s", "./loop", status=7)
+        qsim("rewrite", "loop", "-o", "loop.c")
+        qsim("list", "p.c", "-o", "listing.s")
+        qsim(*batch("save state.s", "run > printed.s"), "./loop")
 
 
 def test_an_argument_may_name_an_earlier_result(qsim, loop):
