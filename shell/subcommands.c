@@ -9,6 +9,7 @@
 #include "shell/diff_command.h"
 #include "shell/help.h"
 #include "shell/message.h"
+#include "shell/option_table.h"
 #include "shell/progress.h"
 #include "shell/readers.h"
 #include "shell/repl/repl.h"
@@ -148,7 +149,7 @@ struct help_line subcommand_help_line(const struct subcommand *command)
     return line;
 }
 
-/* What plain `qsim` takes as PROG may have been meant as a command. */
+/* What plain `qsim` takes as PROG may have been meant as a command or an option. */
 static bool check_is_program(const char *word, struct error *error)
 {
     if (subcommand_find(word))
@@ -156,7 +157,11 @@ static bool check_is_program(const char *word, struct error *error)
                          "a command comes before its options, as in 'qsim %s OPTION...'; for a "
                          "program of that name, write ./%s",
                          word, word);
-    const char *meant = subcommand_suggest(word);
+    char *dashed = alloc_printf("--%s", word);
+    const struct option_row *option = option_find(dashed, SCOPE_SHELL, &(const char *){NULL});
+    bool is_option = option && strcmp(option->name, dashed) == 0;
+    free(dashed);
+    const char *meant = is_option ? option->name : subcommand_suggest(word);
     if (!meant || strchr(word, '/') || access(word, F_OK) == 0)
         return true;
     error_set_kind(error, ERROR_NOT_FOUND, "'%s' is neither a command nor a file", word);

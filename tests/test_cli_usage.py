@@ -77,6 +77,8 @@ def test_version(qsim):
         ("replay", 2, "no trace is named"),
         ("report", 2, "no profile or trace is named"),
         ("reprot x.qprof", 127, "did you mean 'report'?"),
+        ("profile p", 127, "did you mean '--profile'?"),
+        ("version", 127, "did you mean '--version'?"),
         ("help dmup", 2, "did you mean 'dump'?"),
         ("help break", 2, "'help' at the shell's prompt"),
         ("--count run p", 125, "a command comes before its options"),

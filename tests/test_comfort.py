@@ -113,6 +113,8 @@ def test_mistyped_names_in_the_shell_get_suggestions(qsim, sort):
         "profile tpo": "top",
         "break srot": "sort",
         "list srot": "sort",
+        "list srot.c:19": "sort.c",
+        "advance sotr.c:19": "sort.c",
         "disassemble srot": "sort",
         "break at-evnt 5": "at-event",
         "break evrey 5": "every",
@@ -128,6 +130,12 @@ def test_mistyped_names_in_the_shell_get_suggestions(qsim, sort):
     }
     result = qsim(*batch("break sort.c:30", "run", *cases), sort, status=1)
     assert re.findall(r"did you mean '(.*)'\?", result.stderr) == [*cases.values()]
+
+
+def test_a_mistyped_tag_is_blamed_and_not_its_keyword(qsim, sort):
+    commands = batch("print (struct nothing *)0", "print sizeof(enum none)")
+    said = re.findall("^qsim: (.*?);", qsim(*commands, sort, status=1).stderr, re.M)
+    assert said == ["no type 'struct nothing'", "no type 'enum none'"]
 
 
 def test_a_mistyped_exception_gets_a_suggestion(qsim, firmware):  # noqa: F811

@@ -161,6 +161,14 @@ size_t location_find(const struct location *location, struct view view,
     return drop_cold_parts(view, location->name, *addresses, count);
 }
 
+static bool consider_file(void *suggestion, const struct placed_symbol *placed)
+{
+    struct source_line line;
+    if (placed->symbol->is_code && image_line_at(placed->image, placed->symbol->address, &line))
+        text_suggest(suggestion, text_base_name(line.file));
+    return true;
+}
+
 bool location_explain(const struct location *location, struct view view, struct error *error)
 {
     const char *name = location->name;
@@ -179,7 +187,10 @@ bool location_explain(const struct location *location, struct view view, struct 
     if (count)
         return error_set(error, "%s has no code at or after line %u", text_base_name(name),
                          location->line);
-    error_set(error, "no source file '%s' (lines need -g)", name);
+    struct suggestion suggestion = {.typed = text_base_name(name)};
+    symbols_each(view, consider_file, &suggestion);
+    error_set(error, "no source file '%s'%s", name, suggestion.best ? "" : " (lines need -g)");
+    error_add_advice(error, suggestion.best, NULL);
     return true;
 }
 

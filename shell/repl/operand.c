@@ -162,6 +162,17 @@ static bool find_dotted(struct parser *parser, const char *at, size_t *length, s
     return true;
 }
 
+/* The keyword that the text starts with, or "". */
+static const char *tag_at(const char *text)
+{
+    static const char *const tags[] = {"struct", "union", "class", "enum"};
+    for (size_t i = 0; i < COUNT_OF(tags); i++)
+        if (literal_word_length(text) == strlen(tags[i]) &&
+            !strncmp(text, tags[i], strlen(tags[i])))
+            return tags[i];
+    return "";
+}
+
 static bool parse_name(struct parser *parser, struct value *value)
 {
     const char *at = parser->next;
@@ -176,6 +187,10 @@ static bool parse_name(struct parser *parser, struct value *value)
     parser_advance(parser, quoted ? quoted : length);
     if (found)
         return follow_reference(parser, value, at);
+    size_t tagged = *tag_at(at) ? literal_name_length(parser->next) : 0;
+    if (tagged)
+        error_set(parser->error, "no type '%s %.*s'; types need -g, and go in a cast or in sizeof",
+                  tag_at(at), (int)tagged, parser->next);
     *value = (struct value){.type = value_of_int(0).type, .home = HOME_MEMORY};
     return (parser->mode == EXPRESSION_CHECK_SYNTAX && *at != '$') || parser_blame(parser, at);
 }
@@ -258,12 +273,7 @@ static bool parse_postfix(struct parser *parser, struct value *value)
 /* Takes a type that the program has named, and its stars. */
 static bool take_named_type(struct parser *parser, struct type *type)
 {
-    static const char *const tags[] = {"struct", "union", "class", "enum"};
-    const char *tag = "", *name = parser->next;
-    for (size_t i = 0; i < COUNT_OF(tags); i++)
-        if (literal_word_length(name) == strlen(tags[i]) &&
-            !strncmp(name, tags[i], strlen(tags[i])))
-            tag = tags[i];
+    const char *tag = tag_at(parser->next);
     parser_advance(parser, strlen(tag));
     size_t length = literal_name_length(parser->next);
     const char *after = parser->next + length + words_space(parser->next + length);

@@ -58,6 +58,14 @@ static bool run_disassemble(struct repl *repl, char *args)
     return true;
 }
 
+static bool can_read(const char *path)
+{
+    struct source *source = source_create(path);
+    bool found = source != NULL;
+    source_destroy(source);
+    return found;
+}
+
 /* A line is shown as it is asked for, also where it has no code. */
 static bool find_line(struct repl *repl, const struct location *location, struct source_line *line)
 {
@@ -69,7 +77,7 @@ static bool find_line(struct repl *repl, const struct location *location, struct
     guest_addr first = count ? addresses[0] : 0;
     free(addresses);
     line->line = location->line;
-    if (location->kind == LOCATION_LINE)
+    if (location->kind == LOCATION_LINE && (count || can_read(location->name)))
         return true;
     *line = code_stop_line(repl_view(repl), first);
     if (count)
