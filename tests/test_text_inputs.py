@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from conftest import tool
-from transcript import numbers
+from transcript import batch, numbers
 
 BOARD = ("--machine", "malta")
 MARK = "\ufeff"
@@ -38,6 +38,14 @@ def test_commands(qsim, guest, tmp_path, form):
     ):
         assert numbers(result.stdout) == [10, 1] and not result.stderr
     assert (tmp_path / "its output").exists() and (tmp_path / "a profile").exists()
+
+
+@pytest.mark.parametrize("typed", ["~/a b", "~/'a b'", "~/a\\ b"])
+def test_a_path_with_spaces_may_start_at_home(qsim, guest, tmp_path, typed):
+    home = tmp_path / "home"
+    home.mkdir()
+    qsim(*batch(f"profile save {typed}"), guest("shell/loop.s"), env={"HOME": home})
+    assert (home / "a b").exists()
 
 
 @pytest.fixture(scope="module")

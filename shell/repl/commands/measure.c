@@ -1,5 +1,6 @@
 /* The commands that profile and trace. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "profiler/report/report.h"
 #include "shell/repl/command.h"
@@ -18,7 +19,8 @@ static char *take_path(struct repl *repl, char *args)
     if (path && !*rest)
         return path;
     free(path);
-    return alloc_string(args);
+    const char *home = strncmp(args, "~/", strlen("~/")) == 0 ? getenv("HOME") : NULL;
+    return home ? alloc_printf("%s%s", home, args + 1) : alloc_string(args);
 }
 
 static void print_done(const struct repl *repl, const char *what, const char *path)
