@@ -10,6 +10,7 @@
 #include "shell/number.h"
 #include "shell/output.h"
 #include "shell/stored.h"
+#include "sim/base/outfile.h"
 
 enum { MOST_PERCENT = 1000000000 };
 
@@ -45,7 +46,13 @@ static struct costs *read_costs(const struct options *options, const char *path,
     struct error cause;
     /* A gate must not pass on what a killed run left in the file's place. */
     if (strcmp(path, "-") != 0 && access(path, F_OK) != 0) {
-        error_set(error, "cannot open %s: %s; check the name", path, strerror(errno));
+        const char *cause_text = strerror(errno);
+        char *unfinished = outfile_find_unfinished(path);
+        error_set(error, "cannot open %s: %s; %s%s", path, cause_text,
+                  unfinished ? "its run has not finished, and what it wrote is in "
+                             : "check the name",
+                  unfinished ? unfinished : "");
+        free(unfinished);
         return NULL;
     }
     FILE *json = open_json(path);

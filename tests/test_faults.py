@@ -81,7 +81,8 @@ def test_the_trace_of_a_killed_run_opens_by_its_name(
         # The log is flushed after two stretches.
         wait_for(lambda: partial.exists() and partial.read_bytes().count(b"ADDR") > 2)
     assert check_opens_as_incomplete(qsim, tmp_path / "t") > 0
-    assert "No such file" in qsim("diff", "t", "t", "--fail-above=0", status=2).stderr
+    refusal = qsim("diff", "t", "t", "--fail-above=0", status=2).stderr
+    assert "No such file" in refusal and partial.name in refusal
     assert "being read" in qsim("dump", "t", "-o", partial, status=2).stderr
 
 
