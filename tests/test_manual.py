@@ -159,7 +159,8 @@ def test_the_readme_leads_to_every_page():
 def test_the_files_that_are_named_exist():
     named = re.compile(rf"`((?:{'|'.join(LAYERS)}|tests|docs)/[\w./*-]+)`")
     paths = {path for page in manual.PAGES for path in named.findall(page.read_text())}
-    assert paths and not [path for path in paths if not any(ROOT.glob(path))]
+    patterns = [path.replace("NAME", "*") for path in paths]
+    assert patterns and not [each for each in patterns if not any(ROOT.glob(each))]
 
 
 def test_the_architecture_has_every_folder():
