@@ -164,16 +164,32 @@ static bool take_restore(struct options *options, struct error *error)
            error_set(error, "--restore: the state has its own world; leave out %s", settled);
 }
 
+static bool check_board(const struct options *options, struct error *error)
+{
+    if (options->args && options->args[0])
+        return error_set(error,
+                         "a board takes no arguments after PROG, such as '%s'; options go "
+                         "before PROG, and a kernel's own in --append",
+                         options->args[0]);
+    if (options->cpus > 1)
+        return error_set(error, "the board has one processor; leave out --cpus");
+    const char *unused = options->sysroot       ? "--sysroot"
+                         : options->env.count   ? "--env"
+                         : options->inherit_env ? "--inherit-env"
+                         : options->argv0       ? "--argv0"
+                         : options->strace      ? "--strace"
+                                                : NULL;
+    return !unused ||
+           error_set(error, "%s is for a Linux program, not a board; leave it out", unused);
+}
+
 static bool check_conflicts(const struct options *options, struct error *error)
 {
     if (options->weights && options->counters == COUNTERS_SLOW)
         return error_set(error, "--weights chooses which edges to count, and --counters slow "
                                 "counts them all; leave one out");
-    if (options->machine && options->args && options->args[0])
-        return error_set(error,
-                         "a board takes no arguments after PROG, such as '%s'; options go "
-                         "before PROG, and a kernel's own in --append",
-                         options->args[0]);
+    if (options->machine && !check_board(options, error))
+        return false;
     if (options->trace_count == 0)
         return error_set(error, "--trace-count 0 would trace nothing; give 1 or more");
     if (options->trace_from && options->trace_from >= options->max_events)

@@ -4,6 +4,7 @@
 #include "shell/signals.h"
 #include "sim/base/meter.h"
 #include "sim/base/text.h"
+#include "sim/inputs.h"
 
 /* The double keeps only call stacks, until a profile of the past is wanted. */
 
@@ -162,16 +163,22 @@ struct search {
     uint64_t present;
     bool found;
     struct point latest;
+    uint64_t phase; /* within its event; see `struct kernel` */
 };
+
+static struct stop run_for(struct session *session, struct quarry *quarry, uint64_t end)
+{
+    struct events limits = quarry->prepare(quarry);
+    limits.of[EVENT_INSTRUCTIONS] = MIN(limits.of[EVENT_INSTRUCTIONS], end);
+    return session_run(session, &limits);
+}
 
 static bool search_until(struct session *session, struct search *search, uint64_t end,
                          struct error *error)
 {
     struct machine *machine = session->machine;
     while (machine_now(machine) < end) {
-        struct events limits = search->quarry->prepare(search->quarry);
-        limits.of[EVENT_INSTRUCTIONS] = MIN(limits.of[EVENT_INSTRUCTIONS], end);
-        struct stop stop = session_run(session, &limits);
+        struct stop stop = run_for(session, search->quarry, end);
         struct point point = {machine_now(machine), machine_thread(machine)->number};
         if (stop.reason == STOP_INTERRUPTED)
             return error_set(error, "the search was interrupted");
@@ -181,6 +188,7 @@ static bool search_until(struct session *session, struct search *search, uint64_
         if (search->quarry->is_here(search->quarry, &point) && point.event < search->present) {
             search->found = true;
             search->latest = point;
+            search->phase = point.event == machine_now(machine) ? input_log_phase(machine) : 0;
         }
     }
     return true;
@@ -205,6 +213,21 @@ static bool search_back(struct session *session, struct search *search, uint64_t
     return true;
 }
 
+/* An exception completes no instruction, so its vector has the event of the one that failed. */
+static bool go_to_found(struct session *session, const struct search *search, struct error *error)
+{
+    struct machine *machine = session->machine;
+    uint64_t event = search->latest.event;
+    if (!travel_to_point(session, search->latest, error))
+        return false;
+    for (bool goes_on = true; goes_on && input_log_phase(machine) < search->phase;) {
+        struct stop stop = run_for(session, search->quarry, event + 1);
+        goes_on =
+            machine_now(machine) == event && (stop.reason == STOP_LIMIT || is_on_the_way(&stop));
+    }
+    return machine_now(machine) == event || travel_to_point(session, search->latest, error);
+}
+
 bool travel_search(struct session *session, uint64_t floor, struct quarry *quarry, bool *found,
                    struct error *error)
 {
@@ -216,6 +239,6 @@ bool travel_search(struct session *session, uint64_t floor, struct quarry *quarr
     signals_end_run(&earlier);
     *found = searched && search.found;
     if (*found)
-        return travel_to_point(session, search.latest, error);
+        return go_to_found(session, &search, error);
     return travel_to(session, searched ? floor : end, &(struct stop){0}, error) && searched;
 }

@@ -10,7 +10,7 @@ import chunks
 import pytest
 from conftest import BUILD, MIPS32, ROOT
 from test_board import BOARD, IN_KSEG0, firmware, on_terminal, read_until  # noqa: F401
-from transcript import batch
+from transcript import batch, stops
 
 pytestmark = pytest.mark.on(MIPS32)
 ENGINES = pytest.mark.parametrize("board_engine", ["unicorn", "interp"])
@@ -120,6 +120,24 @@ def test_a_watchpoint_finds_a_store_through_an_alias(qsim, spaces, board_engine)
     output = qsim(*options, spaces, input=TYPED).stdout
     assert output.count(TYPED) == 1 and f"$1 = {2 * ROUNDS}\n" in output
     assert re.search(r"0x00010010:\s+sw v0,8\(a0\)\n$", output)
+
+
+@ENGINES
+@pytest.mark.parametrize(
+    "stop", ["catch exception tlb-miss", "break refill", "break every 1 tlb-misses"]
+)
+def test_going_back_to_a_fault_stops_at_its_vector(qsim, spaces, board_engine, stop):
+    script = stop, "continue", "continue", "stepi 3", "rc", "rc"
+    options = *BOARD, "--engine", board_engine, *batch(*script)
+    first, second, _, *back = stops(qsim(*options, spaces, input=TYPED).stdout)
+    assert back == [second, first]
+    assert first[2] == second[2] == "refill" and first[1] % 4096 == 0
+
+
+@pytest.mark.parametrize("option", ["--cpus=2", "--env=A=1", "--strace", "--sysroot=/"])
+def test_options_that_a_board_cannot_honour_are_refused(qsim, spaces, option):
+    result = qsim("run", *BOARD, option, spaces, status=125)
+    assert option.split("=")[0] in result.stderr
 
 
 def test_the_users_changes_are_replayed_and_travelled_over(qsim, spaces):
