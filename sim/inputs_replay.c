@@ -98,7 +98,7 @@ static bool read_next(struct replay *replay, uint64_t earliest)
 static void refuse_for_damage(struct replay *replay, struct stop *stop)
 {
     replay->damaged = true;
-    *stop = (struct stop){.reason = STOP_REFUSED};
+    *stop = (struct stop){STOP_REFUSED, .lacks_room = replay->error.kind == ERROR_NO_ROOM};
     snprintf(stop->detail, sizeof stop->detail, "%.*s", (int)sizeof stop->detail - 1,
              replay->error.message);
 }

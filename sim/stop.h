@@ -31,6 +31,7 @@ struct stop {
     enum fault_kind fault; /* STOP_FAULT */
     guest_addr address;    /* STOP_FAULT: of the data or instruction */
     char detail[256];      /* what went wrong, in words for the user; may be empty */
+    bool lacks_room;       /* STOP_REFUSED: the host is at fault, and not the trace */
 };
 
 /* Whether the system call that gave this stop has completed, and control does not go on after it.

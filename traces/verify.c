@@ -108,6 +108,8 @@ static bool is_same_end(const struct trace *trace, const struct stop *replayed)
 static bool replay_failed(const struct trace *trace, const struct machine *machine,
                           const struct stop *stop, struct error *error)
 {
+    if (stop->lacks_room)
+        return error_set_kind(error, ERROR_NO_ROOM, "%s", stop->detail);
     return fail(trace, error, "its replay %s at event %s, unlike the recorded run%s%s",
                 stop->reason == STOP_LIMIT ? "still runs" : "stops",
                 text_count(machine_now(machine)).text, stop->detail[0] ? ": " : "", stop->detail);

@@ -109,7 +109,7 @@ static void archive_belongings(struct archive *archive, struct system *system)
     saving_links(archive);
 }
 
-ARCHIVE_COVERS(struct system, sizeof(struct kernel) + sizeof(struct commons) + 528);
+ARCHIVE_COVERS(struct system, sizeof(struct kernel) + sizeof(struct commons) + 536);
 static void archive_system(struct archive *archive, struct system *system)
 {
     if (archive_number(archive, FORMAT_VERSION, UINT64_MAX) > FORMAT_VERSION)

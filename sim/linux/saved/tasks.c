@@ -96,7 +96,7 @@ static void archive_futex_queue(struct archive *archive, struct system *system)
 /* Tasks. */
 
 /* No run stops while a task has something unfinished, so what is only for that is left out. */
-ARCHIVE_COVERS(struct task, sizeof(struct wait) + sizeof(struct futex_state) + 520);
+ARCHIVE_COVERS(struct task, sizeof(struct wait) + sizeof(struct futex_state) + 536);
 static void archive_task(struct archive *archive, struct task *task)
 {
     const struct system *system = task->process->system;
