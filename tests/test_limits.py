@@ -106,7 +106,7 @@ def sweep(within, rooms, *args):
 
 
 def test_a_run_works_or_says_what_to_raise(within, guest, engine):
-    rooms = range(4 * GB, 4 * GB + 400 * MB, 13 * MB)
+    rooms = range(4 * GB, 4 * GB + 700 * MB, 23 * MB)
     program = guest("profile/nested.S")
     sweep(within, rooms, "--engine", engine, "--stats=/dev/null", "--trace=t", program)
 

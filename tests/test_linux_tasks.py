@@ -229,6 +229,7 @@ def assert_replay_leaves_the_host_alone(folder):
         r"O_CREAT|O_WRONLY|O_RDWR|\b(socket|pipe|v?fork|execve|mk|rename|unlink)\w*\("
     )
     assert "execve" in first and any("t.trc" in call for call in calls)
+    calls = [call for call in calls if ".gcda" not in call]  # those of `make coverage`
     assert not [call for call in calls if re.search(making, call)]
     assert all(
         "CLONE_THREAD" in call for call in calls if re.search(r"clone3?\(", call)

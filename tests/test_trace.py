@@ -190,6 +190,7 @@ def test_text_has_events_symbols_and_references(qsim, loop):
     qsim("run", "--hermetic", "--trace", "out.trc", loop, status=None)
     steps, lines = single_step(loop), dump(qsim, format="text")
     assert len(lines) == len(steps)
+    scale = symbols(loop)["scale"]
     for event, (step, line) in enumerate(zip(steps, lines)):
         number, pc, place, mnemonic, *rest = line.split()
         assert (int(number), int(pc, 16)) == (event, step.pc)
@@ -197,7 +198,7 @@ def test_text_has_events_symbols_and_references(qsim, loop):
             kind = {"L": "load", "S": "store"}[step.access]
             assert rest[-2:] == [kind, f"0x{step.reference:08x}"]
         assert (rest[-1:] == ["failed"]) == (mnemonic == "sc" and step.access == "-")
-        if step.pc == symbols(loop)["scale"] + 4:
+        if step.pc == scale + 4:
             assert (place, mnemonic) == ("scale+0x4", "jr")
     assert any("failed" in line for line in lines)
     assert any("scale+0x4" in line for line in lines)

@@ -82,7 +82,7 @@ def test_random_instructions(jail, guest, arch, seed, tmp_path):
         for engine in engines_of(arch)
     )
     assert others == [first] * len(others)
-    assert seed or first[1]["instructions"] == EVENTS
+    assert seed or first[1]["instructions"] > EVENTS // 10  # it may end by itself
 
 
 @pytest.mark.on(*EVERY_FAMILY)

@@ -72,7 +72,7 @@ sanitize: ## run the tests under ASan and UBSan, in build/sanitize
 		CFLAGS="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
 
 # gcc counts before it optimises, but for early inlining, which would hide small functions. Atomic
-# counters are slow, and qsim's threads seldom run the same code.
+# counters are slow, and qsim's threads seldom run the same code; gcovr skips a count that they spoil.
 COVERAGE_FLAGS := -O2 -fno-early-inlining --coverage -fprofile-update=single
 LEAST_COVERAGE := 85
 
@@ -82,7 +82,7 @@ coverage: $(BUILD)/tests/coverage_exit.o ## run the tests in build/coverage, and
 	$(MAKE) test BUILD=$(BUILD)/coverage CC=gcc CFLAGS="$(COVERAGE_FLAGS)" \
 		LDFLAGS="$< -Wl,--wrap=__gcov_exit"
 	gcovr $(LAYERS:%=--filter %/) --sort-uncovered --fail-under-line $(LEAST_COVERAGE) \
-		--txt - --html-details $(BUILD)/coverage/index.html $(BUILD)/coverage
+		--gcov-ignore-parse-errors --txt - --html-details $(BUILD)/coverage/index.html $(BUILD)/coverage
 
 bench: $(BUILD)/qsim $(PLUGINS) debian qemu cross-compiler ## measure against QEMU; try BENCH=--help
 	$(call need,zstd,zstd)
