@@ -150,7 +150,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     start_symbolizer();
     char *program = absolute("/proc/self/exe"), *work = alloc_printf("%s.work", program);
     mkdir(work, ACCESSPERMS);
-    ARRAY_PUSH(arguments, program);
+    free(program);
+    ARRAY_PUSH(arguments, **argv); /* libFuzzer refuses any other spelling */
     add_default_arguments(work);
     enter_jail_with(*argv + 1, work);
     free(work);
