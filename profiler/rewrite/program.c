@@ -226,10 +226,6 @@ static bool read_headers(struct program *program, struct error *error)
         return false;
     if (elf_file_segment(file, PT_PLAN))
         return program_refuse(program, error, "it has been rewritten already; name the original");
-    if (program_section(program, ".go.buildinfo").end)
-        return program_refuse(program, error,
-                              "it is written in Go, whose run-time system must know every address "
-                              "that a signal interrupts; profile it with 'qsim --profile'");
     program->abi = file->abi;
     program->isa = file->abi->choose_isa(file, NULL, error);
     if (!program->isa)
@@ -240,6 +236,15 @@ static bool read_headers(struct program *program, struct error *error)
     program->bias = file->header.e_type == ET_DYN ? FIXED_BIAS : 0;
     program->image = image_create_from_elf(program->isa, file->fd, file->path, error);
     return program->image;
+}
+
+static bool check_language(const struct program *program, struct error *error)
+{
+    if (program_section(program, ".go.buildinfo").end)
+        return program_refuse(program, error,
+                              "it is written in Go, whose run-time system must know every address "
+                              "that a signal interrupts; profile it with 'qsim --profile'");
+    return true;
 }
 
 struct program *program_create(const char *path, struct error *error)
@@ -255,7 +260,8 @@ struct program *program_create(const char *path, struct error *error)
         move_headers(program);
         program->got = program_section(program, ".got");
         find_data(program);
-        if (program_read_dynamic(program, error) && find_text(program, error) &&
+        if (check_language(program, error) && program_read_dynamic(program, error) &&
+            find_text(program, error) &&
             (has_code_sections(program) || find_text_without_sections(program, error)))
             return program;
     }
