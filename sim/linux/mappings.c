@@ -186,7 +186,11 @@ void mappings_unmap(struct process *process, guest_addr start, uint64_t size)
 
 void mappings_clear(struct process *process)
 {
-    forget(process, 0, UINT64_MAX);
-    ARRAY_CLEAR(process->space->mappings.list);
-    memset(process->space->mappings.searches, 0, sizeof process->space->mappings.searches);
+    struct mappings *mappings = &process->space->mappings;
+    sync_range(process, 0, UINT64_MAX, false);
+    /* Not by address: a state that was refused may have left one that lies nowhere. */
+    while (mappings->list.count)
+        release(&mappings->list.items[--mappings->list.count]);
+    ARRAY_CLEAR(mappings->list);
+    memset(mappings->searches, 0, sizeof mappings->searches);
 }
