@@ -2,6 +2,7 @@
 
 import functools
 import os
+import signal
 import subprocess
 import zlib
 from pathlib import Path
@@ -70,6 +71,10 @@ def pairs_of(family, turn, every_pair):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "on(*families, every_pair): what `arch` may be")
+    # Under nohup or a script's & these are ignored, and every guest would inherit that.
+    for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def pytest_generate_tests(metafunc):
