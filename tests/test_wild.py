@@ -22,9 +22,12 @@ EVENTS = 300_000
 
 def run_jailed(folder, *words):
     command = [BUILD / "tests/tools/jailed", folder, *map(str, words)]
-    return subprocess.run(
-        command, input="", capture_output=True, errors="replace", timeout=120
-    )
+    try:
+        return subprocess.run(
+            command, input="", capture_output=True, errors="replace", timeout=120
+        )
+    finally:  # pytest cannot remove a folder whose permissions a guest has taken away
+        subprocess.run(["chmod", "-R", "u+rwX", folder], check=True)
 
 
 @pytest.fixture(scope="module")

@@ -68,9 +68,12 @@ static int stop(void)
     return raise(SIGSTOP) + 3;
 }
 
+/* It may interrupt malloc, so it uses no stream. */
 static void say_signal(int number)
 {
-    dprintf(STDOUT_FILENO, "%s\n", sigabbrev_np(number));
+    const char *line = number == SIGINT ? "INT\n" : "USR1\n";
+    if (write(STDOUT_FILENO, line, strlen(line)) < 0)
+        _exit(1);
 }
 
 static int outside(void)
