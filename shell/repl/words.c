@@ -43,12 +43,17 @@ static bool is_escape(const char *text, char quote)
     return text[0] == '\\' && text[1] && (!quote || (quote == '"' && strchr("\"\\$`", text[1])));
 }
 
+const char *words_home_at(const char *text)
+{
+    return text[0] == '~' && text[1] == '/' ? getenv("HOME") : NULL;
+}
+
 char *words_take_quoted(char **text, struct error *error)
 {
     struct buffer word = {0};
     char *next = *text, quote = '\0';
-    const char *home = getenv("HOME");
-    if (home && next[0] == '~' && next[1] == '/') {
+    const char *home = words_home_at(next);
+    if (home) {
         buffer_put(&word, home, strlen(home));
         next++;
     }

@@ -19,5 +19,7 @@ bool words_take_if(char **text, const char *wanted);
 /* The next word as sh reads it, with quotes, backslashes and a leading "~/". It also ends at a `<`
  * or `>` outside quotes. The caller frees it. NULL if a quote is not closed. */
 char *words_take_quoted(char **text, struct error *error);
+/* The folder that a leading `~/` names, or NULL if there is no such start or no HOME. */
+const char *words_home_at(const char *text);
 /* The one of these, which end with NULL, that a mistyped word most likely stands for; or NULL. */
 const char *words_suggest(const char *word, const char *const *known);

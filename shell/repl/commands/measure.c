@@ -1,6 +1,5 @@
 /* The commands that profile and trace. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "profiler/report/report.h"
 #include "shell/repl/command.h"
@@ -19,7 +18,7 @@ static char *take_path(struct repl *repl, char *args)
     if (path && !*rest)
         return path;
     free(path);
-    const char *home = strncmp(args, "~/", strlen("~/")) == 0 ? getenv("HOME") : NULL;
+    const char *home = words_home_at(args);
     return home ? alloc_printf("%s%s", home, args + 1) : alloc_string(args);
 }
 
